@@ -40,6 +40,7 @@ func (s *Server) jobResult(w http.ResponseWriter, r *http.Request) error {
 
 	query := queryForm(r)
 	invalidate := valueOr(query.boolean("invalidate_signatures"), job.Spec.InvalidateSignatures)
+	job.Spec.Request.Unlock = valueOr(query.boolean("unlock"), job.Spec.Request.Unlock)
 	if err := query.err(); err != nil {
 		return err
 	}

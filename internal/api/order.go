@@ -40,6 +40,7 @@ func parseOrder(r *http.Request, f *form) (*order, error) {
 			Layout:           f.boolean("layout"),
 			NativeDPI:        valueOr(f.boolean("native_dpi"), false),
 			ImageFormat:      f.text("page_image_format"),
+			Unlock:           valueOr(f.boolean("unlock"), false),
 		},
 		invalidateSignatures: valueOr(f.boolean("invalidate_signatures"), false),
 		structured:           valueOr(f.boolean("structured"), false),

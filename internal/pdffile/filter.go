@@ -23,6 +23,9 @@ func (r *Reader) Data(stream *Stream) ([]byte, error) {
 		}
 	}
 	data, err := r.readAll(io.NewSectionReader(r.src, stream.start, end-stream.start))
+	if r.crypt != nil {
+		data = r.crypt.decrypt(r.crypt.streams, stream.ref, data)
+	}
 	parameters := r.Array(stream.Dict["/DecodeParms"])
 	for i, filter := range r.Array(stream.Dict["/Filter"]) {
 		if err == nil {

@@ -33,6 +33,7 @@ type Lexer struct {
 	window []byte
 	start  int64 // of the window
 	parts  int
+	cut    bool // a token of the last value was too long
 	// Highest is the highest object number that has been referred to.
 	Highest int
 }
@@ -126,6 +127,7 @@ func (l *Lexer) Token() string {
 		l.SkipWhile(isRegular)
 	}
 	size := int(min(l.Pos-start, maxToken))
+	l.cut = l.cut || l.Pos-start > maxToken
 	text := l.Peek(start, size)
 	return string(text[:min(size, len(text))])
 }
@@ -169,8 +171,16 @@ func WholeNumber(token string) (int64, bool) {
 
 // Value reads the next value.
 func (l *Lexer) Value() any {
-	l.parts = 0
+	l.parts, l.cut = 0, false
 	return l.valueFrom(l.Token(), 0)
+}
+
+// exactValue is a value that can be written again as it was, or else nil.
+func (l *Lexer) exactValue() any {
+	if value := l.Value(); !l.cut {
+		return value
+	}
+	return nil
 }
 
 func (l *Lexer) valueFrom(token string, depth int) any {

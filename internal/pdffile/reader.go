@@ -9,7 +9,7 @@ import (
 // Why a Reader fails.
 var (
 	ErrMalformed = errors.New("the PDF's structure is damaged")
-	ErrEncrypted = errors.New("the PDF is encrypted")
+	ErrEncrypted = errors.New("the PDF is encrypted, with another password or in an unknown way")
 	ErrMemory    = errors.New("the PDF needs more memory than is allowed")
 )
 
@@ -27,6 +27,7 @@ type Reader struct {
 	size      int                          // the first object number that is not in use
 	lastTable int64
 	unpacked  objectStream
+	crypt     *crypt // nil unless the file is encrypted
 	depth     int
 	err       error
 }
@@ -34,6 +35,7 @@ type Reader struct {
 // Stream is an object with data.
 type Stream struct {
 	Dict
+	ref   Ref
 	start int64
 }
 
@@ -49,13 +51,19 @@ type objectStream struct {
 	offsets map[int]int64
 }
 
-// NewReader reads a file's tables. Limit bounds their memory, and that of any decoded stream.
-func NewReader(src *io.SectionReader, limit int64) (*Reader, error) {
+// NewReader is Open without a password.
+func NewReader(src *io.SectionReader, limit int64) (*Reader, error) { return Open(src, "", limit) }
+
+// Open reads a file's tables. Limit bounds their memory, and that of any decoded stream.
+// An encrypted file needs either of its passwords, and its strings and streams are given decrypted.
+func Open(src *io.SectionReader, password string, limit int64) (*Reader, error) {
 	r := &Reader{src: src, lex: NewLexer(src), limit: limit, places: map[int]place{}}
 	r.note = r.keep
 	r.readTables()
 	if r.err == nil && r.Trailer["/Encrypt"] != nil {
-		return nil, ErrEncrypted
+		if r.crypt = r.newCrypt(password); r.crypt == nil && r.err == nil {
+			return nil, ErrEncrypted
+		}
 	}
 	return r, r.err
 }
@@ -159,12 +167,15 @@ func (r *Reader) objectAt(offset int64) (number int, value any) {
 	l := r.lex
 	l.Pos = offset
 	id, _ := l.Integer()
-	l.Integer() // its generation
+	generation, _ := l.Integer()
+	ref := Ref{Number: int(id), Generation: int(generation)}
 	if l.SkipWhile(IsSpace); !l.Has(l.Pos, "obj") {
 		return 0, nil
 	}
 	l.Pos += int64(len("obj"))
-	value = l.Value()
+	if value = l.exactValue(); r.crypt != nil {
+		value = r.crypt.decryptStrings(ref, value)
+	}
 	dict, isDict := value.(Dict)
 	if l.SkipWhile(IsSpace); !isDict || !l.Has(l.Pos, "stream") {
 		return int(id), value
@@ -175,7 +186,7 @@ func (r *Reader) objectAt(offset int64) (number int, value any) {
 			l.Pos++
 		}
 	}
-	return int(id), &Stream{Dict: dict, start: l.Pos}
+	return int(id), &Stream{Dict: dict, ref: ref, start: l.Pos}
 }
 
 func (r *Reader) packedObject(container, number int) any {
@@ -202,5 +213,5 @@ func (r *Reader) packedObject(container, number int) any {
 		return nil
 	}
 	r.unpacked.lex.Pos = offset
-	return r.unpacked.lex.Value()
+	return r.unpacked.lex.exactValue()
 }

@@ -48,6 +48,11 @@ func (r *Reader) readTables() {
 		if r.Trailer == nil {
 			r.Trailer = trailer
 		}
+		for _, key := range []Name{"/Encrypt", "/ID"} { // which a careless update leaves out
+			if r.Trailer[key] == nil && trailer[key] != nil {
+				r.Trailer[key] = trailer[key]
+			}
+		}
 		size, _ := trailer["/Size"].(int64)
 		r.size = max(r.size, int(size))
 		if previous, ok := trailer["/Prev"].(int64); ok && previous > 0 {

@@ -29,6 +29,7 @@ type Writer struct {
 	next    int
 	written []written
 	base    *Reader // the file that is being updated, or nil
+	crypt   *crypt  // that file's, or nil
 	zlib    *zlib.Writer
 }
 
@@ -40,9 +41,9 @@ func NewWriter(w io.Writer) *Writer {
 }
 
 // NewUpdate copies a file, and goes on with an incremental update of it, in which
-// Put can also replace the file's own objects.
+// Put can also replace the file's own objects. What is added to an encrypted file is encrypted as the rest is.
 func NewUpdate(w io.Writer, base *Reader) *Writer {
-	writer := &Writer{out: counter{w: bufio.NewWriterSize(w, 64<<10)}, next: base.size, base: base}
+	writer := &Writer{out: counter{w: bufio.NewWriterSize(w, 64<<10)}, next: base.size, base: base, crypt: base.crypt}
 	_, writer.out.err = io.Copy(&writer.out, io.NewSectionReader(base.src, 0, base.src.Size()))
 	writer.printf("\n")
 	return writer
@@ -60,7 +61,15 @@ func (w *Writer) Reserve() Ref {
 // Put writes a reserved object, whose source is formatted as by fmt.Printf.
 func (w *Writer) Put(ref Ref, format string, args ...any) {
 	w.begin(ref)
-	w.printf(format+"\nendobj\n", args...)
+	w.printf("%s\nendobj\n", w.sealed(ref, fmt.Sprintf(format, args...)))
+}
+
+// sealed is an object's source as the file holds it.
+func (w *Writer) sealed(ref Ref, source string) string {
+	if w.crypt == nil {
+		return source
+	}
+	return w.crypt.encryptStrings(ref, source)
 }
 
 // Add writes a new object.
@@ -71,7 +80,11 @@ func (w *Writer) Add(format string, args ...any) Ref {
 }
 
 // AddStream writes a new stream, with the given entries in its dictionary besides /Length.
+// It is not for encrypted files.
 func (w *Writer) AddStream(entries string, write func(io.Writer) error) Ref {
+	if w.crypt != nil {
+		w.out.err = errors.ErrUnsupported
+	}
 	ref, length := w.Reserve(), w.Reserve()
 	w.begin(ref)
 	w.printf("<<%s/Length %v>>\nstream\n", entries, length)
@@ -99,18 +112,22 @@ func (w *Writer) PutDeflated(ref Ref, entries string, data []byte) {
 	w.zlib.Reset(&packed)
 	_, _ = w.zlib.Write(data) // a buffer cannot fail
 	_ = w.zlib.Close()
+	if data = packed.Bytes(); w.crypt != nil {
+		data = w.crypt.encrypt(w.crypt.streams, ref, data)
+	}
 	w.begin(ref)
-	w.printf("<<%s/Filter/FlateDecode/Length %d>>\nstream\n", entries, packed.Len())
-	_, _ = packed.WriteTo(&w.out) // the counter keeps the error
+	w.printf("<<%s/Filter/FlateDecode/Length %d>>\nstream\n", w.sealed(ref, entries), len(data))
+	_, _ = w.out.Write(data) // the counter keeps the error
 	w.printf("\nendstream\nendobj\n")
 }
 
 // Finish ends the file, whose catalogue is root.
 func (w *Writer) Finish(root Ref) error {
 	start, trailer := w.out.n, Dict{"/Root": root}
+	w.crypt = nil // tables and trailers are never encrypted
 	if w.base != nil {
 		trailer["/Prev"] = w.base.lastTable
-		for _, key := range []Name{"/Info", "/ID"} {
+		for _, key := range []Name{"/Info", "/ID", "/Encrypt"} {
 			if value := w.base.Trailer[key]; value != nil {
 				trailer[key] = value
 			}

@@ -30,6 +30,9 @@ type Request struct {
 	MaxTokens        int    `json:"max_tokens,omitempty"`
 	MaxContinuations *int   `json:"max_continuations,omitempty"`
 	Layout           *bool  `json:"layout,omitempty"`
+
+	// Unlock has the searchable copy of an encrypted PDF made without its encryption.
+	Unlock bool `json:"unlock,omitempty"`
 }
 
 // The values of Request fields that the pipeline itself acts on.

@@ -26,7 +26,7 @@ func (d *Document) Searchable(ctx context.Context, pages document.Pages, out *os
 		return spool.Explain(err)
 	}
 	bytes, err := d.underBudget(ctx, stageSearchable, d.source.PriceSearchable(), func(ctx context.Context, grant int64, _ *budget.Reservation) error {
-		return d.source.Searchable(ctx, layers, out, d.dir, grant)
+		return d.source.Searchable(ctx, layers, out, d.dir, d.req.Unlock, grant)
 	})
 	if unfit, ok := errors.AsType[*raster.PageError](err); ok {
 		return document.Errorf(document.CodeTooLarge, "the searchable PDF cannot be made: %s", unfit.Why)

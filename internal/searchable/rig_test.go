@@ -112,6 +112,13 @@ func read(t testing.TB, doc *raster.Document, index int, truth testdoc.Page) *do
 // build makes the searchable PDF, which qpdf must accept, and returns its path.
 func build(t testing.TB, doc *raster.Document, pages ...*document.Page) string {
 	t.Helper()
+	path := buildUnchecked(t, doc, false, pages...)
+	run(t, "qpdf", "--check", path)
+	return path
+}
+
+func buildUnchecked(t testing.TB, doc *raster.Document, unlock bool, pages ...*document.Page) string {
+	t.Helper()
 	dir := t.TempDir()
 	var files [2]*os.File
 	for i, name := range []string{"layers", "out.pdf"} {
@@ -122,9 +129,8 @@ func build(t testing.TB, doc *raster.Document, pages ...*document.Page) string {
 	}
 	require.NoError(t, searchable.WriteLayers(files[0], document.PagesOf(pages...)))
 	require.NoError(t, granted(doc.PriceSearchable(), func(grant int64) error {
-		return doc.Searchable(t.Context(), files[0], files[1], dir, grant)
+		return doc.Searchable(t.Context(), files[0], files[1], dir, unlock, grant)
 	}))
-	run(t, "qpdf", "--check", files[1].Name())
 	return files[1].Name()
 }
 

@@ -9,14 +9,27 @@ import (
 	"quire/internal/pdffile"
 )
 
-// Update writes a PDF of pageCount pages with the layers added, within memory bytes.
+// Original is a PDF that is to gain text.
+type Original struct {
+	File     *io.SectionReader
+	Pages    int
+	Password string
+	// OnlyUnlocked makes it an ErrEncrypted for the file to be encrypted at all.
+	OnlyUnlocked bool
+}
+
+// Update writes a PDF with the layers added, within memory bytes. An encrypted
+// PDF keeps its encryption, passwords and permissions.
 // What is wrong with the PDF shows as pdffile.ErrMalformed, ErrEncrypted or ErrMemory.
-func Update(w io.Writer, src *io.SectionReader, pageCount int, layers io.Reader, memory int64) error {
+func Update(w io.Writer, original Original, layers io.Reader, memory int64) error {
 	// The tables, an object stream and a page's content are held at once, and each doubles as it grows.
 	share := memory / 8
-	in, err := pdffile.NewReader(src, share)
+	in, err := pdffile.Open(original.File, original.Password, share)
 	if err != nil {
 		return err
+	}
+	if original.OnlyUnlocked && in.Trailer["/Encrypt"] != nil {
+		return pdffile.ErrEncrypted
 	}
 	out := pdffile.NewUpdate(w, in)
 	u := &updater{
@@ -30,7 +43,7 @@ func Update(w io.Writer, src *io.SectionReader, pageCount int, layers io.Reader,
 		return in.Err()
 	case err != nil:
 		return err
-	case u.pages != pageCount: // then the renderer numbered them differently
+	case u.pages != original.Pages: // then the renderer numbered them differently
 		return pdffile.ErrMalformed
 	}
 	u.font.finish(out)

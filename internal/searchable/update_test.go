@@ -183,11 +183,10 @@ func TestAnyKindOfPDFFileCanBeUpdated(t *testing.T) {
 	for name, original := range map[string][]byte{
 		"object streams": rewritten("--object-streams=generate"),
 		"linearised":     rewritten("--linearize", "--object-streams=generate"),
-		"encrypted":      rewritten("--encrypt", "secret", "owner", "256", "--"),
 		"junk in front":  append([]byte("HTTP/1.1 200 OK\r\n\r\n"), plain...),
 		"no tables":      plain[:bytes.LastIndex(plain, []byte("\nxref"))+1],
 	} {
-		doc := open(t, save(t, original), "secret")
+		doc := open(t, save(t, original), "")
 		out := build(t, doc, read(t, doc, 0, sheet()))
 		assert.Equal(t, oneLine(sheet().Truth()), textOf(t, out), name)
 		assert.True(t, bytes.Equal(pixelsOf(t, save(t, plain)), pixelsOf(t, out)), name)
@@ -225,7 +224,7 @@ func TestMemoryDoesNotFollowTheDocument(t *testing.T) {
 		require.NoError(t, searchable.WriteLayers(&layers, document.PagesOf(result)))
 	}
 	before, watcher := liveHeap(), &heapWatcher{}
-	require.NoError(t, searchable.Update(watcher, section(original), count, &layers, 16<<20))
+	require.NoError(t, searchable.Update(watcher, searchable.Original{File: section(original), Pages: count}, &layers, 16<<20))
 	assert.Less(t, watcher.peak-before, int64(len(original)/2))
 }
 
@@ -244,12 +243,15 @@ func FuzzUpdate(f *testing.F) {
 	f.Add(run(f, "qpdf", "--stream-data=uncompress", save(f, plain), "-"))
 	f.Add(run(f, "qpdf", "--stream-data=uncompress", "--object-streams=generate", save(f, plain), "-"))
 	f.Add(run(f, "qpdf", "--object-streams=generate", save(f, plain), "-"))
+	for _, cipher := range ciphers {
+		f.Add(locked(f, plain, "", cipher))
+	}
 	var layers bytes.Buffer
 	page := &document.Page{Width: 288, Height: 144, Text: "new", ToSource: document.Transform{1, 0, 0, -1, 0, 144}}
 	require.NoError(f, searchable.WriteLayers(&layers, document.PagesOf(page)))
 	f.Fuzz(func(t *testing.T, original []byte) {
 		var out bytes.Buffer
-		if err := searchable.Update(&out, section(original), 1, bytes.NewReader(layers.Bytes()), 1<<20); err == nil {
+		if err := searchable.Update(&out, searchable.Original{File: section(original), Pages: 1}, bytes.NewReader(layers.Bytes()), 1<<20); err == nil {
 			require.True(t, bytes.HasPrefix(out.Bytes(), original))
 		} else {
 			require.Contains(t, fmt.Sprint(err), "the PDF")

@@ -95,6 +95,10 @@ paths:
           description: The default is the one that the job was sent with.
           schema: {anyOf: [{$ref: "#/components/schemas/Format"}, {type: string, enum: [zip]}]}
         - {name: invalidate_signatures, in: query, description: Allows format=pdf on a signed PDF., schema: {type: boolean}}
+        - name: unlock
+          in: query
+          description: With format=pdf, the copy of an encrypted PDF has no passwords or restrictions. The default is what the job was sent with.
+          schema: {type: boolean}
       responses:
         "200": {$ref: "#/components/responses/Result"}
         "429": {$ref: "#/components/responses/Overloaded"}

@@ -142,6 +142,7 @@ components:
         text_layer: {type: string, enum: [auto, "off"], description: Whether a PDF's own text is used where it can be trusted.}
         format: {$ref: "#/components/schemas/Format"}
         invalidate_signatures: {type: boolean, description: Allows format=pdf on a signed PDF.}
+        unlock: {type: boolean, description: "With format=pdf, the copy of an encrypted PDF has no passwords or restrictions."}
         dpi: {type: integer, minimum: 0}
         native_dpi: {type: boolean, description: "Reads a page's one scan at its own resolution, however high."}
         max_dpi_factor: {type: number, minimum: 1}

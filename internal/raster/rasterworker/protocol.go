@@ -76,6 +76,8 @@ type Request struct {
 	Frame *decode.Frame `json:"frame,omitempty"`
 	// Pages is how many MethodSearchable is to find.
 	Pages int `json:"pages,omitempty"`
+	// Unlock has MethodSearchable remove a PDF's encryption.
+	Unlock bool `json:"unlock,omitempty"`
 }
 
 // Reply is the result of any method.

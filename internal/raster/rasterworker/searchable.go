@@ -22,7 +22,7 @@ import (
 func (c *call) searchable(layers, out *os.File) error {
 	defer debug.FreeOSMemory()
 	err := c.writeSearchable(layers, out)
-	if errors.Is(err, pdffile.ErrEncrypted) || errors.Is(err, pdffile.ErrMalformed) {
+	if c.Unlock && errors.Is(err, pdffile.ErrEncrypted) || errors.Is(err, pdffile.ErrMalformed) {
 		debug.FreeOSMemory() // pdfium is about to use the same grant
 		if err = c.rewrite(c.saveAnew); err != nil {
 			return explainPDF(err)
@@ -34,6 +34,9 @@ func (c *call) searchable(layers, out *os.File) error {
 	switch {
 	case errors.Is(err, pdffile.ErrMemory):
 		return &pdfium.MemoryError{Wanted: 2 * c.Grant}
+	case errors.Is(err, pdffile.ErrEncrypted):
+		return document.Errorf(document.CodeUnsupportedFormat,
+			"the PDF's encryption is not standard, so a searchable copy cannot keep it: send unlock=true for a copy without it")
 	case errors.Is(err, pdffile.ErrMalformed):
 		return document.Errorf(document.CodeCorruptDocument, "the PDF is too damaged to take a text layer: ask for another format").Because(err)
 	default:
@@ -49,7 +52,7 @@ func (c *call) writeSearchable(layers, out *os.File) error {
 	text := io.NewSectionReader(layers, 0, math.MaxInt64)
 	kind, err := decode.Sniff(c.file)
 	if err != nil || kind == decode.PDF { // a PDF with no header is left to pdfium
-		return searchable.Update(w, c.file, c.Pages, text, c.Grant)
+		return searchable.Update(w, searchable.Original{File: c.file, Pages: c.Pages, Password: c.Password, OnlyUnlocked: c.Unlock}, text, c.Grant)
 	}
 	frames, err := decode.Frames(c.file, kind, c.Pages)
 	if err != nil {
@@ -58,13 +61,17 @@ func (c *call) writeSearchable(layers, out *os.File) error {
 	return searchable.Create(w, c.file, frames, text, c.Grant, decode.Options{CacheDir: c.codecCache()})
 }
 
-// saveAnew has pdfium write the PDF with sound tables, and without encryption.
+// saveAnew has pdfium write the PDF with sound tables, and with its encryption unless that is to go.
 func (c *call) saveAnew(w io.Writer) error {
 	library, err := c.pdfium()
 	if err != nil {
 		return err
 	}
 	c.shelf.clear()
+	flags := requests.SaveFlagNoIncremental
+	if c.Unlock {
+		flags = requests.SaveFlagRemoveSecurity
+	}
 	return library.Edit(ShelfBytes+c.Grant, func(api gopdfium.Pdfium) error {
 		doc, err := api.OpenDocument(&requests.OpenDocument{
 			FileReader: io.NewSectionReader(c.file, 0, c.file.Size()), FileReaderSize: c.file.Size(), Password: &c.Password,
@@ -72,7 +79,7 @@ func (c *call) saveAnew(w io.Writer) error {
 		if err != nil {
 			return errors.Join(pdfium.ErrMalformed, err)
 		}
-		_, err = api.FPDF_SaveAsCopy(&requests.FPDF_SaveAsCopy{Document: doc.Document, Flags: requests.SaveFlagRemoveSecurity, FileWriter: w})
+		_, err = api.FPDF_SaveAsCopy(&requests.FPDF_SaveAsCopy{Document: doc.Document, Flags: flags, FileWriter: w})
 		return err
 	})
 }

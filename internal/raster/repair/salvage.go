@@ -2,6 +2,7 @@ package repair
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -56,15 +57,16 @@ func Scan(src *io.SectionReader, limit int64) (*Salvage, error) {
 	return s, nil
 }
 
-func (s *Salvage) catalogue() pdffile.Dict {
-	if d := s.x.dict(s.x.trailer["/Root"]); d["/Pages"] != nil {
-		return d
+// catalogue is the number of the document's catalogue, or 0 if that is lost.
+func (s *Salvage) catalogue() int {
+	if root, ok := s.x.trailer["/Root"].(pdffile.Ref); ok && s.x.dict(root)["/Pages"] != nil {
+		return root.Number
 	}
-	return s.x.dict(pdffile.Ref{Number: s.x.catalogue})
+	return s.x.catalogue
 }
 
 func (s *Salvage) findPages() {
-	for _, root := range []any{s.catalogue()["/Pages"], pdffile.Ref{Number: s.x.treeRoot}} {
+	for _, root := range []any{s.x.dict(pdffile.Ref{Number: s.catalogue()})["/Pages"], pdffile.Ref{Number: s.x.treeRoot}} {
 		s.walk(root, 0)
 		if slices.ContainsFunc(s.pages, func(p page) bool { return p.number != 0 }) {
 			return
@@ -156,13 +158,15 @@ func (s *Salvage) Write(w io.Writer) error {
 	// Added objects are placed as if they followed in the old file.
 	added := bytes.NewBufferString("\nendobj\n")
 	put := func(number int, format string, args ...any) pdffile.Ref {
-		x.objects[number], next = place{offset: x.end + int64(added.Len())}, max(next, number+1)
-		fmt.Fprintf(added, "%d 0 obj\n%s\nendobj\n", number, fmt.Sprintf(format, args...))
-		return pdffile.Ref{Number: number}
+		generation := x.objects[number].generation
+		x.objects[number], next = place{offset: x.end + int64(added.Len()), generation: generation}, max(next, number+1)
+		fmt.Fprintf(added, "%d %d obj\n%s\nendobj\n", number, generation, fmt.Sprintf(format, args...))
+		return pdffile.Ref{Number: number, Generation: generation}
 	}
 	// Pages inherit from the parents that they name. This box holds both A4 and Letter.
 	const anySheet = "/MediaBox[0 0 612 842]"
-	catalogue := s.catalogue()
+	root := s.catalogue()
+	catalogue := x.dict(pdffile.Ref{Number: root})
 	for _, number := range s.lostParents() {
 		put(number, "<</Type/Pages%s>>", anySheet)
 	}
@@ -180,7 +184,8 @@ func (s *Salvage) Write(w io.Writer) error {
 	}
 	catalogue["/Pages"] = put(next, "<</Type/Pages/Count %d/Kids%s>>", len(kids), pdffile.Source(kids))
 	trailer := maps.Clone(x.trailer)
-	trailer["/Root"] = put(next, "%s", pdffile.Source(catalogue))
+	// The catalogue keeps its number, which is part of the key to its strings if they are encrypted.
+	trailer["/Root"] = put(cmp.Or(root, next), "%s", pdffile.Source(catalogue))
 
 	shift, table := int64(len(start))-first, x.end+int64(added.Len())
 	x.objects[next] = place{offset: table}

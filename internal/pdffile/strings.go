@@ -1,0 +1,53 @@
+package pdffile
+
+import (
+	"encoding/hex"
+	"strings"
+)
+
+func isString(token string) bool {
+	return strings.HasPrefix(token, "(") || strings.HasPrefix(token, "<") && !strings.HasPrefix(token, "<<")
+}
+
+// quote is the source of a string.
+func quote(data []byte) string { return "<" + hex.EncodeToString(data) + ">" }
+
+// unquote is the bytes that a string's source stands for.
+func unquote(token string) []byte {
+	if body, literal := strings.CutPrefix(token, "("); literal {
+		return unescape(strings.TrimSuffix(body, ")"))
+	}
+	digits := make([]byte, 0, len(token)+1)
+	for _, c := range []byte(strings.Trim(token, "<>")) {
+		if !IsSpace(c) {
+			digits = append(digits, c)
+		}
+	}
+	// A last digit by itself is followed by a zero. Otherwise the zero is the fault at which decoding stops.
+	data, _ := hex.AppendDecode(nil, append(digits, '0'))
+	return data
+}
+
+func unescape(text string) (data []byte) {
+	for {
+		plain, rest, _ := strings.Cut(text, `\`)
+		if data = append(data, plain...); rest == "" {
+			return data
+		}
+		code, digits := byte(0), 0
+		for ; digits < min(3, len(rest)) && '0' <= rest[digits] && rest[digits] <= '7'; digits++ {
+			code = code<<3 | (rest[digits] - '0')
+		}
+		text = rest[max(digits, 1):]
+		switch named := strings.IndexByte("nrtbf", rest[0]); {
+		case digits > 0:
+			data = append(data, code)
+		case named >= 0:
+			data = append(data, "\n\r\t\b\f"[named])
+		case rest[0] == '\r':
+			text = strings.TrimPrefix(text, "\n")
+		case rest[0] != '\n':
+			data = append(data, rest[0])
+		}
+	}
+}
