@@ -73,7 +73,8 @@ func TestAnImageGoesIntoItsPDFUnchanged(t *testing.T) {
 			assert.Less(t, len(contents(t, out)), len(contents(t, path))+overhead, options)
 		}
 		if strings.HasSuffix(options, "jpg") {
-			assert.True(t, bytes.Contains(contents(t, out), contents(t, path)))
+			_, scan, _ := bytes.Cut(contents(t, path), []byte(startOfScan))
+			assert.True(t, bytes.Contains(contents(t, out), scan))
 		}
 	}
 }

@@ -18,11 +18,7 @@ func openJPEG(src *io.SectionReader, _ Place) (*picture, error) {
 	pic := &picture{width: header.Width, height: header.Height, channels: l.channels(), dpi: header.DPI, work: header.Memory()}
 	pic.applyExif(header.Exif)
 	pic.pieces = func() ([]Piece, error) {
-		end := []byte{0xff, 0xd9} // some files lack this marker, and readers of PDFs insist on it
-		if last, _ := read(src, src.Size()-2, 2); bytes.Equal(last, end) {
-			end = nil
-		}
-		return []Piece{jpegPiece(image.Rect(0, 0, pic.width, pic.height), l, header.YCbCr, from(src, 0), bytes.NewReader(end))}, nil
+		return []Piece{jpegPiece(image.Rect(0, 0, pic.width, pic.height), l, header.YCbCr, from(src, 0))}, nil
 	}
 	pic.paint = func(c *canvas) error {
 		decoder, err := jpeg.NewDecoder(src, nil)

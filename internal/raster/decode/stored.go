@@ -14,7 +14,7 @@ import (
 type Stored struct {
 	pixels.Shape
 	Orientation pixels.Orientation
-	// Pieces is the frame's own coded data, if a PDF can hold that as it is. Otherwise use Rows.
+	// Pieces is the frame's own coded data, without the file's metadata, if a PDF can hold that. Otherwise use Rows.
 	Pieces []Piece
 	// Lossy means that the file's coding only approximates the picture.
 	Lossy bool
@@ -105,11 +105,11 @@ func jpegPiece(area image.Rectangle, l layout, yCbCr bool, parts ...io.Reader) P
 	if l.model == modelRGB && !yCbCr {
 		entries += "/DecodeParms<</ColorTransform 0>>"
 	}
-	return Piece{Area: area, Entries: entries, Write: copyOf(parts...)}
+	return Piece{Area: area, Entries: entries, Write: func(w io.Writer) error { return jpeg.Strip(w, io.MultiReader(parts...)) }}
 }
 
 func jpeg2000Piece(pic *picture, src *io.SectionReader) Piece {
-	piece := Piece{Area: image.Rect(0, 0, pic.width, pic.height), Entries: "/Filter/JPXDecode", Write: copyOf(from(src, 0))}
+	piece := Piece{Area: image.Rect(0, 0, pic.width, pic.height), Entries: "/Filter/JPXDecode", Write: func(w io.Writer) error { return stripJPEG2000(w, src) }}
 	if hasOpacity(src) {
 		piece.Entries += "/SMaskInData 1" + map[int]string{pixels.Grey: "/ColorSpace/DeviceGray", pixels.RGB: "/ColorSpace/DeviceRGB"}[pic.channels]
 	}
