@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -24,13 +25,16 @@ const (
 	outagePatience = 2 * time.Minute
 )
 
+var routeSuffix = regexp.MustCompile(`(/v1(/ocr)?)?/*$`)
+
 // Client talks to one server. It is safe for concurrent use.
 type Client struct {
 	base, token string
 	http        *http.Client
 }
 
-// New makes a client of the server at base, which may leave out "http://".
+// New makes a client of the server at base, which may leave out "http://". Its path is a prefix
+// for every route, less a "/v1" or "/v1/ocr" at its end.
 func New(base, token string) (*Client, error) {
 	if !strings.Contains(base, "://") {
 		base = "http://" + base
@@ -39,10 +43,21 @@ func New(base, token string) (*Client, error) {
 	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return nil, errors.New("the server's address is not an http or https URL")
 	}
-	base = strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(base, "/"), "/ocr"), "/v1")
+	if strings.ContainsAny(base, "?#") {
+		return nil, errors.New("the server's address cannot have a query or a fragment")
+	}
+	prefix := routeSuffix.ReplaceAllString(u.EscapedPath(), "")
+	u.Path, u.RawPath = "", ""
+	base = u.String() + prefix
 	// Following a redirect would turn a POST into a GET, or fetch a login page.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &Client{base: base, token: token, http: &http.Client{CheckRedirect: stay}}, nil
+}
+
+// Address is the server's, without credentials.
+func (c *Client) Address() string {
+	u, _ := url.Parse(c.base) // New has checked it
+	return u.Host + u.Path
 }
 
 // Engine is a row of the server's catalogue.

@@ -59,6 +59,28 @@ func echo(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+func TestAPathPrefixIsKept(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(echo))
+	defer server.Close()
+	for path, prefix := range map[string]string{
+		"": "", "/v1/": "", "/ocr": "/ocr", "/ocr/": "/ocr", "/a/ocr/v1": "/a/ocr", "/ocr/v1/ocr": "/ocr", "/a%20b": "/a b",
+	} {
+		c, err := client.New(server.URL+path, "")
+		require.NoError(t, err)
+		var out strings.Builder
+		_, err = c.Read(t.Context(), upload(t, format.Text), &out)
+		require.NoError(t, err)
+		assert.Equal(t, prefix+"/v1/ocr text de the file", out.String())
+	}
+	for _, host := range []string{"ocr", "v1"} {
+		c, err := client.New(host, "")
+		require.NoError(t, err)
+		assert.Equal(t, host, c.Address())
+	}
+	_, err := client.New(server.URL+"/?key=1", "")
+	assert.ErrorContains(t, err, "query")
+}
+
 func TestAFullQueueIsWaitedOut(t *testing.T) {
 	c, stop := client.InProcess(inTurn(t, reply(http.StatusTooManyRequests, `{"code":"overloaded"}`), echo))
 	defer stop()
