@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"quire/internal/app"
+	"quire/internal/cli/scratch"
 	"quire/internal/client"
 	"quire/internal/config"
 	"quire/internal/spool"
@@ -16,15 +17,20 @@ type local struct {
 	*client.Client
 	app        *app.App
 	stopClient func()
+	spool      *scratch.Dir // nil unless it is under spool.dir
 }
 
-// startLocal keeps its spool in scratch, since data.dir may belong to a server's user,
-// unless scratch is in memory.
-func startLocal(ctx context.Context, cfg config.Config, scratch string, log io.Writer) (*local, error) {
+// startLocal keeps its spool in temp, since data.dir may belong to a server's user,
+// unless temp is in memory.
+func startLocal(ctx context.Context, cfg config.Config, temp string, log io.Writer) (*local, error) {
 	cfg.Local = true
-	if _, err := roomIn(cfg.Spool.Dir); err != nil || !spool.InMemory(scratch) {
-		cfg.Spool.Dir = filepath.Join(scratch, "spool")
+	l := &local{}
+	if spool.InMemory(temp) {
+		if dir, err := scratch.NewDir(cfg.Spool.Dir); err == nil {
+			l.spool, temp = dir, dir.Path()
+		}
 	}
+	cfg.Spool.Dir = filepath.Join(temp, "spool")
 	// These guard a server from its clients. The user's own files need none of them.
 	cfg.Server.Tokens, cfg.OCR.Enabled = nil, true
 	cfg.OCR.MaxUpload, cfg.OCR.MaxPages, cfg.OCR.RequestTimeout = 0, 0, 0
@@ -33,9 +39,10 @@ func startLocal(ctx context.Context, cfg config.Config, scratch string, log io.W
 	}
 	service, err := app.New(ctx, &cfg, newLogger(log, cfg.Log))
 	if err != nil {
+		l.removeSpool()
 		return nil, err
 	}
-	l := &local{app: service}
+	l.app = service
 	l.Client, l.stopClient = client.InProcess(service.Handler())
 	return l, nil
 }
@@ -43,4 +50,11 @@ func startLocal(ctx context.Context, cfg config.Config, scratch string, log io.W
 func (l *local) close() {
 	l.stopClient()
 	l.app.Close()
+	l.removeSpool()
+}
+
+func (l *local) removeSpool() {
+	if l.spool != nil {
+		l.spool.Remove()
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -18,6 +19,7 @@ import (
 
 	"quire/internal/cli/bulk"
 	"quire/internal/cli/progress"
+	"quire/internal/cli/scratch"
 	"quire/internal/client"
 	"quire/internal/config"
 	"quire/internal/format"
@@ -37,6 +39,7 @@ type ocrOptions struct {
 	format, server string
 	fields         []string
 	parallel       int
+	force          bool
 }
 
 func ocrCommand() *cobra.Command {
@@ -44,8 +47,8 @@ func ocrCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ocr FILE|DIR...",
 		Short: "Read PDFs and images, here or on a server",
-		Long: "Folders are searched, and - is standard input. With -o FOLDER, files that already have\n" +
-			"a result are skipped. A bad file does not stop the rest; they are listed at the end.",
+		Long: "Folders are searched, and - is standard input. With -o FOLDER, a file is skipped if its\n" +
+			"result came from the same bytes and options. A bad file does not stop the rest; they are\nlisted at the end.",
 		Example: "  quire ocr scan.pdf\n  quire ocr scan.pdf -o searchable.pdf\n  quire ocr archive/ -o text/ -f markdown\n" +
 			"  QUIRE_TOKEN=... quire ocr archive/ -o text/ --server https://ocr.example.com",
 		Args: cobra.MinimumNArgs(1),
@@ -58,7 +61,7 @@ func ocrCommand() *cobra.Command {
 		flags.StringP(field.name, field.short, "", field.help)
 	}
 	flags.StringArrayVarP(&o.fields, "field", "F", nil, "any other field of the API, as `name=value`")
-	flags.BoolVar(&o.to.Force, "force", false, "read files again that already have a result")
+	flags.BoolVar(&o.force, "force", false, "read files again that already have a result")
 	flags.StringVarP(&o.server, "server", "s", "", "read on the server at this `URL` (also "+config.EnvServer+"), with the token in "+config.EnvToken)
 	flags.IntVarP(&o.parallel, "parallel", "j", 0, "files under way at once (default one more than the cores, or 4 with --server)")
 	return withSettings(cmd)
@@ -66,7 +69,7 @@ func ocrCommand() *cobra.Command {
 
 func (o *ocrOptions) run(cmd *cobra.Command, inputs []string) error {
 	fields, err := o.formFields(cmd)
-	if err != nil {
+	if err = cmp.Or(err, o.to.Check()); err != nil {
 		return usageError{err}
 	}
 	server := cmp.Or(o.server, os.Getenv(config.EnvServer))
@@ -78,39 +81,49 @@ func (o *ocrOptions) run(cmd *cobra.Command, inputs []string) error {
 	signal.Notify(brokenPipe, syscall.SIGPIPE)
 	defer signal.Stop(brokenPipe)
 
-	ctx := cmd.Context()
-	scratch, err := os.MkdirTemp("", "quire-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch) //nolint:errcheck // only tidies up
-	names, err := saveStreams(ctx, inputs, cmd.InOrStdin(), scratch)
-	if err != nil {
-		return err
-	}
-	plan, err := o.plan(inputs, cmd.OutOrStdout())
-	if err != nil {
-		return usageError{err}
-	}
-	plan.Names = names
-
 	runner := bulk.Runner{Fields: fields, Parallel: o.parallel, Stdout: cmd.OutOrStdout(), Bar: progress.New(cmd.ErrOrStderr())}
-	switch {
-	case plan.Finished():
-	case server != "":
+	var cfg *config.Config
+	var reader any // what stands for the settings that the files are read under
+	if server == "" {
+		if cfg, err = loadSettings(cmd); err != nil {
+			return err
+		}
+		reader = cfg.Reading()
+	} else {
 		if runner.Client, err = client.New(server, strings.TrimSpace(os.Getenv(config.EnvToken))); err != nil {
 			return usageError{err}
 		}
+		reader = runner.Client.Address()
+	}
+
+	ctx := cmd.Context()
+	temp, err := scratch.NewDir(os.TempDir())
+	if err != nil {
+		return err
+	}
+	defer temp.Remove()
+	names, err := saveStreams(ctx, inputs, cmd.InOrStdin(), temp.Path())
+	if err != nil {
+		return err
+	}
+	plan, err := o.plan(ctx, inputs, cmd.OutOrStdout())
+	if err != nil {
+		return cmp.Or(ctx.Err(), error(usageError{err}))
+	}
+	plan.Names = names
+	if err := plan.Resume(ctx, describeOptions(fields, reader), o.force); err != nil {
+		return err
+	}
+
+	switch {
+	case plan.Finished():
+	case server != "":
 		if _, err := runner.Client.Engines(ctx); err != nil {
 			return fmt.Errorf("cannot use the server: %w", err)
 		}
 		runner.Jobs, runner.Parallel = true, cmp.Or(o.parallel, 4)
 	default:
-		cfg, err := loadSettings(cmd)
-		if err != nil {
-			return err
-		}
-		service, err := startLocal(ctx, *cfg, scratch, runner.Bar)
+		service, err := startLocal(ctx, *cfg, temp.Path(), runner.Bar)
 		if err != nil {
 			return err
 		}
@@ -119,6 +132,14 @@ func (o *ocrOptions) run(cmd *cobra.Command, inputs []string) error {
 	}
 	runner.Parallel = cmp.Or(runner.Parallel, runtime.GOMAXPROCS(0)+1)
 	return runner.Run(ctx, plan)
+}
+
+// describeOptions is the same text for two commands that make the same result of a file. The
+// password changes no result, and could be guessed from the digest that this goes into.
+func describeOptions(fields map[string]string, reader any) string {
+	fields = maps.Clone(fields)
+	maps.DeleteFunc(fields, func(name, value string) bool { return name == "password" || value == "" })
+	return fmt.Sprintf("%q %q", fields, reader) // fmt sorts a map
 }
 
 // settingFlag names a setting that was given as a flag, or is empty.
@@ -134,22 +155,25 @@ func settingFlag(cmd *cobra.Command) (name string) {
 
 func (o *ocrOptions) formFields(cmd *cobra.Command) (map[string]string, error) {
 	fields := map[string]string{}
-	for _, field := range o.fields {
-		name, value, ok := strings.Cut(field, "=")
-		if !ok || name == "" || name == "format" || name == "file" {
-			return nil, fmt.Errorf("--field %s: expected name=value, for a field other than file and format", name)
-		}
-		fields[name] = value
-	}
 	for _, field := range fieldFlags {
 		if flag := cmd.Flags().Lookup(field.name); flag.Changed {
 			fields[field.name] = flag.Value.String()
 		}
 	}
+	for _, field := range o.fields {
+		name, value, ok := strings.Cut(field, "=")
+		if !ok || name == "" || name == "format" || name == "file" {
+			return nil, fmt.Errorf("--field %s: expected name=value, for a field other than file and format", name)
+		}
+		if earlier, given := fields[name]; given && earlier != value {
+			return nil, fmt.Errorf("--field %s: it is given twice, with different values", name)
+		}
+		fields[name] = value
+	}
 	return fields, nil
 }
 
-func (o *ocrOptions) plan(inputs []string, stdout io.Writer) (*bulk.Plan, error) {
+func (o *ocrOptions) plan(ctx context.Context, inputs []string, stdout io.Writer) (*bulk.Plan, error) {
 	if o.to.Path == "-" {
 		o.to.Path = ""
 	}
@@ -168,14 +192,14 @@ func (o *ocrOptions) plan(inputs []string, stdout io.Writer) (*bulk.Plan, error)
 	case f == format.PDF && o.to.Path == "" && progress.IsTerminal(stdout):
 		return nil, errors.New("a PDF cannot be shown on a terminal: name a file with -o")
 	}
-	return bulk.NewPlan(inputs, o.to, f)
+	return bulk.NewPlan(ctx, inputs, o.to, f)
 }
 
 // saveStreams replaces standard input and pipes with files, since a call may have to be sent again.
 // It returns the inputs that it replaced, by their files.
-func saveStreams(ctx context.Context, inputs []string, stdin io.Reader, scratch string) (map[string]string, error) {
+func saveStreams(ctx context.Context, inputs []string, stdin io.Reader, dir string) (map[string]string, error) {
 	save := func(name string, stream io.Reader) (string, error) {
-		file, err := os.Create(filepath.Join(scratch, "stdin"+name))
+		file, err := os.Create(filepath.Join(dir, "stdin"+name))
 		if err != nil {
 			return "", err
 		}

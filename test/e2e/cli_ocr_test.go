@@ -52,7 +52,7 @@ func TestCLICarriesOnAndResumes(t *testing.T) {
 			assert.Contains(t, sh.read("out/sub/photo.txt"), greeting)
 			left, err := os.ReadDir(filepath.Join(sh.dir, "out"))
 			require.NoError(t, err)
-			assert.Len(t, left, 2)
+			assert.Len(t, left, 3, "the two, and the record of what they were made from")
 
 			sh.write("in/bad.pdf", scan())
 			sh.write("in/empty.png", picture())

@@ -7,42 +7,75 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 
+	"golang.org/x/sys/unix"
+
+	"quire/internal/cli/scratch"
 	"quire/internal/format"
 )
 
-// draft is a result that is still being written. An interrupted run leaves none under a result's name.
-type draft struct{ *os.File }
+// draftName is that of a draft that needs one.
+var draftName = regexp.MustCompile(`^\.quire-[A-Z2-7]{26,}$`)
 
-func newDraft(target string) (draft, error) {
+// draft is a result that is still being written. It has no name, so a command that is killed leaves
+// nothing. Where the file system cannot do that it has a hidden one, which the next command clears.
+type draft struct {
+	*os.File
+	path string // empty while it has no name
+}
+
+func newDraft(target string) (*draft, error) {
 	if target == "" {
 		file, err := os.CreateTemp("", "quire-result-")
-		return draft{file}, err
+		if err == nil {
+			err = os.Remove(file.Name())
+		}
+		return &draft{File: file}, err
 	}
 	dir := filepath.Dir(target)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return draft{}, err
+		return nil, err
 	}
-	// Not CreateTemp, whose mode would ignore the user's umask.
-	file, err := os.OpenFile(filepath.Join(dir, ".quire-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	return draft{file}, err
+	if file, err := os.OpenFile(dir, os.O_WRONLY|unix.O_TMPFILE, 0o666); err == nil {
+		return &draft{File: file}, nil
+	}
+	return newNamedDraft(dir)
 }
 
-func (d draft) keepAs(path string) error {
+func newNamedDraft(dir string) (*draft, error) {
+	// Not CreateTemp, whose mode would ignore the user's umask.
+	file, err := scratch.Hold(func() (*os.File, error) { return os.OpenFile(hiddenIn(dir), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666) })
+	if err != nil {
+		return nil, err
+	}
+	return &draft{File: file, path: file.Name()}, nil
+}
+
+func hiddenIn(dir string) string { return filepath.Join(dir, ".quire-"+rand.Text()) }
+
+func (d *draft) keepAs(path string) error {
 	if err := d.Sync(); err != nil {
 		return err
 	}
-	return os.Rename(d.Name(), path)
+	if d.path == "" { // a link cannot replace a file, so it takes a rename too
+		_ = scratch.Lock(d.File) // it fails only where nobody can sweep
+		d.path = hiddenIn(filepath.Dir(path))
+		if err := unix.Linkat(unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", d.Fd()), unix.AT_FDCWD, d.path, unix.AT_SYMLINK_FOLLOW); err != nil {
+			return fmt.Errorf("save %s: %w", path, err)
+		}
+	}
+	return os.Rename(d.path, path)
 }
 
 // discard does nothing to a draft that was kept.
-func (d draft) discard() {
+func (d *draft) discard() {
+	_ = os.Remove(d.path)
 	_ = d.Close()
-	_ = os.Remove(d.Name())
 }
 
 // print copies the draft to out, with its file's name if it is one of several.
-func (d draft) print(out io.Writer, plan *Plan, source string) error {
+func (d *draft) print(out io.Writer, plan *Plan, source string) error {
 	var head, tail string
 	var skip int64
 	switch {

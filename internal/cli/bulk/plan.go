@@ -4,30 +4,31 @@ package bulk
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
+	"quire/internal/cli/scratch"
 	"quire/internal/format"
 )
-
-// documentExtensions pick the files of a folder. A file that is named outright is always read.
-var documentExtensions = strings.Fields(".pdf .p7m .tif .tiff .jpg .jpeg .jpe .jfif .png .heic .heif .avif .webp " +
-	".gif .bmp .pnm .pbm .pgm .ppm .jp2 .j2k .jpx .jpf .jpeg2000")
 
 // Plan is the work that a command line asks for.
 type Plan struct {
 	Format format.Format
-	// Ignored counts the files in folders whose names are not those of documents.
-	Ignored int
 	// Names has what to call the inputs that are only copies, such as that of standard input.
 	Names map[string]string
 
-	tasks []task
+	tasks   []task
+	omitted []omission
+	// resumes means that the results go in a folder, whose journals say which are finished.
+	resumes  bool
+	options  string
+	journals journals
 }
 
 // task is one file to read.
@@ -46,8 +47,16 @@ type task struct {
 type Destination struct {
 	// Path is a folder, or a file if there is one input. Empty is standard output.
 	Path string
-	// Force has finished files read again.
-	Force bool
+}
+
+var urlScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*://`)
+
+// Check refuses a URL, which would otherwise become a local folder named after its scheme.
+func (d Destination) Check() error {
+	if scheme := urlScheme.FindString(d.Path); scheme != "" {
+		return fmt.Errorf("-o takes a local file or folder, and no %s address: write to a folder, and copy that", scheme)
+	}
+	return nil
 }
 
 // IsFile reports whether the destination names one file, given these inputs.
@@ -56,13 +65,13 @@ func (d Destination) IsFile(inputs []string) bool {
 }
 
 // NewPlan finds the inputs' files and names their results. It writes nothing.
-func NewPlan(inputs []string, to Destination, f format.Format) (*Plan, error) {
-	p := &Plan{Format: f}
+func NewPlan(ctx context.Context, inputs []string, to Destination, f format.Format) (*Plan, error) {
+	p := &Plan{Format: f, journals: journals{folders: map[string]map[string]origin{}}}
 	for _, input := range inputs {
 		if !isDir(input) {
 			_, err := os.Stat(input)
 			p.tasks = append(p.tasks, task{source: filepath.Clean(input), relative: filepath.Base(input), err: err})
-		} else if err := p.walk(input, len(inputs) > 1, to.Path); err != nil {
+		} else if err := p.walk(ctx, input, len(inputs) > 1, to.Path); err != nil {
 			return nil, err
 		}
 	}
@@ -75,45 +84,18 @@ func NewPlan(inputs []string, to Destination, f format.Format) (*Plan, error) {
 
 	switch {
 	case len(p.tasks) == 0:
-		return nil, errors.New("found no PDFs or images there")
+		return nil, errors.New(strings.TrimSpace("found no PDFs or images there\n" + p.Omitted()))
 	case to.Path == "" && len(p.tasks) > 1 && !slices.Contains([]format.Format{format.Text, format.Markdown, format.JSON}, f):
 		return nil, fmt.Errorf("several %s results cannot share standard output: name a folder with -o", f)
 	case to.IsFile(inputs):
 		p.tasks[0].target = to.Path
 	case to.Path != "":
+		p.resumes = true
 		p.nameResults(to)
+		// Results may lie among the inputs.
+		p.omitted = slices.DeleteFunc(p.omitted, func(o omission) bool { return p.journals.lookup(o.path) != origin{} })
 	}
 	return p, p.checkOriginalsSurvive()
-}
-
-// walk adds a folder's documents. Hidden files and the output folder are passed over.
-func (p *Plan) walk(dir string, keepName bool, output string) error {
-	prefix := ""
-	if keepName {
-		absolute, err := filepath.Abs(dir)
-		if err != nil {
-			return err
-		}
-		prefix = filepath.Base(absolute)
-	}
-	// The final slash has a link to a folder followed.
-	root := dir + string(filepath.Separator)
-	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			p.tasks = append(p.tasks, task{source: path, err: err})
-		case path == root:
-		case entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || sameFile(path, output)):
-			return filepath.SkipDir
-		case entry.IsDir() || strings.HasPrefix(entry.Name(), "."):
-		case !slices.Contains(documentExtensions, strings.ToLower(filepath.Ext(path))):
-			p.Ignored++
-		default:
-			relative, err := filepath.Rel(dir, path)
-			p.tasks = append(p.tasks, task{source: path, relative: filepath.Join(prefix, relative), err: err})
-		}
-		return nil
-	})
 }
 
 // nameResults gives a/scan.pdf the result a/scan.txt, or a/scan.pdf.txt if there is an a/scan.png too.
@@ -138,7 +120,7 @@ func (p *Plan) nameResults(to Destination) {
 			continue
 		}
 		owners[target] = t.source
-		t.target, t.finished = target, !to.Force && upToDate(target, t.source)
+		t.target = target
 	}
 }
 
@@ -155,6 +137,44 @@ func (p *Plan) checkOriginalsSurvive() error {
 	return nil
 }
 
+// Resume marks the files whose result came from the same bytes and the same options, which are
+// whatever else shapes a result. It also clears the drafts that killed commands have left.
+func (p *Plan) Resume(ctx context.Context, options string, force bool) error {
+	p.options = string(p.Format) + " " + options
+	swept := map[string]bool{}
+	for i := range p.tasks {
+		t := &p.tasks[i]
+		if t.target == "" || ctx.Err() != nil {
+			continue
+		}
+		if dir := filepath.Dir(t.target); !swept[dir] {
+			swept[dir] = true
+			scratch.Sweep(dir, draftName)
+		}
+		if earlier := p.earlier(*t); !force && earlier.content != "" {
+			now, err := p.originOf(*t)
+			t.finished = err == nil && now.content == earlier.content
+		}
+	}
+	return ctx.Err()
+}
+
+// earlier is the origin of the result that a task has already.
+func (p *Plan) earlier(t task) origin {
+	if info, err := os.Stat(t.target); err != nil || !info.Mode().IsRegular() {
+		return origin{}
+	}
+	return p.journals.lookup(t.target)
+}
+
+// originOf is zero for a result that is not to be recorded.
+func (p *Plan) originOf(t task) (origin, error) {
+	if !p.resumes {
+		return origin{}, nil
+	}
+	return originOf(t.source, p.name(t), p.options)
+}
+
 // Finished reports whether there is nothing left to read.
 func (p *Plan) Finished() bool {
 	return !slices.ContainsFunc(p.tasks, func(t task) bool { return !t.finished && t.err == nil })
@@ -163,15 +183,6 @@ func (p *Plan) Finished() bool {
 func (p *Plan) name(t task) string { return cmp.Or(p.Names[t.source], t.source) }
 
 func stem(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
-
-func upToDate(target, source string) bool {
-	result, err := os.Stat(target)
-	if err != nil {
-		return false
-	}
-	original, err := os.Stat(source)
-	return err == nil && !original.ModTime().After(result.ModTime())
-}
 
 func isDir(path string) bool {
 	info, err := os.Stat(path)

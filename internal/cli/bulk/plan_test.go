@@ -4,8 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -34,7 +34,7 @@ func TestResultsAreNamedAfterTheirFiles(t *testing.T) {
 		{"fax", "o.md", "o.md"},
 		{"a/one.pdf b/one.pdf missing.pdf", "o", "o/one.pdf.txt failed failed"},
 	} {
-		plan, err := NewPlan(strings.Fields(c.inputs), Destination{Path: c.output}, format.Text)
+		plan, err := NewPlan(t.Context(), strings.Fields(c.inputs), Destination{Path: c.output}, format.Text)
 		require.NoError(t, err)
 		var got []string
 		for _, task := range plan.tasks {
@@ -57,21 +57,67 @@ func TestPlansThatWouldDoHarmAreRefused(t *testing.T) {
 		{"a", "", "name a folder with -o"},
 		{"empty", "o", "found no PDFs"},
 	} {
-		_, err := NewPlan([]string{c.input}, Destination{Path: c.output}, format.PDF)
+		_, err := NewPlan(t.Context(), []string{c.input}, Destination{Path: c.output}, format.PDF)
 		assert.ErrorContains(t, err, c.want, c)
 	}
 }
 
-func TestOnlyCurrentResultsInAFolderAreFinished(t *testing.T) {
-	inFolderOf(t, "one.pdf o/one.txt")
-	finished := func(to Destination) bool {
-		plan, err := NewPlan([]string{"one.pdf"}, to, format.Text)
-		require.NoError(t, err)
-		return plan.Finished()
+func TestAFolderIsSearchedByContentAndAllElseIsListed(t *testing.T) {
+	inFolderOf(t, "in/named.pdf in/.hidden.pdf in/.git/x.pdf in/empty other/a.pdf in/"+journalName)
+	for name, content := range map[string]string{
+		"scan": "%PDF-1.4\n", "fax.001": "II*\x00", "headless.dat": "1 0 obj <<>> endobj", "mail.eml": "From: a@example.com\n\nHello",
+	} {
+		require.NoError(t, os.WriteFile("in/"+name, []byte(content), 0o644))
 	}
-	assert.True(t, finished(Destination{Path: "o"}))
-	assert.False(t, finished(Destination{Path: "o", Force: true}))
-	assert.False(t, finished(Destination{Path: "o/one.txt"}), "a named file may hold another input's result")
-	require.NoError(t, os.Chtimes("one.pdf", time.Time{}, time.Now().Add(time.Hour)))
-	assert.False(t, finished(Destination{Path: "o"}))
+	require.NoError(t, os.Symlink("../other", "in/link"))
+	require.NoError(t, os.Symlink("nowhere", "in/broken"))
+	require.NoError(t, syscall.Mkfifo("in/pipe.pdf", 0o644))
+
+	plan, err := NewPlan(t.Context(), []string{"in"}, Destination{Path: "o"}, format.Text)
+	require.NoError(t, err)
+	var read []string
+	for _, task := range plan.tasks {
+		read = append(read, task.relative)
+	}
+	assert.Equal(t, []string{"fax.001", "headless.dat", "named.pdf", "scan"}, read)
+	assert.Equal(t, []omission{
+		{"in/.git", "it is hidden"},
+		{"in/.hidden.pdf", "it is hidden"},
+		{"in/broken", "it is a link that leads nowhere"},
+		{"in/empty", "the file is empty"},
+		{"in/link", "it is a link to a folder"},
+		{"in/mail.eml", "the file is plain text"},
+		{"in/pipe.pdf", "it is a pipe, a socket or a device"},
+	}, plan.omitted)
+}
+
+func TestOnlyAbandonedDraftsAreCleared(t *testing.T) {
+	inFolderOf(t, "one.pdf o/.quire-notes")
+	live, err := newNamedDraft("o")
+	require.NoError(t, err)
+	defer live.discard()
+	dead, err := newNamedDraft("o")
+	require.NoError(t, err)
+	require.NoError(t, dead.Close())
+
+	plan, err := NewPlan(t.Context(), []string{"one.pdf"}, Destination{Path: "o"}, format.Text)
+	require.NoError(t, err)
+	require.NoError(t, plan.Resume(t.Context(), "", false))
+	assert.NoFileExists(t, dead.path)
+	assert.FileExists(t, "o/.quire-notes")
+	assert.NoError(t, live.keepAs("o/one.txt"))
+}
+
+func FuzzJournal(f *testing.F) {
+	f.Add("\nab cd \"cut", "a \"name\"\n\xff.txt")
+	f.Fuzz(func(t *testing.T, before, name string) {
+		dir, want := t.TempDir(), origin{content: "12", path: "34"}
+		if name != filepath.Base(name) || strings.Trim(name, "./") == "" || len(before)+len(name) > 4096 {
+			t.Skip()
+		}
+		require.NoError(t, os.WriteFile(filepath.Join(dir, journalName), []byte(before), 0o644))
+		require.NoError(t, record(filepath.Join(dir, name), want))
+		read := journals{folders: map[string]map[string]origin{}}
+		assert.Equal(t, want, read.lookup(filepath.Join(dir, name)))
+	})
 }

@@ -67,7 +67,10 @@ func (r Runner) Run(ctx context.Context, plan *Plan) error {
 	stopped := group.Wait()
 	stopShowing()
 
-	if len(plan.tasks) > 1 || plan.tasks[0].finished {
+	if len(plan.omitted) > 0 {
+		r.Bar.Printf("%s", plan.Omitted())
+	}
+	if len(plan.tasks)+len(plan.omitted) > 1 || plan.tasks[0].finished {
 		r.Bar.Printf("%s", tally.summary())
 	}
 	if ctx.Err() != nil {
@@ -91,6 +94,10 @@ func failsEveryFile(err error) bool {
 func (r Runner) readFile(ctx context.Context, plan *Plan, t task, turn <-chan struct{}, progress func(done, total int)) (pages int, err error) {
 	if t.err != nil {
 		return 0, t.err
+	}
+	from, err := plan.originOf(t)
+	if err != nil {
+		return 0, err
 	}
 	draft, err := newDraft(t.target)
 	if err != nil {
@@ -119,16 +126,31 @@ func (r Runner) readFile(ctx context.Context, plan *Plan, t task, turn <-chan st
 		r.Bar.Hide(func() { err = draft.print(r.Stdout, plan, plan.name(t)) })
 	case flaw != nil:
 		// Under another name, so that it is not taken for finished.
-		err = draft.keepAs(partialName(t.target))
+		err = plan.journals.keep(draft, partialName(t.target), origin{})
 		flaw = fmt.Errorf("%w; what was read is in %s", flaw, partialName(t.target))
 	default:
-		err = draft.keepAs(t.target)
-		_ = os.Remove(partialName(t.target)) // an earlier run's, if there is one
+		err = r.keep(plan, t, draft, from)
 	}
 	if err != nil {
 		return 0, err
 	}
 	return outcome.Pages, flaw
+}
+
+// keep puts a whole result in its place. From is what its file was before it was read.
+func (r Runner) keep(plan *Plan, t task, d *draft, from origin) error {
+	if now, err := plan.originOf(t); err == nil && now != from {
+		return errors.New("it changed while it was being read")
+	}
+	earlier := plan.earlier(t)
+	if err := plan.journals.keep(d, t.target, from); err != nil {
+		return err
+	}
+	if plan.resumes && earlier.path != "" && earlier.path != from.path {
+		r.Bar.Printf("quire: warning: %s was the result of another file, and is now that of %s", t.target, plan.name(t))
+	}
+	_ = os.Remove(partialName(t.target)) // an earlier run's, if there is one
+	return nil
 }
 
 func flawOf(outcome client.Outcome) error {
@@ -148,7 +170,6 @@ func flawOf(outcome client.Outcome) error {
 func partialName(target string) string { return stem(target) + ".partial" + filepath.Ext(target) }
 
 func isLong(path string) bool {
-	info, err := os.Stat(path)
-	paged := slices.Contains([]string{".pdf", ".p7m", ".tif", ".tiff"}, strings.ToLower(filepath.Ext(path)))
-	return err == nil && paged && info.Size() >= longDocumentBytes
+	paged, size, err := identify(path)
+	return err == nil && paged && size >= longDocumentBytes
 }

@@ -97,8 +97,8 @@ func (t *tally) summary() string {
 	if t.skipped > 0 {
 		line += fmt.Sprintf("; skipped %d already finished", t.skipped)
 	}
-	if t.plan.Ignored > 0 {
-		line += fmt.Sprintf("; ignored %d not named as a PDF or an image", t.plan.Ignored)
+	if omitted := len(t.plan.omitted); omitted > 0 {
+		line += fmt.Sprintf("; passed over %d, listed above", omitted)
 	}
 	return line + "."
 }

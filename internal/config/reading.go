@@ -1,0 +1,29 @@
+package config
+
+import (
+	"reflect"
+	"regexp"
+	"strings"
+)
+
+var (
+	aboutReading = regexp.MustCompile(`^(ocr\.|vlm\.|models\.dir$)`)
+	// These decide when a page is read, or whether, but not what it is found to say.
+	aboutCapacity = regexp.MustCompile(`_(instances|workers|window|concurrency|requests|mb|timeout|s)$|^ocr\.max_(pages|batch_files)$`)
+)
+
+// Reading lists the settings that can change a result and that differ from their defaults, without secrets.
+func (c *Config) Reading() map[string]string {
+	changed, defaults := map[string]string{}, Default().settings()
+	for i, s := range c.settings() {
+		if c.sources[s.key] == "" || s.secret() || !aboutReading.MatchString(s.key) || aboutCapacity.MatchString(s.key) ||
+			reflect.DeepEqual(s.value.Interface(), defaults[i].value.Interface()) {
+			continue
+		}
+		changed[s.key] = flow(s.public())
+		if strings.HasSuffix(s.key, fileSuffix) {
+			changed[s.key], _ = ReadText(s.value.String()) // the engine that needs it reports a fault
+		}
+	}
+	return changed
+}
