@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 
@@ -17,19 +18,19 @@ const maxDerivedWindow = 32
 
 func (a *App) wirePipeline(ctx context.Context) error {
 	ocr, plan := a.cfg.OCR, a.sizing.Plan
-	cacheDir, err := a.compilePDFium(ctx)
-	if err != nil {
-		return err
-	}
-	rasteriser := raster.New(raster.Options{
+	rendering := raster.Options{
 		Pool:      a.rasterPool,
 		Ledger:    a.memory,
-		CacheDir:  cacheDir,
 		InProcess: ocr.RasterWorkers == 1,
+		Timeout:   ocr.PageTimeout.Duration(),
 		Ceiling:   plan.Ceiling,
 		MaxPixels: int64(ocr.MaxImageMegapixels * 1e6),
 		Logger:    a.logger,
-	})
+	}
+	if err := a.compilePDFium(ctx, &rendering); err != nil {
+		return err
+	}
+	rasteriser := raster.New(rendering)
 	a.onClose(func() { _ = rasteriser.Close() }) // it only frees memory
 
 	engines, err := a.engines(ctx)
@@ -66,22 +67,29 @@ func (a *App) wirePipeline(ctx context.Context) error {
 	return nil
 }
 
-// compilePDFium fills the cache that raster workers start from, and returns its
-// folder. Compiling takes more memory than any worker may, so it happens before
-// the first of them exists.
-func (a *App) compilePDFium(ctx context.Context) (string, error) {
-	dir := filepath.Join(a.cfg.Data.Dir, "cache")
-	err := raster.Warm(ctx, dir)
+// compilePDFium fills the cache that rendering starts from, and sets opts.CacheDir.
+// Compiling takes more memory than any worker may, so it happens before the first
+// of them exists.
+func (a *App) compilePDFium(ctx context.Context, opts *raster.Options) error {
+	opts.CacheDir = filepath.Join(a.cfg.Data.Dir, "cache")
+	if !raster.Compiled(*opts) {
+		level := slog.LevelInfo
+		if a.cfg.Local {
+			level = slog.LevelWarn // a command shows nothing less
+		}
+		a.logger.Log(ctx, level, "compiling the PDF renderer, which takes some seconds on the first start")
+	}
+	err := raster.Warm(ctx, *opts)
 	if err == nil || ctx.Err() != nil {
-		return dir, err
+		return err
 	}
 	a.logger.WarnContext(ctx, "cannot keep the compiled pdfium in data.dir; using a temporary folder", "error", err)
-	if dir, err = os.MkdirTemp("", "quire-cache-"); err == nil {
-		a.onClose(func() { _ = os.RemoveAll(dir) }) // the system clears what is left
-		err = raster.Warm(ctx, dir)
+	if opts.CacheDir, err = os.MkdirTemp("", "quire-cache-"); err == nil {
+		a.onClose(func() { _ = os.RemoveAll(opts.CacheDir) }) // the system clears what is left
+		err = raster.Warm(ctx, *opts)
 	}
 	if err != nil {
-		return "", fmt.Errorf("compile pdfium, which needs data.dir or the temporary folder to be writable: %w", err)
+		return fmt.Errorf("compile pdfium, which needs data.dir or the temporary folder to be writable: %w", err)
 	}
-	return dir, nil
+	return nil
 }

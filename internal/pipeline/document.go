@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	"quire/internal/budget"
 	"quire/internal/document"
 	"quire/internal/pixels"
 	"quire/internal/raster"
@@ -21,6 +22,8 @@ type Document struct {
 	pages   []int
 	engines *succession
 	ownText *textlayer.Reader // nil unless the file's own text may be used
+	// rendering keeps a document of slow pages from holding every place while they queue behind one another.
+	rendering *budget.Ledger
 
 	retries  atomic.Int64
 	timeouts atomic.Int64
@@ -38,7 +41,7 @@ func (p *Pipeline) Open(ctx context.Context, path string, req Request) (*Documen
 	if err != nil {
 		return nil, err
 	}
-	d := &Document{p: p, req: req, source: source, dir: filepath.Dir(path)}
+	d := &Document{p: p, req: req, source: source, dir: filepath.Dir(path), rendering: budget.NewLedger(int64(p.opts.Raster.Width() + 1))}
 	if d.pages, err = p.admit(req, len(source.Info().Pages)); err != nil {
 		d.Close()
 		return nil, err
@@ -46,7 +49,7 @@ func (p *Pipeline) Open(ctx context.Context, path string, req Request) (*Documen
 	first := p.find(req.Engine)
 	d.engines = &succession{line: append([]*station{first}, p.able(p.opts.Fallbacks, req.engineOptions(), first)...)}
 	if req.TextLayer == textLayerAuto && source.Info().Kind == raster.KindPDF {
-		d.ownText = textlayer.New(eyes{d})
+		d.ownText = textlayer.New(eyes{d}, d.pages)
 	}
 	return d, nil
 }

@@ -51,7 +51,7 @@ func (e eyes) Text(ctx context.Context, index int) (layer *raster.TextLayer, err
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, asPageError(err)
 	}
 	bytes.Release()
 	return layer, nil
@@ -73,7 +73,7 @@ func (e eyes) Recognise(ctx context.Context, index int, part raster.Part, quads 
 			})
 		})
 		if document.CodeOf(err) != document.CodeEngineUnavailable {
-			return lines, err
+			return lines, asPageError(err)
 		}
 	}
 	return nil, errors.ErrUnsupported
@@ -91,7 +91,15 @@ func (e eyes) Read(ctx context.Context, index int, part raster.Part) (page *docu
 			return err
 		})
 	})
-	return page, err
+	return page, asPageError(err)
+}
+
+// asPageError tells the reader which failures are one page's own, and need not stop it using others.
+func asPageError(err error) error {
+	if why := pageFault(err); why != "" {
+		return errors.Join(&raster.PageError{Why: why}, err)
+	}
+	return err
 }
 
 func (e eyes) look(ctx context.Context, s *station, index int, part raster.Part, use func(*heldPage) error) error {

@@ -1,9 +1,10 @@
 // Package pipeline reads documents a window of pages at a time, inside the memory
 // budget. Every front door goes through it.
 //
-// A page takes what it needs in one order: a place among the pages held, bytes, a
-// raster worker (which it returns), a turn at its engine, a read slot. It never
-// waits for an earlier one while it holds a later one, so pages cannot deadlock.
+// A page takes what it needs in one order: its document's turn to render, a place among
+// the pages held, bytes, a raster worker (which it returns), a turn at its engine, a read
+// slot. It never waits for an earlier one while it holds a later one, so pages cannot
+// deadlock.
 package pipeline
 
 import (
@@ -35,7 +36,7 @@ type Options struct {
 	MaxHeld int
 	// MaxPages refuses longer documents. 0 is no limit.
 	MaxPages int
-	// PageTimeout bounds rendering a page, and reading it with a local engine. 0 is no limit.
+	// PageTimeout bounds reading a page with a local engine. 0 is no limit. Raster has its own.
 	PageTimeout time.Duration
 
 	// Fallbacks take over, in order, from an engine that cannot load or keeps failing.

@@ -27,6 +27,11 @@ func (h *heldPage) release() {
 
 // render gives a page's pixels, with bytesPerPixel more reserved for whoever reads them.
 func (d *Document) render(ctx context.Context, index int, target raster.Target, bytesPerPixel float64) (*heldPage, error) {
+	turn, err := d.p.wait(ctx, d.rendering, 1)
+	if err != nil {
+		return nil, err
+	}
+	defer turn.Release()
 	place, err := d.p.wait(ctx, d.p.held, 1)
 	if err != nil {
 		return nil, err
@@ -66,13 +71,16 @@ func (d *Document) underBudget(ctx context.Context, stage string, price int64,
 			return nil, err
 		}
 		stop := d.p.timer(stage)
-		err = d.p.withPageTimeout(ctx, func(ctx context.Context) error { return call(ctx, price, bytes) })
+		err = call(ctx, price, bytes)
 		stop()
 		if err == nil {
 			return bytes, nil
 		}
 		bytes.Release()
 
+		if late, ok := errors.AsType[*raster.TimeoutError](err); ok {
+			return nil, pageTimeoutError{late.Limit}
+		}
 		if more, ok := errors.AsType[*raster.NeedsMoreError](err); ok && more.Bytes > price {
 			price = more.Bytes
 			continue
@@ -100,7 +108,7 @@ func (p *Pipeline) wait(ctx context.Context, ledger *budget.Ledger, size int64) 
 	return ledger.Reserve(ctx, size)
 }
 
-// pageTimeoutError is a step of one page that ran past Options.PageTimeout.
+// pageTimeoutError is a step of one page that ran past its time.
 type pageTimeoutError struct{ limit time.Duration }
 
 func (e pageTimeoutError) Error() string {

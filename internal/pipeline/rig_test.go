@@ -35,7 +35,7 @@ var (
 
 func TestMain(m *testing.M) {
 	worker.Main(worker.Kinds{rasterworker.Kind: rasterworker.New})
-	if err := raster.Warm(context.Background(), cacheDir); err != nil {
+	if err := raster.Warm(context.Background(), raster.Options{CacheDir: cacheDir}); err != nil {
 		panic(err)
 	}
 	rasterPool = worker.NewPool(worker.PoolOptions{Size: 2})

@@ -4,7 +4,11 @@ import (
 	"bytes"
 	"context"
 	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -14,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"quire/internal/budget"
+	"quire/internal/document"
 	"quire/internal/testdoc"
 	"quire/internal/worker"
 )
@@ -51,34 +56,113 @@ func TestAPoolThatCannotStartIsTriedOnce(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(log.String(), "raster workers do not start"))
 }
 
-func TestABusyPoolIsPassedButNotByADangerousPage(t *testing.T) {
+// inBackground renders a page until the test ends or stop is called, which gives the outcome.
+func inBackground(t *testing.T, doc *Document, index int) (stop func() error) {
+	ctx, cancel := context.WithCancel(t.Context())
+	done := make(chan error, 1)
+	go func() {
+		_, err := doc.Render(ctx, index, standard, ceiling)
+		done <- err
+	}()
+	stop = sync.OnceValue(func() error {
+		cancel()
+		return <-done
+	})
+	t.Cleanup(func() { _ = stop() })
+	return stop
+}
+
+func TestOnlyQuickCallsPassAPoolOfSlowPages(t *testing.T) {
 	ledger := budget.NewLedger(ceiling)
 	r := start(t, Options{Ledger: ledger})
-	s := newSheet(612, 792)
-	slow := open(t, r, s.draw(t, strings.Repeat("0 0 m 612 792 l 0 792 l f\n", 20000)))
-	quick := open(t, r, testdoc.PDF(testdoc.Numbered(1)...))
+	slow, alsoSlow := open(t, r, testdoc.Report{Pages: 2, Slow: []int{0, 1}}.PDF()), open(t, r, testdoc.Report{Pages: 1, Slow: []int{0}}.PDF())
+	r.opts.Patience = time.Millisecond
+	inBackground(t, slow, 0)
+	require.Eventually(t, func() bool { return r.slowCalls.Load() == 1 }, time.Minute, time.Millisecond)
 
-	pid, died := r.opts.Pool.Workers()[0].PID, make(chan error)
-	go func() {
-		_, err := tryRender(t, slow, 0, standard)
-		died <- err
-	}()
-	require.Eventually(t, func() bool { return r.opts.Pool.Workers()[0].Busy }, time.Minute, time.Millisecond)
-	require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
-	require.ErrorAs(t, <-died, new(*worker.DiedError))
+	stop := inBackground(t, slow, 1)
+	time.Sleep(5 * sparePoll)
+	require.ErrorIs(t, stop(), context.Canceled)
+	assert.Zero(t, ledger.Stats().Peak, "the slow document's second page waited")
 
-	busy, err := r.opts.Pool.Acquire(t.Context(), r.spec)
-	require.NoError(t, err)
-	defer busy.Release()
-	r.opts.Patience = 10 * time.Millisecond
+	stop = inBackground(t, alsoSlow, 0)
+	require.Eventually(t, func() bool { return alsoSlow.harm.slow.Load() && ledger.Stats().Reserved == 0 }, time.Minute, time.Millisecond)
+	require.ErrorIs(t, stop(), context.Canceled, "another slow page was put out of the spare worker, and waited")
 
-	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
-	defer cancel()
-	_, err = slow.Render(ctx, 0, standard, ceiling)
-	require.ErrorIs(t, err, context.DeadlineExceeded)
-	assert.Zero(t, ledger.Stats().Peak, "the page that killed a worker stayed out of the server")
-
-	render(t, quick, 0, standard)
+	r.opts.Patience = time.Hour
+	assert.Equal(t, []string{testdoc.ReportLine(0)}, texts(text(t, open(t, r, testdoc.Report{Pages: 1}.PDF()), 0)))
 	assert.Equal(t, int64(WorkerBytes), ledger.Stats().Peak)
 	assert.Zero(t, ledger.Stats().Reserved)
+}
+
+func TestEveryCallIsHeldToItsTime(t *testing.T) {
+	for name, opts := range map[string]Options{"in a worker": {}, "in the server": {InProcess: true}} {
+		t.Run(name, func(t *testing.T) {
+			r := start(t, opts)
+			doc := open(t, r, testdoc.Report{Pages: 2, Slow: []int{0}}.PDF())
+			r.opts.Timeout = 300 * time.Millisecond
+			_, err := r.Open(t.Context(), save(t, testdoc.SlowToOpen()), "")
+			assert.Equal(t, document.CodeTimeout, document.CodeOf(err))
+			_, err = doc.Render(t.Context(), 0, standard, ceiling)
+			require.ErrorAs(t, err, new(*TimeoutError))
+
+			r.opts.Timeout = 0
+			_, err = doc.Text(t.Context(), 0, standard, ceiling)
+			require.ErrorAs(t, err, new(*TimeoutError), "the page is remembered")
+			render(t, doc, 1, standard)
+		})
+	}
+}
+
+func TestRenderingInTheServerLetsTheCollectorRunAndHearsAHangUp(t *testing.T) {
+	r := start(t, Options{InProcess: true})
+	stop := inBackground(t, open(t, r, testdoc.Report{Pages: 1, Slow: []int{0}}.PDF()), 0)
+	time.Sleep(time.Second) // for it to be drawing
+	runtime.GC()
+	require.ErrorIs(t, stop(), context.Canceled)
+}
+
+func TestWaitingForAWorkerIsNotAPagesTime(t *testing.T) {
+	r := start(t, Options{})
+	doc := open(t, r, testdoc.Report{Pages: 1}.PDF())
+	r.opts.Timeout = 2 * time.Second
+	busy, err := r.opts.Pool.Acquire(t.Context(), r.spec)
+	require.NoError(t, err)
+	time.AfterFunc(r.opts.Timeout+100*time.Millisecond, busy.Release)
+	assert.NotEmpty(t, text(t, doc, 0).Lines)
+}
+
+func TestAPageGetsToKillTwoWorkersAndNeverEntersTheServer(t *testing.T) {
+	r := start(t, Options{})
+	doc := open(t, r, testdoc.Report{Pages: 2, Slow: []int{0}}.PDF())
+	for deaths := 1; deaths <= mostDeaths; deaths++ {
+		render(t, doc, 1, standard)
+		pid := r.opts.Pool.Workers()[0].PID
+		if deaths > 1 {
+			r.poolFailed.Store(new(time.Now()))
+		}
+		stop := inBackground(t, doc, 0)
+		require.Eventually(t, func() bool { return r.opts.Pool.Workers()[0].Busy }, time.Minute, time.Millisecond)
+		require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
+		require.Eventually(t, func() bool { return doc.harm.of(0).deaths == deaths }, time.Minute, time.Millisecond)
+		require.ErrorAs(t, stop(), new(*worker.DiedError))
+	}
+	_, err := doc.Text(t.Context(), 0, standard, ceiling)
+	require.ErrorAs(t, err, new(*worker.DiedError))
+	assert.Empty(t, r.opts.Pool.Workers())
+}
+
+func TestTheServerNeverCompilesBeyondTheBudget(t *testing.T) {
+	opts := Options{CacheDir: t.TempDir(), Ledger: budget.NewLedger(ceiling)}
+	builds, err := filepath.Glob(filepath.Join(cacheDir(), "pdfium-*"))
+	require.NoError(t, err)
+	for _, build := range builds { // as if left by another release
+		require.NoError(t, os.Symlink(build, filepath.Join(opts.CacheDir, filepath.Base(build)+"0")))
+	}
+	assert.False(t, Compiled(opts))
+	r := start(t, opts)
+	r.spec.Kind = "nonesuch"
+	_, err = r.Open(t.Context(), save(t, testdoc.Report{Pages: 1}.PDF()), "")
+	assert.Equal(t, document.CodeUnavailable, document.CodeOf(err))
+	assert.False(t, r.poolResting())
 }

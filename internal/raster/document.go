@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
 	"sync/atomic"
 
 	"quire/internal/document"
 	"quire/internal/raster/decode"
 	"quire/internal/raster/rasterworker"
-	"quire/internal/worker"
 )
 
 // KindPDF is the Kind of a PDF.
@@ -40,8 +38,7 @@ type Document struct {
 	info     Info
 	frames   []decode.Frame // of a file that is not a PDF
 
-	// dangerous has the indices of the pages that killed or stalled a worker.
-	dangerous sync.Map
+	harm harm
 	// The memory that the last page took, which the next one is likely to take too.
 	lastRender, lastText atomic.Int64
 }
@@ -111,11 +108,8 @@ func (d *Document) Close() {
 // call runs a method. It returns the reply's file, if that has one.
 func (d *Document) call(ctx context.Context, method string, req rasterworker.Request, more ...*os.File) (rasterworker.Reply, *os.File, error) {
 	req.Document, req.Password = d.id, d.password
-	_, dangerous := d.dangerous.Load(req.Index)
-	reply, files, err := d.r.run(ctx, job{
-		method: method, req: req, files: append([]*os.File{d.file}, more...),
-		dangerous: dangerous, harmed: func() { d.dangerous.Store(req.Index, true) },
-	})
+	a, err := d.run(ctx, job{method: method, req: req, files: append([]*os.File{d.file}, more...), harm: &d.harm})
+	reply := a.Reply
 	switch {
 	case err != nil:
 		return reply, nil, err
@@ -124,35 +118,49 @@ func (d *Document) call(ctx context.Context, method string, req rasterworker.Req
 	case reply.Unreadable != "":
 		return reply, nil, &PageError{Why: reply.Unreadable}
 	case reply.Cold:
+		d.r.poolFailed.Store(nil) // the server cannot stand in for the pool, so the next call tries that again
 		return reply, nil, document.Errorf(document.CodeUnavailable,
-			"the PDF renderer's cache in data.dir is gone: try again, and restart the server if that fails")
-	case len(files) > 0:
-		return reply, files[0], nil
+			"the PDF renderer is not in data.dir's cache, and there is no memory to compile it now: try again, and restart the server if that fails")
+	case len(a.files) > 0:
+		return reply, a.files[0], nil
 	default:
 		return reply, nil, nil
 	}
+}
+
+// run serves a job, unless its page is known to harm workers.
+func (d *Document) run(ctx context.Context, j job) (answer, error) {
+	if err := d.harm.of(j.req.Index).final; err != nil {
+		return answer{}, err
+	}
+	a, err := d.r.run(ctx, j)
+	if err == nil && a.Cold {
+		if err = d.r.rewarm(ctx, j.req.Grant == 0); err == nil {
+			a, err = d.r.run(ctx, j)
+		}
+	}
+	d.harm.note(j.req.Index, err)
+	return a, err
 }
 
 // callForFile runs a method that comes with no grant. What an idle worker has is enough
 // for all but giant files, and for those it reserves more.
 func (d *Document) callForFile(ctx context.Context, method, dir string) (rasterworker.Reply, *os.File, error) {
 	req := rasterworker.Request{Index: wholeFile, Dir: dir}
-	for died, warmed := false, false; ; {
+	for died := false; ; {
 		release, err := d.r.reserve(ctx, req.Grant)
 		if err != nil {
 			return rasterworker.Reply{}, nil, err
 		}
 		reply, file, err := d.call(ctx, method, req)
 		release()
-		crashed := errors.As(err, new(*worker.DiedError)) && !errors.Is(err, worker.ErrStart) && ctx.Err() == nil
+		crashed := workerDied(err) && ctx.Err() == nil
+		late, timedOut := errors.AsType[*TimeoutError](err)
 		switch {
 		case reply.NeedsMore > 0:
 			req.Grant = reply.NeedsMore
-		case reply.Cold && !warmed:
-			if err := d.r.rewarm(ctx); err != nil {
-				return reply, nil, err
-			}
-			warmed = true
+		case timedOut:
+			return reply, nil, document.Errorf(document.CodeTimeout, "opening the file took longer than the %s of ocr.page_timeout_s", late.Limit)
 		case crashed && !died:
 			died = true
 		case crashed:
@@ -176,17 +184,4 @@ func (r *Rasteriser) reserve(ctx context.Context, bytes int64) (release func(), 
 		return nil, err
 	}
 	return reservation.Release, nil
-}
-
-// rewarm fills a cache that was emptied while the server ran, if the budget has room for that.
-func (r *Rasteriser) rewarm(ctx context.Context) error {
-	if r.opts.Ledger != nil && r.opts.Ledger.Capacity() < CompileBytes {
-		return nil
-	}
-	release, err := r.reserve(ctx, CompileBytes)
-	if err != nil {
-		return err
-	}
-	defer release()
-	return Warm(ctx, r.opts.CacheDir)
 }

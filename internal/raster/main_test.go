@@ -31,7 +31,7 @@ func cacheDir() string { return filepath.Join(testenv.Root(), ".cache", "pdfium"
 
 func TestMain(m *testing.M) {
 	worker.Main(worker.Kinds{rasterworker.Kind: rasterworker.New})
-	if err := Warm(context.Background(), cacheDir()); err != nil {
+	if err := Warm(context.Background(), Options{CacheDir: cacheDir()}); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}

@@ -24,7 +24,7 @@ type Page struct {
 
 // Render draws or decodes a page within grant bytes, of which only the image's are still
 // in use when it returns. Besides a worker's death, its errors are *NeedsMoreError,
-// *PageError and *document.Error. The result never depends on the grant.
+// *PageError, *TimeoutError and *document.Error. The result never depends on the grant.
 func (d *Document) Render(ctx context.Context, index int, target Target, grant int64) (*Page, error) {
 	if why := d.info.Pages[index].Lost; why != "" {
 		return nil, &PageError{Why: why}

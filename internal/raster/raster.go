@@ -6,10 +6,9 @@ package raster
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,13 +23,9 @@ const (
 	// WorkerBytes is the most that an idle worker keeps: compiled pdfium, the Go runtime
 	// and the documents that it has open. A call's grant pays for anything more.
 	WorkerBytes = 44<<20 + rasterworker.ShelfBytes
-	// CompileBytes is what Warm takes when the cache is empty.
-	CompileBytes = 300 << 20
 	// killMargin is how far past its grant a worker gets before it is killed. It allows
 	// for garbage, and for estimates that are a little low.
 	killMargin = 24 << 20
-
-	defaultPatience = 30 * time.Second
 )
 
 // The types that cross from the worker unchanged.
@@ -61,6 +56,13 @@ type PageError struct {
 
 func (e *PageError) Error() string { return e.Why }
 
+// TimeoutError is a call that ran past Options.Timeout. Every later call for its page fails with it at once.
+type TimeoutError struct {
+	Limit time.Duration
+}
+
+func (e *TimeoutError) Error() string { return "the call took longer than " + e.Limit.String() }
+
 // Options configures a Rasteriser.
 type Options struct {
 	// Pool lends the workers. It is not used with InProcess.
@@ -69,9 +71,11 @@ type Options struct {
 	// WorkerBytes for that, as for one worker.
 	InProcess bool
 	// Ledger, if set, pays for what no page's grant covers: opening a giant file, and
-	// rendering in the server while the pool is busy.
+	// a spare worker while the pool is busy with slow calls.
 	Ledger *budget.Ledger
-	// Patience is how long a call waits for a busy pool before it is served in the server. 0 is 30 s.
+	// Timeout bounds each call, from when it starts to run. 0 is no limit.
+	Timeout time.Duration
+	// Patience is how long a call runs before it counts as slow. 0 is 10 s, or a quarter of Timeout if that is less.
 	Patience time.Duration
 	// CacheDir holds compiled pdfium. See Warm.
 	CacheDir string
@@ -89,41 +93,48 @@ type Rasteriser struct {
 	spec   *worker.Spec
 
 	documents atomic.Uint64
-	local     *local
+
+	slowCalls atomic.Int64 // that are running in the pool
+	spareTurn *budget.Ledger
+
+	service    *rasterworker.Service // renders in the server
+	serverTurn *budget.Ledger
+	closing    sync.WaitGroup
 	// poolFailed is when a worker last failed to start.
 	poolFailed atomic.Pointer[time.Time]
 }
 
 // New makes a Rasteriser. It starts no process.
 func New(opts Options) *Rasteriser {
-	opts.Patience = cmp.Or(opts.Patience, defaultPatience)
+	opts.Patience = cmp.Or(opts.Patience, min(defaultPatience, opts.Timeout/4), defaultPatience)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	limits := rasterworker.Options{CacheDir: opts.CacheDir, Ceiling: opts.Ceiling, MaxPixels: opts.MaxPixels}
-	return &Rasteriser{opts: opts, limits: limits, local: newLocal(limits), spec: &worker.Spec{
-		Kind:    rasterworker.Kind,
-		Options: limits,
-		// One call runs at a time, and garbage has to stay small beside a heap of some 10 MiB.
-		Env:          []string{"GOMAXPROCS=1", "GOGC=30"},
-		MemoryCap:    WorkerBytes + killMargin,
-		RecycleAbove: WorkerBytes,
-	}}
+	limits := opts.build()
+	inServer := limits
+	inServer.Interruptible = true
+	return &Rasteriser{
+		opts: opts, limits: limits, service: rasterworker.NewService(inServer),
+		serverTurn: budget.NewLedger(1), spareTurn: budget.NewLedger(1),
+		spec: &worker.Spec{
+			Kind:    rasterworker.Kind,
+			Options: limits,
+			// One call runs at a time, and garbage has to stay small beside a heap of some 10 MiB.
+			Env:          []string{"GOMAXPROCS=1", "GOGC=30"},
+			MemoryCap:    WorkerBytes + killMargin,
+			RecycleAbove: WorkerBytes,
+		},
+	}
+}
+
+// Width is how many calls can run at once.
+func (r *Rasteriser) Width() int {
+	if r.opts.InProcess {
+		return 1
+	}
+	return r.opts.Pool.Size()
 }
 
 // Close frees what rendering in the server holds. The pool stays its owner's.
-func (r *Rasteriser) Close() error { return r.local.service.Close() }
-
-// Warm makes sure that cacheDir, which must be writable, has compiled pdfium. Compiling
-// takes seconds and CompileBytes, so it is done in a child that then exits: call Warm
-// before anything else takes memory.
-func Warm(ctx context.Context, cacheDir string) error {
-	opts := rasterworker.Options{CacheDir: cacheDir}
-	spec := &worker.Spec{Kind: rasterworker.Kind, Options: opts, Env: []string{"GOMEMLIMIT=200MiB"}}
-	_, err := worker.RunOnce(ctx, spec, worker.Call{Method: rasterworker.MethodWarm, Args: rasterworker.Request{}})
-	if errors.Is(err, worker.ErrStart) {
-		_, _, err = rasterworker.NewService(opts).Do(rasterworker.MethodWarm, rasterworker.Request{}, nil)
-	}
-	if err != nil {
-		return fmt.Errorf("compile pdfium: %w", err)
-	}
-	return nil
+func (r *Rasteriser) Close() error {
+	r.closing.Wait()
+	return r.service.Close()
 }

@@ -28,7 +28,7 @@ var rasteriser *raster.Rasteriser
 func TestMain(m *testing.M) {
 	worker.Main(worker.Kinds{rasterworker.Kind: rasterworker.New})
 	cache := filepath.Join(testenv.Root(), ".cache", "pdfium")
-	if err := raster.Warm(context.Background(), cache); err != nil {
+	if err := raster.Warm(context.Background(), raster.Options{CacheDir: cache}); err != nil {
 		panic(err)
 	}
 	pool := worker.NewPool(worker.PoolOptions{Size: 1})

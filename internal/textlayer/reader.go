@@ -6,13 +6,15 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"quire/internal/document"
 	"quire/internal/raster"
 )
 
 // Eyes looks at the pages of one document. No method holds memory or a worker once it has
-// returned. Quads and lines are in the pixels of the part.
+// returned. Quads and lines are in the pixels of the part. A failure that is only the
+// page's own is a *raster.PageError.
 type Eyes interface {
 	Text(ctx context.Context, index int) (*raster.TextLayer, error)
 	// Recognise returns one line for each quad, or errors.ErrUnsupported.
@@ -22,18 +24,20 @@ type Eyes interface {
 }
 
 // Reader reads the pages of one document. It is safe for concurrent use, and what it
-// makes of a page does not depend on which other pages it has read.
+// makes of a page does not depend on which of the other pages it has read so far.
 type Reader struct {
-	eyes Eyes
+	eyes  Eyes
+	pages []int // in rising order
 
 	witnesses *recent[int, witness]
 	pictures  *recent[string, once[*document.Page]]
 }
 
-// New makes a Reader for one document.
-func New(eyes Eyes) *Reader {
+// New makes a Reader for some pages of one document. It looks at no others.
+func New(eyes Eyes, pages []int) *Reader {
 	return &Reader{
 		eyes:      eyes,
+		pages:     slices.Sorted(slices.Values(pages)),
 		witnesses: newRecent[int, witness](4 * chapterPages),
 		pictures:  newRecent[string, once[*document.Page]](16),
 	}

@@ -48,7 +48,7 @@ type eyes struct {
 // opener starts the workers that a test's documents share.
 func opener(t *testing.T) func(pdf []byte) *eyes {
 	cache := filepath.Join(testenv.Root(), ".cache", "pdfium")
-	require.NoError(t, raster.Warm(t.Context(), cache))
+	require.NoError(t, raster.Warm(t.Context(), raster.Options{CacheDir: cache}))
 	pool := worker.NewPool(worker.PoolOptions{Size: 2, Resident: 4})
 	t.Cleanup(pool.Close)
 	r := raster.New(raster.Options{Pool: pool, CacheDir: cache, Ceiling: 2 * grant})
@@ -61,6 +61,15 @@ func opener(t *testing.T) func(pdf []byte) *eyes {
 		t.Cleanup(doc.Close)
 		return &eyes{doc: doc, engine: ocr}
 	}
+}
+
+// reader reads every page.
+func (e *eyes) reader() *textlayer.Reader {
+	pages := make([]int, len(e.doc.Info().Pages))
+	for i := range pages {
+		pages[i] = i
+	}
+	return textlayer.New(e, pages)
 }
 
 var fast = engine.Options{Lang: "auto", Quality: engine.Fast}
@@ -136,7 +145,7 @@ func TestTrustedTextIsExactAndCostsOneCheck(t *testing.T) {
 	pages := testdoc.ProsePages(1, 6, 5)
 	pages[4].Lines = []string{"Съешь же ещё этих мягких булок", "Perché 5 € § 3°"}
 	e := opener(t)(testdoc.TextPDF(pages...))
-	reader := textlayer.New(e)
+	reader := e.reader()
 	for i, page := range pages {
 		assert.Equal(t, page.Lines, lines(t, reader, i, document.SourceText))
 	}
@@ -166,7 +175,7 @@ func TestWhatIsTrusted(t *testing.T) {
 		for _, noRecogniser := range []bool{false, true} {
 			e := open(c.pdf)
 			e.noRecogniser = noRecogniser
-			assert.Equal(t, c.trusted, lines(t, textlayer.New(e), 0, document.SourceText) != nil, "%s, without a recogniser: %v", name, noRecogniser)
+			assert.Equal(t, c.trusted, lines(t, e.reader(), 0, document.SourceText) != nil, "%s, without a recogniser: %v", name, noRecogniser)
 		}
 	}
 }
@@ -178,19 +187,19 @@ func TestAWordWithAnUnmappedGlyphIsRead(t *testing.T) {
 		}
 		return r
 	}, "/M "+sentence))
-	assert.Equal(t, []string{sentence}, lines(t, textlayer.New(e), 0, document.SourceMixed))
+	assert.Equal(t, []string{sentence}, lines(t, e.reader(), 0, document.SourceMixed))
 }
 
 func TestASmallPartInAWrongFontDoesNotCostThePage(t *testing.T) {
 	e := opener(t)(remapped(t, shifted(1), "/T "+sentence+" and then ) Tj /M 12 Tf (vanishes"))
-	assert.Equal(t, []string{sentence + " and then vanishes"}, lines(t, textlayer.New(e), 0, document.SourceMixed))
+	assert.Equal(t, []string{sentence + " and then vanishes"}, lines(t, e.reader(), 0, document.SourceMixed))
 }
 
 func TestImagesOfTextAreMergedAndReadOnce(t *testing.T) {
 	page := testdoc.Text("This line is digital text", "and so is the second one", "These two lines here are", "no more than a picture")
 	page.Content = testdoc.Mixed
 	e := opener(t)(testdoc.PDF(page, page, page))
-	reader := textlayer.New(e)
+	reader := e.reader()
 	for i := range 3 {
 		assert.Equal(t, page.Lines, lines(t, reader, i, document.SourceMixed))
 	}
@@ -220,7 +229,7 @@ func TestTheOrderOfPagesDoesNotMatter(t *testing.T) {
 	} {
 		e := open(remapped(t, wrongDigits, pages...))
 		for round := range 4 {
-			reader, got := textlayer.New(e), []byte(strings.Repeat("-", len(pages)))
+			reader, got := e.reader(), []byte(strings.Repeat("-", len(pages)))
 			var group errgroup.Group
 			group.SetLimit(1 + round%2*len(pages))
 			for _, index := range random.Perm(len(pages)) {
@@ -240,12 +249,12 @@ func TestTheOrderOfPagesDoesNotMatter(t *testing.T) {
 
 func TestALatePageLooksOnlyAShortWayBack(t *testing.T) {
 	e := opener(t)(testdoc.TextPDF(testdoc.Numbered(300)...))
-	assert.Equal(t, []string{"Page number 299"}, lines(t, textlayer.New(e), 299, document.SourceText))
+	assert.Equal(t, []string{"Page number 299"}, lines(t, e.reader(), 299, document.SourceText))
 	assert.EqualValues(t, 2, e.texts.Load())
 }
 
 func TestOneCallersFailureIsNotRemembered(t *testing.T) {
-	reader := textlayer.New(opener(t)(testdoc.TextPDF(testdoc.Text(sentence))))
+	reader := opener(t)(testdoc.TextPDF(testdoc.Text(sentence))).reader()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, _, err := reader.Read(ctx, 0)

@@ -1,6 +1,7 @@
 package textlayer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,16 +11,23 @@ import (
 	"quire/internal/raster/pdftext"
 )
 
-// A font is judged on the first page that has samples of it, whichever page asks, so that
-// the verdict does not depend on the order of reading. "First" is within a chapter of
-// chapterPages, which bounds the search when only a late page is wanted.
+// A font is judged on the first selected page that has samples of it and can be rendered,
+// whichever page asks, so that the verdict does not depend on the order of reading. "First"
+// is within a chapter of chapterPages, which bounds the search.
 const chapterPages = 64
 
 // witness is what one page can tell about fonts.
 type witness struct {
 	testimony once[testimony]
-	// honest has a verdict for each font that is first sampled on this page, by its index in testimony.
-	honest once[map[int]bool]
+	verdicts  once[verdicts]
+}
+
+// verdicts is the outcome of checking the fonts that are first sampled on a page.
+type verdicts struct {
+	// honest goes by a font's index in the page's testimony.
+	honest map[int]bool
+	// fault is why the page could not be checked. It is kept, so that no other page waits for it again.
+	fault error
 }
 
 type testimony struct {
@@ -60,19 +68,31 @@ func (r *Reader) testimony(ctx context.Context, index int) (testimony, error) {
 	})
 }
 
-// firstSample finds the first page, up to last, with samples of a font, and the font's
-// index there. The page is -1 if there is none.
-func (r *Reader) firstSample(ctx context.Context, id string, last int) (page, font int, err error) {
-	for page := last - last%chapterPages; page <= last && id != ""; page++ {
+// firstVerdict finds the verdict on a font that the pages up to last give, if any does.
+// They are in the chapter of the page that asks.
+func (r *Reader) firstVerdict(ctx context.Context, id string, asker, last int) (honest, found bool, err error) {
+	first, _ := slices.BinarySearch(r.pages, asker-asker%chapterPages)
+	for _, page := range r.pages[first:] {
+		if page > last || id == "" {
+			break
+		}
 		t, err := r.testimony(ctx, page)
 		if err != nil {
-			return -1, 0, err
+			return false, false, err
 		}
-		if font := slices.IndexFunc(t.fonts, func(f pdftext.Font) bool { return f.ID == id }); font >= 0 {
-			return page, font, nil
+		font := slices.IndexFunc(t.fonts, func(f pdftext.Font) bool { return f.ID == id })
+		if font < 0 {
+			continue
+		}
+		v, err := r.verdicts(ctx, page)
+		if err != nil || v.fault == nil {
+			return v.honest[font], true, err
+		}
+		if page == asker {
+			return false, false, v.fault
 		}
 	}
-	return -1, 0, nil
+	return false, false, nil
 }
 
 // trust reports whether the fonts of a page say what they show. A font with a small part,
@@ -80,33 +100,39 @@ func (r *Reader) firstSample(ctx context.Context, id string, last int) (page, fo
 func (r *Reader) trust(ctx context.Context, index int, layer *raster.TextLayer) (suspects []pdftext.WordIndex, trusted bool, err error) {
 	checked, sampled := false, 0
 	for _, f := range layer.Fonts {
-		page, font, err := r.firstSample(ctx, f.ID, index)
-		if err != nil {
-			return nil, false, err
-		}
+		honest, found, err := r.firstVerdict(ctx, f.ID, index, index)
 		if len(f.Samples) > 0 {
 			if f.ID == "" {
-				page, font = index, sampled
+				var own verdicts
+				own, err = r.verdicts(ctx, index)
+				honest, found, err = own.honest[sampled], true, cmp.Or(err, own.fault)
 			}
 			sampled++
 		}
-		if page < 0 {
-			continue
-		}
-		honest, err := r.witnesses.at(page).honest.get(ctx, func() (map[int]bool, error) { return r.judge(ctx, page) })
 		switch {
-		case err != nil || !honest[font] && f.Words == nil:
+		case err != nil || found && !honest && f.Words == nil:
 			return nil, false, err
-		case honest[font]:
+		case honest:
 			checked = true
-		default:
+		case found:
 			suspects = append(suspects, f.Words...)
 		}
 	}
 	return suspects, checked || plainNumbers(layer.Lines), nil
 }
 
-// judge reads the samples of the fonts that a page is the first to have.
+func (r *Reader) verdicts(ctx context.Context, index int) (verdicts, error) {
+	return r.witnesses.at(index).verdicts.get(ctx, func() (verdicts, error) {
+		honest, err := r.judge(ctx, index)
+		if errors.As(err, new(*raster.PageError)) {
+			return verdicts{fault: err}, nil
+		}
+		return verdicts{honest: honest}, err
+	})
+}
+
+// judge reads the samples of the fonts that no earlier page has a verdict on. It waits
+// only for earlier pages, so no two pages wait for each other.
 func (r *Reader) judge(ctx context.Context, index int) (map[int]bool, error) {
 	t, err := r.testimony(ctx, index)
 	if err != nil {
@@ -115,16 +141,20 @@ func (r *Reader) judge(ctx context.Context, index int) (map[int]bool, error) {
 	var fonts []int
 	var quads []document.Quad
 	for i, f := range t.fonts {
-		page, font, err := r.firstSample(ctx, f.ID, index)
+		_, judged, err := r.firstVerdict(ctx, f.ID, index, index-1)
 		if err != nil {
 			return nil, err
 		}
-		if page < 0 || page == index && font == i {
+		repeated := f.ID != "" && slices.ContainsFunc(t.fonts[:i], func(other pdftext.Font) bool { return other.ID == f.ID })
+		if !judged && !repeated {
 			fonts = append(fonts, i)
 			for _, sample := range f.Samples {
 				quads = append(quads, sample.Quad)
 			}
 		}
+	}
+	if len(fonts) == 0 {
+		return nil, nil
 	}
 	seen, err := r.recognise(ctx, index, t.frame, quads)
 	if err != nil {

@@ -24,7 +24,7 @@ func rasteriser(b *testing.B, cacheDir string, workers int) (*raster.Rasteriser,
 func BenchmarkRaster(b *testing.B) {
 	const documents, pages = 12, 47
 	pdf, cacheDir := fileOf(b, testdoc.PDF(testdoc.ProsePages(1, pages, testdoc.FullPage)...)), b.TempDir()
-	require.NoError(b, raster.Warm(b.Context(), cacheDir))
+	require.NoError(b, raster.Warm(b.Context(), raster.Options{CacheDir: cacheDir}))
 	one, pool := rasteriser(b, cacheDir, 1)
 	two, _ := rasteriser(b, cacheDir, 2)
 

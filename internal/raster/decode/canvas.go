@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -37,6 +38,7 @@ func (s style) channels() int {
 // canvas takes a picture's rows, and passes them on, opaque and in its style.
 type canvas struct {
 	style
+	ctx     context.Context
 	emit    func(row []byte)
 	outline outline
 
@@ -57,7 +59,7 @@ func newPage(pic *picture, shape pixels.Shape, style style) (*canvas, *pixels.Im
 }
 
 func newCanvas(pic *picture, style style, emit func(row []byte)) *canvas {
-	return &canvas{style: style, emit: emit, width: pic.width, row: make([]byte, pic.width*style.channels())}
+	return &canvas{style: style, ctx: pic.ctx, emit: emit, width: pic.width, row: make([]byte, pic.width*style.channels())}
 }
 
 // readRows puts rows that are packed in a layout, as read fills them in.
@@ -83,6 +85,9 @@ func filledFrom(in io.Reader) func([]byte) error {
 
 // put takes the next row, which is grey, RGB or RGB with straight alpha, as its length tells.
 func (c *canvas) put(row []byte) error {
+	if err := c.ctx.Err(); err != nil {
+		return err
+	}
 	step := len(row) / c.width
 	if step == rgba && !isOpaque(row) {
 		row = c.flatten(row)

@@ -6,6 +6,8 @@
 package decode
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -52,6 +54,8 @@ func (f Frame) Bytes(width, height int) int64 {
 
 // Options say what Decode is to make of a frame.
 type Options struct {
+	// Context, unless nil, stops the decoding when it ends.
+	Context context.Context
 	// Width and Height are the size to scale to. They default to the frame's.
 	Width, Height int
 	// Colour keeps faint tints, such as that of old paper. Without it, an image
@@ -84,7 +88,8 @@ type picture struct {
 	lossy bool
 	// pieces, unless nil, gives the coded data in a form that a PDF can hold.
 	pieces func() ([]Piece, error)
-	// cacheDir is Options.CacheDir, by the time of painting.
+	// ctx and cacheDir are those of the Options, by the time of painting.
+	ctx      context.Context
 	cacheDir string
 }
 
@@ -184,7 +189,7 @@ func (f Frame) open(src *io.SectionReader, options Options) (*picture, error) {
 	if err != nil {
 		return nil, f.Kind.explain(err)
 	}
-	pic.cacheDir = options.CacheDir
+	pic.ctx, pic.cacheDir = cmp.Or(options.Context, context.Background()), options.CacheDir
 	return pic, nil
 }
 

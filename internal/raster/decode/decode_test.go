@@ -269,7 +269,7 @@ func TestPNGRowsMustBeExactlyTheirShape(t *testing.T) {
 	_, err := w.Write([]byte{0, 1, 2, 2, 1, 1})
 	require.NoError(t, errors.Join(err, w.Close()))
 	for height, want := range map[int][]byte{1: nil, 2: {1, 2, 2, 3}, 3: nil} {
-		img, err := decode.PNGRows(io.NewSectionReader(bytes.NewReader(data.Bytes()), 0, int64(data.Len())), pixels.Shape{Width: 2, Height: height, Channels: pixels.Grey}, false)
+		img, err := decode.PNGRows(t.Context(), io.NewSectionReader(bytes.NewReader(data.Bytes()), 0, int64(data.Len())), pixels.Shape{Width: 2, Height: height, Channels: pixels.Grey}, false)
 		if want == nil {
 			require.Error(t, err, height)
 			continue

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"context"
 	"image"
 	"io"
 	"runtime/debug"
@@ -42,7 +43,7 @@ func heifBytes(img *heif.Image) (bytes int64) {
 }
 
 func paintHEIF(c *canvas, img *heif.Image, cacheDir string) error {
-	codec, err := newCodec(img.Tiles[0].Coding, cacheDir)
+	codec, err := newCodec(c.ctx, img.Tiles[0].Coding, cacheDir)
 	if err != nil {
 		return err
 	}
@@ -71,11 +72,11 @@ func paintHEIF(c *canvas, img *heif.Image, cacheDir string) error {
 }
 
 // newCodec leaves none of the compiler's garbage behind, and lets little of it pile up.
-func newCodec(coding heif.Coding, cacheDir string) (*heif.Codec, error) {
+func newCodec(ctx context.Context, coding heif.Coding, cacheDir string) (*heif.Codec, error) {
 	const eagerly = 10
 	defer collect(heif.CompilerBytes)
 	defer debug.SetGCPercent(debug.SetGCPercent(eagerly))
-	return heif.NewCodec(coding, cacheDir)
+	return heif.NewCodec(ctx, coding, cacheDir)
 }
 
 // heifRows reads a grid from the top, and decodes each row of tiles when it gets there.

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"bufio"
+	"context"
 	"encoding/binary"
 	"errors"
 	"image/color"
@@ -28,12 +29,12 @@ type pngFile struct {
 
 // PNGRows decodes what would be the data of a PNG with 8 bits a sample, as PDFs often hold it.
 // It fails unless the data has exactly that shape. Colour is as in Options.
-func PNGRows(src *io.SectionReader, shape pixels.Shape, colour bool) (*pixels.Image, error) {
+func PNGRows(ctx context.Context, src *io.SectionReader, shape pixels.Shape, colour bool) (*pixels.Image, error) {
 	f := &pngFile{src: src, bare: true, layout: layout{samples: shape.Channels, bits: 8}}
 	if shape.Channels == pixels.RGB {
 		f.layout.model = modelRGB
 	}
-	f.picture = picture{width: shape.Width, height: shape.Height, channels: shape.Channels, paint: f.paintRows}
+	f.picture = picture{ctx: ctx, width: shape.Width, height: shape.Height, channels: shape.Channels, paint: f.paintRows}
 	return PNG.paint(&f.picture, shape, colour)
 }
 

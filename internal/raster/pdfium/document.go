@@ -1,6 +1,7 @@
 package pdfium
 
 import (
+	"context"
 	"errors"
 	"io"
 	"math"
@@ -39,8 +40,8 @@ func (s *source) ReadAt(p []byte, at int64) (int, error) {
 }
 
 // Open opens a PDF in an instance of its own, which may hold limit bytes.
-func (l *Library) Open(file io.ReaderAt, size int64, password string, limit int64) (*Document, error) {
-	in, err := l.instantiate(limit)
+func (l *Library) Open(ctx context.Context, file io.ReaderAt, size int64, password string, limit int64) (*Document, error) {
+	in, err := l.instantiate(ctx, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -84,8 +85,8 @@ func (d *Document) Suspend() (held int64, ok bool) {
 }
 
 // Resume continues with the same file, and a new limit on all that the document holds.
-func (d *Document) Resume(file io.ReaderAt, limit int64) {
-	d.source.ReaderAt = file
+func (d *Document) Resume(ctx context.Context, file io.ReaderAt, limit int64) {
+	d.ctx, d.source.ReaderAt = ctx, file
 	d.mem.limit, d.mem.peak = limit, d.mem.held()
 }
 

@@ -18,6 +18,8 @@ const (
 	smallestTrim = 128 << 10
 )
 
+var errHidden = errors.New("start pdfium: this version of go-pdfium hides the module's functions")
+
 // export is a function of the WebAssembly module.
 type export interface {
 	CallWithStack(ctx context.Context, stack []uint64) error
@@ -34,6 +36,7 @@ type fileServer interface {
 //
 // The first fault sticks: later calls return 0, and Err reports it.
 type instance struct {
+	ctx     context.Context // of the call in hand
 	api     gopdfium.Pdfium
 	files   fileServer
 	mem     *memory
@@ -44,7 +47,7 @@ type instance struct {
 	fault   error
 }
 
-func (l *Library) instantiate(limit int64) (*instance, error) {
+func (l *Library) instantiate(ctx context.Context, limit int64) (*instance, error) {
 	mem, err := newMemory()
 	if err != nil {
 		return nil, err
@@ -55,12 +58,12 @@ func (l *Library) instantiate(limit int64) (*instance, error) {
 		mem.unmap()
 		return nil, fmt.Errorf("start pdfium: %w", err)
 	}
-	in := &instance{api: api, mem: mem, exports: map[string]export{}}
+	in := &instance{ctx: ctx, api: api, mem: mem, exports: map[string]export{}}
 	// Fn is exported, but the type of its result is internal, so no interface can name it.
 	in.lookup = reflect.ValueOf(api.GetImplementation()).MethodByName("Fn")
 	if in.files, _ = api.GetImplementation().(fileServer); in.files == nil || !in.lookup.IsValid() {
 		in.close()
-		return nil, errors.New("start pdfium: this version of go-pdfium hides the module's functions")
+		return nil, errHidden
 	}
 	in.scratch = in.call("malloc", scratchBytes)
 	in.trim()
@@ -103,7 +106,7 @@ func (in *instance) invoke(fn export, args ...uint32) uint32 {
 	for i, arg := range args {
 		in.stack[i] = uint64(arg)
 	}
-	if err := fn.CallWithStack(context.Background(), in.stack[:]); err != nil {
+	if err := fn.CallWithStack(in.ctx, in.stack[:]); err != nil {
 		in.fault = fmt.Errorf("pdfium crashed: %w", err)
 		return 0
 	}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 
 	gopdfium "github.com/klippa-app/go-pdfium"
 	"github.com/klippa-app/go-pdfium/webassembly"
@@ -28,7 +29,10 @@ type Library struct {
 
 // Load compiles pdfium, which takes seconds and some 300 MiB, unless cacheDir has the
 // result already. An empty cacheDir keeps no cache.
-func Load(cacheDir string) (*Library, error) {
+//
+// Interruptible code returns to Go in every loop, so it stops when its context ends and
+// never holds up the garbage collector. It is several times slower.
+func Load(cacheDir string, interruptible bool) (*Library, error) {
 	lib := &Library{cache: wazero.NewCompilationCache()}
 	if cacheDir != "" {
 		var err error
@@ -43,6 +47,7 @@ func Load(cacheDir string) (*Library, error) {
 		FSConfig: systemFonts(),
 		RuntimeConfig: wazero.NewRuntimeConfig().
 			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
+			WithCloseOnContextDone(interruptible).
 			WithCompilationCache(lib.cache),
 		Stdout: io.Discard,
 		Stderr: io.Discard,
@@ -72,12 +77,18 @@ func (l *Library) Close() error {
 
 // Edit lends go-pdfium's whole API, on a fresh instance that may hold limit bytes.
 // If pdfium was refused memory the result is a *MemoryError, whatever edit returned.
-func (l *Library) Edit(limit int64, edit func(gopdfium.Pdfium) error) error {
-	in, err := l.instantiate(limit)
+func (l *Library) Edit(ctx context.Context, limit int64, edit func(gopdfium.Pdfium) error) error {
+	in, err := l.instantiate(ctx, limit)
 	if err != nil {
 		return err
 	}
 	defer in.close()
+	// go-pdfium's wrappers take no context, but run under this field's.
+	field := reflect.ValueOf(in.api.GetImplementation()).Elem().FieldByName("Context")
+	if !field.CanSet() {
+		return errHidden
+	}
+	field.Set(reflect.ValueOf(ctx))
 	err = edit(in.api)
 	if fault := in.Err(); fault != nil {
 		return fault

@@ -48,7 +48,6 @@ func (c *call) decode() error {
 	return nil
 }
 
-// codecCache is apart from pdfium's, whose files tell whether that has been compiled.
 func (s *Service) codecCache() string { return filepath.Join(s.opts.CacheDir, "codecs") }
 
 func (c *call) decodeFrame(src *io.SectionReader, frame decode.Frame, size Size) (*pixels.Image, error) {
@@ -57,12 +56,14 @@ func (c *call) decodeFrame(src *io.SectionReader, frame decode.Frame, size Size)
 	if frame.Work > ShelfBytes*2/3-c.shelf.held() {
 		defer debug.FreeOSMemory()
 	}
-	return decode.Decode(src, frame, decode.Options{Width: size[0], Height: size[1], Colour: c.Target.Colour, PDF: c, CacheDir: c.codecCache()})
+	return decode.Decode(src, frame, decode.Options{
+		Context: c.ctx, Width: size[0], Height: size[1], Colour: c.Target.Colour, PDF: c, CacheDir: c.codecCache(),
+	})
 }
 
 // RenderPDF lends pdfium's codecs to package decode.
 func (c *call) RenderPDF(pdf io.ReaderAt, size int64, shape pixels.Shape) (img *pixels.Image, err error) {
-	wrapped := &call{Service: c.Service, Request: c.Request, file: io.NewSectionReader(pdf, 0, size)}
+	wrapped := &call{Service: c.Service, Request: c.Request, ctx: c.ctx, file: io.NewSectionReader(pdf, 0, size)}
 	wrapped.Index = 0
 	err = wrapped.withPage(false, func(page *pdfium.Page) error {
 		found, err := c.inspect(page)

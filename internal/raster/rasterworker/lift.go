@@ -145,7 +145,7 @@ func (c *call) decodeDeflated(page *pdfium.Page, data []byte, stored pixels.Shap
 		return nil
 	}
 	defer refund()
-	img, _ := decode.PNGRows(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), stored, c.Target.Colour)
+	img, _ := decode.PNGRows(c.ctx, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), stored, c.Target.Colour)
 	return img
 }
 

@@ -32,6 +32,8 @@ type Options struct {
 	Ceiling int64 `json:"ceiling"`
 	// MaxPixels is the size of the largest image that is accepted.
 	MaxPixels int64 `json:"max_pixels"`
+	// Interruptible is for a service inside the server, which cannot be killed. It has its own, slower, build of pdfium.
+	Interruptible bool `json:"interruptible,omitempty"`
 }
 
 // Target is the resolution that a page is wanted at.

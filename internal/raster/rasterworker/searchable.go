@@ -58,7 +58,7 @@ func (c *call) writeSearchable(layers, out *os.File) error {
 	if err != nil {
 		return err
 	}
-	return searchable.Create(w, c.file, frames, text, c.Grant, decode.Options{CacheDir: c.codecCache()})
+	return searchable.Create(w, c.file, frames, text, c.Grant, decode.Options{Context: c.ctx, CacheDir: c.codecCache()})
 }
 
 // saveAnew has pdfium write the PDF with sound tables, and with its encryption unless that is to go.
@@ -72,7 +72,7 @@ func (c *call) saveAnew(w io.Writer) error {
 	if c.Unlock {
 		flags = requests.SaveFlagRemoveSecurity
 	}
-	return library.Edit(ShelfBytes+c.Grant, func(api gopdfium.Pdfium) error {
+	return library.Edit(c.ctx, ShelfBytes+c.Grant, func(api gopdfium.Pdfium) error {
 		doc, err := api.OpenDocument(&requests.OpenDocument{
 			FileReader: io.NewSectionReader(c.file, 0, c.file.Size()), FileReaderSize: c.file.Size(), Password: &c.Password,
 		})

@@ -3,22 +3,18 @@
 package rasterworker
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"sync"
 
 	"quire/internal/raster/pdfium"
 	"quire/internal/worker"
 )
-
-// errCold stops a worker from compiling pdfium, which takes more memory than it has.
-var errCold = errors.New("pdfium is not in the cache")
 
 // unreadableError is a fault of one page. Its text goes to the caller.
 type unreadableError string
@@ -46,7 +42,7 @@ func New(options json.RawMessage) (worker.Handler, error) {
 		if err := call.Decode(&req); err != nil {
 			return worker.Reply{}, err
 		}
-		reply, files, err := service.Do(call.Method, req, call.Files)
+		reply, files, err := service.Do(context.Background(), call.Method, req, call.Files)
 		return worker.Reply{Value: reply, Files: files}, err
 	}, nil
 }
@@ -76,22 +72,29 @@ func (s *Service) Close() error {
 type call struct {
 	*Service
 	Request
+	ctx   context.Context
 	file  *io.SectionReader
 	reply Reply
 	out   *os.File // goes back with the reply
 }
 
 // Do serves one call. The files that it is given stay the caller's, and so do those that it returns.
-func (s *Service) Do(method string, req Request, files []*os.File) (Reply, []*os.File, error) {
+// The end of ctx stops only a service that is Interruptible: a worker is killed instead.
+func (s *Service) Do(ctx context.Context, method string, req Request, files []*os.File) (Reply, []*os.File, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if method == MethodWarm {
-		return Reply{}, nil, s.warm()
+		return Reply{}, nil, s.opts.warm()
 	}
-	c := &call{Service: s, Request: req}
+	c := &call{Service: s, Request: req, ctx: ctx}
 	err := c.use(files[0])
 	if err == nil {
 		err = c.dispatch(method, files[1:])
+	}
+	if ctx.Err() != nil {
+		// Reads have failed since, and whatever was made of that is void.
+		c.shelf.clear()
+		err = context.Cause(ctx)
 	}
 	if err == nil && c.out != nil {
 		return c.reply, []*os.File{c.out}, nil
@@ -109,9 +112,22 @@ func (s *Service) Do(method string, req Request, files []*os.File) (Reply, []*os
 func (c *call) use(file *os.File) error {
 	info, err := file.Stat()
 	if err == nil {
-		c.file = io.NewSectionReader(file, 0, info.Size())
+		c.file = io.NewSectionReader(interruptibleFile{c.ctx, file}, 0, info.Size())
 	}
 	return err
+}
+
+// interruptibleFile stops the parsers and decoders that are written in Go at their next read.
+type interruptibleFile struct {
+	ctx  context.Context
+	file *os.File
+}
+
+func (f interruptibleFile) ReadAt(p []byte, at int64) (int, error) {
+	if err := f.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return f.file.ReadAt(p, at)
 }
 
 func (c *call) dispatch(method string, more []*os.File) error {
@@ -156,37 +172,3 @@ func (c *call) explain(err error) (Reply, error) {
 }
 
 func (c *call) atCeiling() bool { return c.Grant >= c.opts.Ceiling }
-
-// warm leaves pdfium in the cache, replacing a copy that does not load.
-func (s *Service) warm() error {
-	library, err := pdfium.Load(s.opts.CacheDir)
-	if err != nil {
-		for _, damaged := range s.cached() {
-			if err := os.Remove(filepath.Join(s.opts.CacheDir, damaged)); err != nil {
-				return err
-			}
-		}
-		if library, err = pdfium.Load(s.opts.CacheDir); err != nil {
-			return err
-		}
-	}
-	return library.Close()
-}
-
-func (s *Service) cached() []string {
-	files, _ := fs.Glob(os.DirFS(s.opts.CacheDir), "wazero-*/*") // fails only for a bad pattern
-	return files
-}
-
-func (s *Service) pdfium() (_ *pdfium.Library, err error) {
-	if s.library == nil {
-		if len(s.cached()) == 0 {
-			return nil, errCold
-		}
-		if s.library, err = pdfium.Load(s.opts.CacheDir); err != nil {
-			return nil, errors.Join(errCold, err)
-		}
-		debug.FreeOSMemory()
-	}
-	return s.library, nil
-}

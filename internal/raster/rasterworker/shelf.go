@@ -91,8 +91,8 @@ func (c *call) withPDF(work func(*pdfium.Document) error) error {
 	doc := c.shelf.take(c.Document)
 	room := ShelfBytes - c.shelf.held()
 	if doc != nil {
-		doc.Resume(c.file, room+c.Grant)
-	} else if doc, err = library.Open(c.file, c.file.Size(), c.Password, room+c.Grant); err != nil {
+		doc.Resume(c.ctx, c.file, room+c.Grant)
+	} else if doc, err = library.Open(c.ctx, c.file, c.file.Size(), c.Password, room+c.Grant); err != nil {
 		return err
 	}
 	err = work(doc)

@@ -40,6 +40,7 @@ var (
 
 // Codec decodes HEVC tiles or AV1 tiles.
 type Codec struct {
+	ctx     context.Context
 	cache   wazero.CompilationCache
 	runtime wazero.Runtime
 	module  wazero.CompiledModule
@@ -47,7 +48,8 @@ type Codec struct {
 
 // NewCodec compiles the codec for a coding, which takes about a second unless cacheDir
 // has the result. It does without a cache that is unset, read-only or damaged.
-func NewCodec(coding Coding, cacheDir string) (*Codec, error) {
+// If ctx can end, the codec is compiled so that it stops then, which makes it slower.
+func NewCodec(ctx context.Context, coding Coding, cacheDir string) (*Codec, error) {
 	packed := heicModule
 	if coding.AV1 {
 		packed = avifModule
@@ -62,17 +64,17 @@ func NewCodec(coding Coding, cacheDir string) (*Codec, error) {
 	}
 	if cacheDir != "" {
 		if cache, err := wazero.NewCompilationCacheWithDir(cacheDir); err == nil {
-			if codec, err := compile(binary, cache); err == nil {
+			if codec, err := compile(ctx, binary, cache); err == nil {
 				return codec, nil
 			}
 		}
 	}
-	return compile(binary, wazero.NewCompilationCache())
+	return compile(ctx, binary, wazero.NewCompilationCache())
 }
 
-func compile(binary []byte, cache wazero.CompilationCache) (*Codec, error) {
-	ctx := context.Background()
-	c := &Codec{cache: cache, runtime: wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().WithCompilationCache(cache))}
+func compile(ctx context.Context, binary []byte, cache wazero.CompilationCache) (*Codec, error) {
+	config := wazero.NewRuntimeConfig().WithCompilationCache(cache).WithCloseOnContextDone(ctx.Done() != nil)
+	c := &Codec{ctx: ctx, cache: cache, runtime: wazero.NewRuntimeWithConfig(ctx, config)}
 	_, err := wasi_snapshot_preview1.Instantiate(ctx, c.runtime)
 	if err == nil {
 		c.module, err = c.runtime.CompileModule(ctx, binary)
@@ -115,7 +117,7 @@ func (c *Codec) Decode(t Tile) (img image.Image, free func(), err error) {
 		return nil, nil, fmt.Errorf("map codec's memory: %w", err)
 	}
 	free = func() { _ = unix.Munmap(space) } // fails only for memory that was never mapped
-	in := &instance{space: space}
+	in := &instance{ctx: c.ctx, space: space}
 	if img, err = in.decode(c, t); err == nil {
 		return img, free, nil
 	}
@@ -127,6 +129,7 @@ func (c *Codec) Decode(t Tile) (img image.Image, free func(), err error) {
 
 // instance is one run of a codec, in memory that never moves.
 type instance struct {
+	ctx     context.Context
 	space   []byte
 	refused bool
 	module  api.Module
@@ -150,7 +153,7 @@ func (in *instance) call(name string, args ...uint64) uint64 {
 	if in.failed {
 		return 0
 	}
-	results, err := in.module.ExportedFunction(name).Call(context.Background(), args...)
+	results, err := in.module.ExportedFunction(name).Call(in.ctx, args...)
 	if in.failed = err != nil || in.refused || uint32(results[0]) == 0; in.failed {
 		return 0
 	}
@@ -173,7 +176,7 @@ func (in *instance) number(at uint64) int {
 }
 
 func (in *instance) decode(c *Codec, t Tile) (img image.Image, err error) {
-	ctx := experimental.WithMemoryAllocator(context.Background(),
+	ctx := experimental.WithMemoryAllocator(in.ctx,
 		experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return in }))
 	if in.module, err = c.runtime.InstantiateModule(ctx, c.module, wazero.NewModuleConfig().WithName("")); err != nil {
 		return nil, fmt.Errorf("start codec: %w", err)

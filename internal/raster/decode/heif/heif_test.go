@@ -74,7 +74,7 @@ func TestAGridIsCroppedTurnedAndMirroredAsItsPropertiesSay(t *testing.T) {
 func TestACodecIsCachedAndOutlivesADamagedCache(t *testing.T) {
 	dir := t.TempDir()
 	for range 2 {
-		codec, err := NewCodec(Coding{AV1: true}, dir)
+		codec, err := NewCodec(t.Context(), Coding{AV1: true}, dir)
 		require.NoError(t, err)
 		codec.Close()
 		cached, _ := filepath.Glob(filepath.Join(dir, "*", "*"))

@@ -1,0 +1,68 @@
+package raster
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"quire/internal/worker"
+)
+
+// mostDeaths is how many workers in a row may die on one page. The first may be chance.
+const mostDeaths = 2
+
+// harm is what a document's pages have done to workers, so that none does it again.
+type harm struct {
+	// slow means that a call has run for longer than Options.Patience.
+	slow atomic.Bool
+
+	mu    sync.Mutex
+	pages map[int]pageHarm
+}
+
+type pageHarm struct {
+	deaths int
+	final  error // what every later call for the page fails with
+}
+
+func (h *harm) of(index int) pageHarm {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.pages[index]
+}
+
+// crashed reports whether the page's last call cost a worker its life.
+func (h *harm) crashed(index int) bool { return h.of(index).deaths > 0 }
+
+// note records how a call ended.
+func (h *harm) note(index int, err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	page := h.pages[index]
+	switch {
+	case page.final != nil:
+		return
+	case err == nil:
+		delete(h.pages, index)
+		return
+	case errors.As(err, new(*TimeoutError)):
+		page.final = err
+	case workerDied(err):
+		if page.deaths++; page.deaths >= mostDeaths {
+			page.final = err
+		}
+	default:
+		return
+	}
+	if index == wholeFile {
+		page.final = nil // these calls have nothing in common but the file
+	}
+	if h.pages == nil {
+		h.pages = map[int]pageHarm{}
+	}
+	h.pages[index] = page
+}
+
+func workerDied(err error) bool {
+	return errors.As(err, new(*worker.DiedError)) && !errors.Is(err, worker.ErrStart)
+}

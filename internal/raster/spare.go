@@ -1,0 +1,102 @@
+package raster
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"quire/internal/budget"
+	"quire/internal/worker"
+)
+
+// While every worker of the pool is on a slow call, the quick calls of other documents
+// run one at a time in a spare worker, which the ledger pays for. No slow call runs there:
+// one that turns out to be is stopped, and waits for the pool.
+
+const (
+	defaultPatience = 10 * time.Second
+	// sparePoll is how often a waiting call looks whether it can have the spare worker.
+	sparePoll = 100 * time.Millisecond
+)
+
+var errNotQuick = errors.New("the call is too slow for the spare worker")
+
+// spare is the turn at the spare worker, and its memory.
+type spare struct{ turn, bytes *budget.Reservation }
+
+func (s *spare) release() {
+	if s != nil {
+		s.bytes.Release()
+		s.turn.Release()
+	}
+}
+
+// watchForSlowness counts a call in the pool as slow, from Patience on until stop is called.
+func (r *Rasteriser) watchForSlowness(j job) (stop func()) {
+	timer := time.AfterFunc(r.opts.Patience, func() {
+		j.harm.slow.Store(true)
+		r.slowCalls.Add(1)
+	})
+	return func() {
+		if !timer.Stop() {
+			r.slowCalls.Add(-1)
+		}
+	}
+}
+
+// borrow waits for a worker of the pool or for the spare one, whichever is to be had first.
+func (r *Rasteriser) borrow(ctx context.Context, j job, maySpare bool) (*worker.Worker, *spare, error) {
+	waiting, stop := context.WithCancel(ctx)
+	found := make(chan *spare, 1)
+	go func() {
+		defer close(found)
+		for maySpare && r.opts.Ledger != nil {
+			select {
+			case <-waiting.Done():
+				return
+			case <-time.After(sparePoll):
+			}
+			if s := r.takeSpare(j); s != nil {
+				found <- s
+				stop()
+				return
+			}
+		}
+	}()
+	w, err := r.opts.Pool.Acquire(waiting, r.spec)
+	stop()
+	s := <-found
+	if w == nil && s != nil {
+		return nil, s, nil
+	}
+	s.release()
+	return w, nil, err
+}
+
+// takeSpare must not wait for bytes, because the caller holds a grant.
+func (r *Rasteriser) takeSpare(j job) *spare {
+	if r.slowCalls.Load() < int64(r.opts.Pool.Size()) || j.harm.slow.Load() {
+		return nil
+	}
+	turn := r.spareTurn.TryReserve(1)
+	if turn == nil {
+		return nil
+	}
+	bytes := r.opts.Ledger.TryReserve(WorkerBytes)
+	if bytes == nil {
+		turn.Release()
+		return nil
+	}
+	return &spare{turn: turn, bytes: bytes}
+}
+
+func (r *Rasteriser) runInSpare(ctx context.Context, s *spare, j job) (a answer, err error) {
+	defer s.release()
+	ctx, cancel := context.WithTimeoutCause(ctx, r.opts.Patience, errNotQuick)
+	defer cancel()
+	a.files, err = worker.RunOnce(ctx, r.spec, j.call(&a))
+	if errors.Is(err, errNotQuick) {
+		j.harm.slow.Store(true)
+	}
+	return a, err
+}
