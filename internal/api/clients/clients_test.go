@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -139,4 +140,33 @@ func TestAConnectionThatIsBeingServedIsNeverEvicted(t *testing.T) {
 	close(proceed)
 	assert.Equal(t, http.StatusOK, status(t, first))
 	assert.Equal(t, http.StatusOK, status(t, second))
+}
+
+func TestReadersThatKeepUpButNeverEndMakeWayToo(t *testing.T) {
+	dial := serve(t, clients.Limits{Connections: 4, Timeout: time.Hour}, func(w http.ResponseWriter, r *http.Request) {
+		for err := error(nil); err == nil && r.URL.Path == "/endless"; {
+			_, err = w.Write(make([]byte, 32<<10))
+		}
+	})
+	for range 4 {
+		conn := dial("GET /endless HTTP/1.1\r\nHost: quire\r\n\r\n")
+		go func() {
+			for err := error(nil); err == nil; time.Sleep(10 * time.Millisecond) {
+				_, err = conn.Read(make([]byte, 32<<10))
+			}
+		}()
+	}
+	assert.Equal(t, http.StatusOK, status(t, dial(get)))
+}
+
+func TestAHeadOfVeryManyLinesIsRefusedAndABodyIsNot(t *testing.T) {
+	dial := serve(t, clients.Limits{Connections: 8, Timeout: time.Hour}, swallow)
+	assert.Equal(t, http.StatusBadRequest, status(t, dial("GET / HTTP/1.1\r\n"+strings.Repeat("a:\r\n", 900))))
+
+	lines := post(9000) + strings.Repeat("\n", 9000)
+	conn := dial(lines)
+	assert.Equal(t, http.StatusOK, status(t, conn))
+	_, err := io.WriteString(conn, lines)
+	require.NoError(t, err)
+	assert.Equal(t, http.StatusOK, status(t, conn))
 }

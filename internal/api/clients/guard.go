@@ -3,11 +3,11 @@
 package clients
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -33,7 +33,7 @@ type Limits struct {
 // Serve is server.Serve(listener) under the limits. It sets the server's
 // timeouts and connection hooks, and wraps its handler.
 func Serve(server *http.Server, listener net.Listener, limits Limits) error {
-	g := &guard{Listener: listener, limits: limits, open: map[net.Conn]*lag{}, closed: make(chan struct{})}
+	g := &guard{Listener: listener, limits: limits, open: map[*client]struct{}{}, closed: make(chan struct{})}
 	server.MaxHeaderBytes = maxHeaderBytes
 	server.ReadHeaderTimeout = limits.Timeout
 	server.IdleTimeout = idleTimeout
@@ -43,10 +43,7 @@ func Serve(server *http.Server, listener net.Listener, limits Limits) error {
 	return server.Serve(g)
 }
 
-// lag says since when the server has been waiting for a client. It is nil while it is the server's turn.
-type lag = atomic.Pointer[time.Time]
-
-type lagKey struct{}
+type clientKey struct{}
 
 // guard is a listener that knows its connections.
 type guard struct {
@@ -56,7 +53,7 @@ type guard struct {
 	closeOnce sync.Once
 
 	mu   sync.Mutex
-	open map[net.Conn]*lag
+	open map[*client]struct{}
 }
 
 // Accept holds a new connection until there is room for it, or room can be made.
@@ -74,7 +71,7 @@ func (g *guard) Accept() (net.Conn, error) {
 		}
 	}
 	boundBuffers(conn)
-	return conn, nil
+	return &client{Conn: conn}, nil
 }
 
 func (g *guard) Close() error {
@@ -88,46 +85,71 @@ func (g *guard) full() bool {
 	return len(g.open) >= g.limits.Connections
 }
 
-// evict hangs up on the client that is furthest behind, if any is far enough.
+// evict hangs up on one client, if any deserves it.
 func (g *guard) evict() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	var slowest net.Conn
-	earliest := time.Now().Add(-evictAfter)
-	for conn, behind := range g.open {
-		if since := behind.Load(); since != nil && since.Before(earliest) {
-			slowest, earliest = conn, *since
-		}
-	}
-	if slowest == nil {
+	c := cmp.Or(g.furthestBehind(), g.newestSlow())
+	if c == nil {
 		return false
 	}
-	delete(g.open, slowest)
-	_ = slowest.Close()
+	delete(g.open, c)
+	_ = c.Close()
 	return true
 }
 
+func (g *guard) furthestBehind() (slowest *client) {
+	earliest := time.Now().Add(-evictAfter)
+	for c := range g.open {
+		if since := c.behind.Load(); since != nil && since.Before(earliest) {
+			slowest, earliest = c, *since
+		}
+	}
+	return slowest
+}
+
+// newestSlow is for clients that keep up, but take so long that hardly a connection comes
+// free. It is the one with the least to lose, so that the others get to their end.
+func (g *guard) newestSlow() (newest *client) {
+	recent := 0
+	for c := range g.open {
+		switch waited := c.waited.Load(); {
+		case time.Since(c.began) < evictAfter:
+			recent++
+		case c.behind.Load() == nil || waited < int64(evictAfter):
+		case newest == nil || waited < newest.waited.Load():
+			newest = c
+		}
+	}
+	if recent > len(g.open)/8 {
+		return nil
+	}
+	return newest
+}
+
 func (g *guard) track(ctx context.Context, conn net.Conn) context.Context {
-	behind := new(lag)
+	c, _ := conn.(*client)
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.open[conn] = behind
-	return context.WithValue(ctx, lagKey{}, behind)
+	g.open[c] = struct{}{}
+	return context.WithValue(ctx, clientKey{}, c)
 }
 
 func (g *guard) observe(conn net.Conn, state http.ConnState) {
+	c, _ := conn.(*client)
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	behind, ok := g.open[conn]
-	if !ok {
-		return
-	}
+	c.began = time.Now()
 	switch state {
 	case http.StateNew, http.StateIdle:
-		behind.Store(new(time.Now()))
+		c.behind.Store(new(c.began))
+		c.waited.Store(0)
+		c.lines = 0
+		c.inHead.Store(true)
 	case http.StateActive:
-		behind.Store(nil)
+		c.behind.Store(nil)
+		c.inHead.Store(false)
 	case http.StateClosed, http.StateHijacked:
-		delete(g.open, conn)
+		delete(g.open, c)
 	}
 }

@@ -25,10 +25,10 @@ const (
 // pace times the client's side of each request.
 func (g *guard) pace(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		behind, _ := r.Context().Value(lagKey{}).(*lag)
+		c, _ := r.Context().Value(clientKey{}).(*client)
 		x := &exchange{
 			ResponseWriter: w, control: http.NewResponseController(w), guard: g,
-			lag: behind, body: r.Body, unread: r.ContentLength != 0,
+			client: c, body: r.Body, unread: r.ContentLength != 0,
 			unsent: r.Header.Get("Expect") != "",
 		}
 		// Without this, net/http reads on at the first write, with no deadline.
@@ -46,7 +46,7 @@ type exchange struct {
 	http.ResponseWriter
 	control *http.ResponseController
 	guard   *guard
-	lag     *lag
+	client  *client
 	debt    time.Duration
 
 	body     io.Reader
@@ -58,13 +58,15 @@ type exchange struct {
 
 // await runs one transfer under what is left of the client's time.
 func (x *exchange) await(setDeadline func(time.Time) error, transfer func() (int, error)) (int, error) {
-	since := time.Now().Add(-x.debt)
+	start := time.Now()
+	since := start.Add(-x.debt)
 	if err := setDeadline(since.Add(x.guard.limits.Timeout)); err != nil {
 		return 0, err
 	}
-	x.lag.Store(&since)
+	x.client.behind.Store(&since)
 	n, err := transfer()
-	x.lag.Store(nil)
+	x.client.behind.Store(nil)
+	x.client.waited.Add(int64(time.Since(start)))
 	x.debt = max(0, time.Since(since)-time.Duration(n)*time.Second/minRate)
 	return n, err
 }
@@ -82,6 +84,7 @@ func (x *exchange) Read(p []byte) (int, error) {
 	switch {
 	case errors.Is(err, io.EOF):
 		x.unread, x.debt = false, 0
+		x.client.waited.Store(0)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		x.stalled, x.debt = true, 0
 		err = ErrStalled
@@ -133,13 +136,13 @@ func (x *exchange) finish() {
 	deadline := now.Add(x.guard.limits.Timeout)
 	if x.unread {
 		if x.FlushError() == nil && !x.unsent && !x.stalled {
-			x.lag.Store(&now)
+			x.client.behind.Store(&now)
 			_ = x.control.SetReadDeadline(deadline)
 			_, _ = io.CopyN(io.Discard, x.body, maxDiscard)
 		}
 		_ = x.control.SetReadDeadline(now)
 	}
 	// What is left in net/http's buffer is sent after the handler returns.
-	x.lag.Store(&now)
+	x.client.behind.Store(&now)
 	_ = x.control.SetWriteDeadline(deadline)
 }
