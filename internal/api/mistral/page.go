@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"quire/internal/document"
@@ -78,7 +79,7 @@ func (w *pageWriter) object(page *document.Page) pageObject {
 		object.Blocks = blocks(page)
 	}
 	if w.req.Confidence != "" && len(page.Lines) > 0 {
-		object.Confidence = scores(page, object.Markdown, w.req.Confidence == "word")
+		object.Confidence = w.scores(page, object.Markdown)
 	}
 	return object
 }
@@ -107,9 +108,9 @@ func (w *pageWriter) fill(object *pageObject, page *document.Page) {
 			object.Footer = withLine(object.Footer, region.Text)
 		case content != nil && w.req.TableFormat != "":
 			endRun()
-			lifted := w.table(region, content)
-			object.Tables = append(object.Tables, lifted)
-			pieces = append(pieces, fmt.Sprintf("[%s](%[1]s)", lifted.ID))
+			apart := w.table(region, content)
+			object.Tables = append(object.Tables, apart)
+			pieces = append(pieces, fmt.Sprintf("[%s](%[1]s)", apart.ID))
 		default:
 			run.Regions, run.Tables = append(run.Regions, region), append(run.Tables, content...)
 		}
@@ -154,31 +155,66 @@ func blocks(page *document.Page) []block {
 	return all
 }
 
-// maxMarkup is how far past the last word the next is looked for. One that is
-// not found that near has been rewritten or lifted out, and a later match would be another's.
+// maxMarkup is how many letters and digits past the last word the next is looked for. One
+// that is not found that near has been rewritten, and a later match would be another's.
 const maxMarkup = 64
 
-func scores(page *document.Page, markdown string, byWord bool) *confidence {
+// lifted reports whether the request takes a region out of the Markdown.
+func (w *pageWriter) lifted(region document.Region) bool {
+	return region.Role == document.RoleHeader && w.req.ExtractHeader || region.Role == document.RoleFooter && w.req.ExtractFooter ||
+		region.Role == document.RoleTable && w.req.TableFormat != ""
+}
+
+func (w *pageWriter) scores(page *document.Page, markdown string) *confidence {
+	elsewhere := map[int]bool{}
+	for _, region := range page.Regions {
+		for _, line := range region.Lines {
+			elsewhere[line] = page.Markdown == "" && w.lifted(region)
+		}
+	}
 	c := &confidence{Minimum: 1}
-	rest, passed := markdown, 0
-	for _, line := range page.Lines {
+	// missed is the length of the words since the last match, which may still stand in the way.
+	rest, passed, missed := markdown, 0, 0
+	for i, line := range page.Lines {
 		c.Average += line.Conf / float64(len(page.Lines))
 		c.Minimum = min(c.Minimum, line.Conf)
-		if !byWord {
+		if w.req.Confidence != "word" {
 			continue
 		}
 		for _, word := range line.Words {
-			c.Minimum = min(c.Minimum, word.Conf)
-			at := strings.Index(rest[:min(len(rest), maxMarkup+len(word.Text))], word.Text)
+			if c.Minimum = min(c.Minimum, word.Conf); elsewhere[i] {
+				continue
+			}
+			at := findNear(rest, word.Text, maxMarkup+missed)
 			if at < 0 {
+				missed += len(word.Text)
 				continue
 			}
 			passed += utf8.RuneCountInString(rest[:at])
 			c.Words = append(c.Words, wordScore{word.Text, word.Conf, passed})
 			passed += utf8.RuneCountInString(word.Text)
-			rest = rest[at+len(word.Text):]
+			rest, missed = rest[at+len(word.Text):], 0
 		}
 	}
 	c.Average = min(c.Average, 1) // the sum can round past it
 	return c
+}
+
+// findNear finds a word within so many letters and digits, or gives -1. A table's rules and tags do not count.
+func findNear(text, word string, letters int) int {
+	inTag := false
+	for at, char := range text {
+		switch {
+		case char == '<' || char == '>':
+			inTag = char == '<' // the page's own are escaped
+		case inTag:
+		case strings.HasPrefix(text[at:], word):
+			return at
+		case unicode.IsLetter(char) || unicode.IsDigit(char):
+			if letters--; letters < 0 {
+				return -1
+			}
+		}
+	}
+	return -1
 }

@@ -3,6 +3,7 @@ package mistral_test
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -75,4 +76,20 @@ func TestAnAnnotationIsTheFieldsOrAFailure(t *testing.T) {
 
 	_, err = answer(`{"schema":"inline","fields":null,"_parse_error":"not JSON"}`)
 	assert.Equal(t, document.CodeModelFailed, document.CodeOf(err))
+}
+
+func TestWordsKeepTheirScoresAfterAWideTableOrALongRewrittenWord(t *testing.T) {
+	escaped := strings.Repeat("a*", 100)
+	page := &document.Page{
+		Regions: []document.Region{{Role: document.RoleTable, Text: "top under"}, {Text: escaped + " end"}},
+		Tables:  []document.Table{{Rows: [][]string{append([]string{"top"}, make([]string, 20)...), {"under"}}}},
+		Lines:   []document.Line{{Words: []document.Word{{Text: "top"}, {Text: "under"}, {Text: escaped}, {Text: "end"}}}},
+	}
+	reply, err := mistral.NewReply(&mistral.Request{Confidence: "word"}, &document.Result{Pages: document.PagesOf(page)}, &format.Summary{}, 1)
+	require.NoError(t, err)
+	var out strings.Builder
+	require.NoError(t, reply.Write(&out))
+	for _, word := range []string{"top", "under", "end"} {
+		assert.Contains(t, out.String(), `{"text":"`+word+`","confidence"`)
+	}
 }
