@@ -6,6 +6,7 @@ import (
 	"crypto/subtle"
 	"encoding/hex"
 	"net/http"
+	"slices"
 	"strings"
 
 	"quire/internal/document"
@@ -28,6 +29,14 @@ type ownerKey struct{}
 func owner(r *http.Request) string {
 	name, _ := r.Context().Value(ownerKey{}).(string)
 	return name
+}
+
+// hasAccess reports whether a caller could still be this owner.
+func (s *Server) hasAccess(owner string) bool {
+	if len(s.tokens) == 0 {
+		return owner == ""
+	}
+	return slices.ContainsFunc(s.tokens, func(token digest) bool { return hex.EncodeToString(token[:]) == owner })
 }
 
 func (s *Server) authenticate(next http.Handler) http.Handler {

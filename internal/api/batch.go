@@ -12,6 +12,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/format"
+	"quire/internal/spool"
 )
 
 // maxOpenInBatch bounds the documents of one batch that are open at once.
@@ -41,7 +42,7 @@ func (s *Server) batch(w http.ResponseWriter, r *http.Request) error {
 	}
 
 	entries := make([]entry, len(c.files))
-	if err := s.resolve(r.Context(), o); err != nil {
+	if err := s.resolve(r, o); err != nil {
 		for i := range entries {
 			entries[i].err = err
 		}
@@ -49,20 +50,29 @@ func (s *Server) batch(w http.ResponseWriter, r *http.Request) error {
 		return s.writeBatch(w, c, entries)
 	}
 
+	read := func(ctx context.Context, i int) {
+		entries[i].err = recovering(func() (err error) {
+			entries[i].path, err = s.readEntry(ctx, c, c.files[i], o)
+			return err
+		})
+	}
 	err = c.run(r.Context(), func(ctx context.Context) error {
 		// One more than the engines can take keeps them busy when each file is a single page.
 		var files errgroup.Group
 		files.SetLimit(min(s.opts.Pipeline.Stats().Width+1, maxOpenInBatch))
 		for i := 0; i < len(entries) && ctx.Err() == nil; i++ {
 			files.Go(func() error {
-				entries[i].err = recovering(func() (err error) {
-					entries[i].path, err = s.readEntry(ctx, c, c.files[i], o)
-					return err
-				})
+				read(ctx, i)
 				return nil
 			})
 		}
 		_ = files.Wait() // each error is in its entry
+		// Long documents that did not fit in memory together may fit one by one.
+		for i := 0; i < len(entries) && ctx.Err() == nil; i++ {
+			if document.CodeOf(entries[i].err) == document.CodeOverloaded {
+				read(ctx, i)
+			}
+		}
 		return ctx.Err()
 	})
 	if err != nil {
@@ -77,8 +87,9 @@ func (s *Server) readEntry(ctx context.Context, c *call, file upload, o *order) 
 	if err != nil {
 		return "", err
 	}
+	defer c.memory.Remove(reading.pagesBytes)
 	defer reading.pages.Close()
-	defer reading.doc.Close()
+	defer reading.closeDoc()
 	result, err := reading.read(ctx)
 	if err != nil {
 		return "", err
@@ -88,6 +99,8 @@ func (s *Server) readEntry(ctx context.Context, c *call, file upload, o *order) 
 		return "", err
 	}
 	defer out.Close()
+	defer c.memory.Remove(int64(len(result.Structured)))
+	result.Pages = spool.Load(ctx, s.opts.Heap, reading.pages.All())
 	return out.Name(), format.WriteJSON(out, result, format.Field{Key: "filename", Value: file.name})
 }
 
@@ -107,7 +120,7 @@ func (s *Server) writeBatch(w http.ResponseWriter, c *call, entries []entry) err
 		before = ","
 		var err error
 		if e.err == nil {
-			err = copyFile(w, e.path)
+			err = copyFile(direct(c.request), e.path)
 		} else {
 			err = json.NewEncoder(w).Encode(batchFailure(c.files[i], s.record(c.request, e.err)))
 		}
@@ -134,6 +147,6 @@ func copyFile(w io.Writer, path string) error {
 		return err
 	}
 	defer file.Close()
-	_, err = io.Copy(w, file)
+	_, err = spool.Copy(w, file)
 	return err
 }

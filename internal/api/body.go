@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"quire/internal/api/clients"
+	"quire/internal/api/jsonbody"
 	"quire/internal/document"
 )
 
@@ -88,7 +89,7 @@ func readJSON(r *http.Request, limit int64, into any) error {
 	if err != nil {
 		return err
 	}
-	text, err := io.ReadAll(body)
+	text, err := io.ReadAll(held{body, outcomeOf(r).memory})
 	if err != nil {
 		return err
 	}
@@ -96,7 +97,7 @@ func readJSON(r *http.Request, limit int64, into any) error {
 	if !ok {
 		return invalid(problem{Type: "json_invalid", Loc: []string{"body"}, Msg: notUTF8})
 	}
-	return invalidJSON(json.Unmarshal(text, into))
+	return invalidJSON(jsonbody.Unmarshal(text, into))
 }
 
 const notUTF8 = "Input should be UTF-8 text: save it as UTF-8"
@@ -116,6 +117,9 @@ func invalidJSON(err error) error {
 			loc = append(loc, wrong.Field)
 		}
 		return invalid(problem{Type: "type_error", Loc: loc, Msg: "Input should not be a JSON " + wrong.Value})
+	}
+	if repeated, ok := errors.AsType[jsonbody.RepeatedKey](err); ok {
+		return invalid(problem{Type: "value_error", Loc: []string{"body", string(repeated)}, Msg: sendOnce})
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return invalid(problem{Type: "json_invalid", Loc: []string{"body"}, Msg: "JSON decode error: " + syntax.Error()})

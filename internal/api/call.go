@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"sync"
@@ -20,6 +21,7 @@ type call struct {
 	request *http.Request
 	ticket  *admission.Ticket
 	dir     *spool.Dir
+	memory  *budget.Holding
 	form    *form
 	files   []upload
 
@@ -47,7 +49,7 @@ func (s *Server) admit(r *http.Request, caller temper) (*call, error) {
 	if s.opts.Disabled {
 		return nil, document.Errorf(document.CodeNotConfigured, "OCR is switched off: set ocr.enabled")
 	}
-	c := &call{server: s, request: r, form: newForm("body"), timeout: s.opts.Limits.RequestTimeout}
+	c := &call{server: s, request: r, memory: outcomeOf(r).memory, form: queryForm(r), timeout: s.opts.Limits.RequestTimeout}
 	enter := s.queue.Admit
 	if caller == patient {
 		enter, c.waitUntil = s.queue.Join, time.Now().Add(s.opts.Limits.Wait)
@@ -92,6 +94,15 @@ func (c *call) awaitPlace(ctx context.Context) error {
 	if c.waitUntil.IsZero() {
 		return c.ticket.Start(ctx)
 	}
+	// Each holds a connection, and some of those must be left for other calls and for health checks.
+	s := c.server
+	defer s.patient.Add(-1)
+	if limit := s.opts.Limits.Waiting; s.patient.Add(1) > int64(limit) && limit > 0 {
+		if c.ticket.TryStart() {
+			return nil
+		}
+		return s.overloaded(fmt.Sprintf(", and %d more wait, which is half of server.max_connections", limit))
+	}
 	waiting, cancel := context.WithDeadline(ctx, c.waitUntil)
 	defer cancel()
 	err := c.ticket.Start(waiting)
@@ -108,7 +119,7 @@ func (c *call) closeLater(file io.Closer) {
 	c.open = append(c.open, file)
 }
 
-// close gives up the call's place, if run has not, and removes its files.
+// close gives up the call's place, if run has not, and removes its files. It is safe to call twice.
 func (c *call) close() {
 	c.ticket.Done()
 	for _, file := range c.open {

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"math"
@@ -16,6 +15,8 @@ import (
 const (
 	codeInvalidKey       document.Code = "invalid_api_key"
 	codeCrossOrigin      document.Code = "cross_origin"
+	codeUnknownHost      document.Code = "unknown_host"
+	codeBadRange         document.Code = "range_not_satisfiable"
 	codeMethodNotAllowed document.Code = "method_not_allowed"
 	codeClientStalled    document.Code = "client_stalled"
 	codeValidation       document.Code = "validation_failed"
@@ -30,8 +31,10 @@ func statusOf(code document.Code) int {
 	switch code {
 	case codeInvalidKey:
 		return http.StatusUnauthorized
-	case codeCrossOrigin:
+	case codeCrossOrigin, codeUnknownHost:
 		return http.StatusForbidden
+	case codeBadRange:
+		return http.StatusRequestedRangeNotSatisfiable
 	case document.CodeNotFound:
 		return http.StatusNotFound
 	case codeMethodNotAllowed:
@@ -90,11 +93,13 @@ func (s *Server) record(r *http.Request, err error) *document.Error {
 // fail answers with an error.
 func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	failure := s.record(r, err)
-	if outcomeOf(r).status != 0 {
+	o := outcomeOf(r)
+	if o.begun {
 		// Too late for a status. Breaking the connection keeps a part from passing for the whole.
 		panic(http.ErrAbortHandler)
 	}
 
+	o.unsent.Reset()
 	body := map[string]any{"detail": failure.Message, "code": failure.Code}
 	header := w.Header()
 	if wrong, ok := errors.AsType[problems](err); ok {
@@ -118,20 +123,11 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if speaksMistral(r) {
 		body["object"], body["message"], body["type"] = "error", failure.Message, failure.Code
 	}
-	header.Del("Content-Disposition")
-	_ = writeJSON(w, statusOf(failure.Code), body) // the caller has gone, and the first error is the one to log
-}
-
-// writeJSON answers with a small value.
-func writeJSON(w http.ResponseWriter, status int, value any) error {
-	body, err := json.Marshal(value)
-	if err != nil {
-		return err
+	for _, name := range []string{"Content-Disposition", "Accept-Ranges", "ETag", "Cache-Control"} {
+		header.Del(name)
 	}
-	w.Header().Set("Content-Type", "application/json")
-	// With its length known, an early refusal is whole before the upload has ended.
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)+1))
-	w.WriteHeader(status)
-	_, err = w.Write(append(body, '\n'))
-	return err
+	if failure.Code != codeBadRange {
+		header.Del("Content-Range")
+	}
+	_ = writeJSON(w, statusOf(failure.Code), body) // the first error is the one to log
 }

@@ -34,6 +34,7 @@ func (s *Server) putFile(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer c.close()
 	purpose := cmp.Or(c.form.text("purpose"), filePurpose)
+	c.form.refuseOtherFields()
 	if err := c.form.err(); err != nil {
 		return err
 	}
@@ -54,18 +55,21 @@ func (s *Server) putFile(w http.ResponseWriter, r *http.Request) error {
 func (s *Server) listFiles(w http.ResponseWriter, r *http.Request) error {
 	query := queryForm(r)
 	page, size := query.within("page", 0, math.MaxInt32, 0), query.within("page_size", 1, 1000, 100)
+	purpose := cmp.Or(query.text("purpose"), filePurpose)
+	// Mistral's other filters. A caller who trusted one might go on to delete every file.
+	query.refuse("search", "sample_type", "source", "mimetypes")
 	if err := query.err(); err != nil {
 		return err
 	}
-	files, total, err := s.opts.Files.List(r.Context(), owner(r), page*size, size)
-	if err != nil {
-		return err
+	list, total := startList(w, "data"), 0
+	if purpose == filePurpose {
+		var err error
+		total, err = s.opts.Files.List(r.Context(), owner(r), page*size, size, func(file store.File) error { return list.add(fileObject(file)) })
+		if err != nil {
+			return err
+		}
 	}
-	data := make([]map[string]any, len(files))
-	for i, file := range files {
-		data[i] = fileObject(file)
-	}
-	return writeJSON(w, http.StatusOK, map[string]any{"object": "list", "data": data, "total": total})
+	return list.end(map[string]any{"object": "list", "total": total})
 }
 
 func (s *Server) getFile(w http.ResponseWriter, r *http.Request) error {
@@ -89,16 +93,14 @@ func (s *Server) fileContent(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return sendFile(w, file, content)
+	return sendFile(w, r, file, content)
 }
 
-func sendFile(w http.ResponseWriter, file store.File, content io.ReadCloser) error {
+func sendFile(w http.ResponseWriter, r *http.Request, file store.File, content io.ReadCloser) error {
 	defer content.Close()
 	offerAs(w.Header(), file.Name)
 	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Content-Length", strconv.FormatInt(file.Size, 10))
-	_, err := io.Copy(w, content)
-	return err
+	return fileDownload(r, content, file.Size, file.ID).send(w, r)
 }
 
 const signedPath = "/v1/signed/"
@@ -133,16 +135,19 @@ func (s *Server) signFile(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	base := cmp.Or(strings.TrimSuffix(s.opts.PublicURL, "/"), "http://"+r.Host)
 	proof := url.Values{"expires": {strconv.FormatInt(until.Unix(), 10)}, "signature": {signature}}
-	return writeJSON(w, http.StatusOK, map[string]string{"url": base + signedPath + id + "?" + proof.Encode()})
+	return writeJSON(w, http.StatusOK, map[string]string{"url": s.baseURL(r) + signedPath + id + "?" + proof.Encode()})
 }
 
 func (s *Server) signedFile(w http.ResponseWriter, r *http.Request) error {
 	link, _ := parseSignedURL(r.URL.String())
-	file, content, err := s.opts.Files.OpenSigned(r.Context(), link.id, link.until, link.signature)
+	file, content, err := s.openSigned(r, link)
 	if err != nil {
 		return err
 	}
-	return sendFile(w, file, content)
+	return sendFile(w, r, file, content)
+}
+
+func (s *Server) openSigned(r *http.Request, link signedLink) (store.File, io.ReadCloser, error) {
+	return s.opts.Files.OpenSigned(r.Context(), link.id, link.until, link.signature, s.hasAccess)
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,30 +37,78 @@ func (p problems) Unwrap() error { return document.Errorf(codeValidation, "%s", 
 
 func invalid(wrong ...problem) error { return problems(wrong) }
 
-// form holds the fields of a request. Its getters note each field of the wrong
-// type, for err to report them together. An empty field counts as left out.
+// form holds the fields of a request, from its query and its body. Its getters note each
+// field that is wrong, for err to report them together. An empty field counts as left out.
 type form struct {
-	place    string // "body" or "query"
-	values   map[string]string
-	overlong map[string]bool
+	fields   map[string]*field
 	problems problems
+	// onAsk, if set, hears of each field that is asked for and was left out.
+	onAsk func(name string)
 }
 
-func newForm(place string) *form {
-	return &form{place: place, values: map[string]string{}, overlong: map[string]bool{}}
+// field is what was sent under one name.
+type field struct {
+	place string // "body" or "query"
+	value string
+	// fault is noted only if a route asks for the field.
+	fault *problem
+	asked bool
 }
+
+const (
+	inBody, inQuery = "body", "query"
+
+	sendOnce = "The field should be sent once, but has several values"
+)
+
+func newForm() *form { return &form{fields: map[string]*field{}} }
 
 // queryForm is the form in a request's URL.
 func queryForm(r *http.Request) *form {
-	f := newForm("query")
-	for name, values := range r.URL.Query() {
-		f.values[name] = values[len(values)-1]
+	f := newForm()
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil { // it has left out the pair that it could not parse
+		f.problems = problems{{Type: "value_error", Loc: []string{inQuery}, Msg: "The query should be URL-encoded, with & between its fields"}}
+	}
+	if len(query) > maxFields {
+		f.problems = problems{{Type: "value_error", Loc: []string{inQuery}, Msg: fmt.Sprintf("The query should have at most %d fields", maxFields)}}
+		return f
+	}
+	for name, values := range query {
+		for _, value := range values {
+			f.set(inQuery, name, value)
+		}
+	}
+	if password := f.fields["password"]; password != nil {
+		password.fault = &problem{Type: "value_error", Msg: "Send the password in the form: proxies log a URL"}
 	}
 	return f
 }
 
+// set takes one value. Two that differ are a fault, since either would be half heard.
+func (f *form) set(place, name, value string) {
+	switch earlier := f.fields[name]; {
+	case value == "":
+	case earlier == nil, name == "format" && earlier.place != place: // the form's format goes before the query's
+		f.fields[name] = &field{place: place, value: value}
+	case earlier.value != value && earlier.fault == nil:
+		earlier.fault = &problem{Type: "value_error", Msg: sendOnce}
+	}
+}
+
+// setOverlong takes a value that there was no room for.
+func (f *form) setOverlong(name string) {
+	f.fields[name] = &field{place: inBody, fault: &problem{
+		Type: "string_too_long", Msg: fmt.Sprintf("The fields should take at most %d KiB together", maxFieldBytes>>10),
+	}}
+}
+
 func (f *form) note(name, kind, message string, input any) {
-	f.problems = append(f.problems, problem{Type: kind, Loc: []string{f.place, name}, Msg: message, Input: input})
+	place := inBody
+	if sent := f.fields[name]; sent != nil {
+		place = sent.place
+	}
+	f.problems = append(f.problems, problem{Type: kind, Loc: []string{place, name}, Msg: message, Input: input})
 }
 
 // err is the 422 for all that has been noted, or nil.
@@ -71,10 +121,50 @@ func (f *form) err() error {
 
 // text is a field as it was sent.
 func (f *form) text(name string) string {
-	if f.overlong[name] {
-		f.note(name, "string_too_long", fmt.Sprintf("The fields should take at most %d KiB together", maxFieldBytes>>10), nil)
+	sent := f.fields[name]
+	if sent == nil {
+		if f.onAsk != nil {
+			f.onAsk(name)
+		}
+		return ""
 	}
-	return f.values[name]
+	if sent.asked = true; sent.fault != nil {
+		f.note(name, sent.fault.Type, sent.fault.Msg, nil)
+		return ""
+	}
+	return sent.value
+}
+
+// refuse notes those of these fields that were sent, that the route has not asked for, and that ask for anything.
+func (f *form) refuse(names ...string) {
+	for _, name := range names {
+		sent := f.fields[name]
+		if sent == nil || sent.asked {
+			continue
+		}
+		// Off is how things are without the field, except where 0 is a page or off turns something off.
+		on, isBoolean := parseBoolean(strings.TrimSpace(sent.value))
+		if on || !isBoolean || sent.fault != nil || name == "pages" || name == "text_layer" {
+			f.note(name, "extra_forbidden", "This call cannot honour the field: leave it out", nil)
+		}
+	}
+}
+
+// refuseOtherFields is refuse for the fields of /v1/ocr, which a caller could expect to work elsewhere too.
+func (f *form) refuseOtherFields() { f.refuse(orderFields...) }
+
+// orderFields names the fields that parseOrder reads.
+var orderFields = func() []string {
+	names := []string{"schema"} // it is read only with structured
+	f := newForm()
+	f.onAsk = func(name string) { names = append(names, name) }
+	_, _ = parseOrder(&http.Request{}, f) // an empty form has no faults
+	return names
+}()
+
+// knownField reports whether any route has a field of this name in its form.
+func knownField(name string) bool {
+	return name == "task" || name == "purpose" || slices.Contains(orderFields, name)
 }
 
 // fileText is a field that is often the content of a user's file.
@@ -116,22 +206,24 @@ func (f *form) number(name string) *float64 {
 }
 
 func (f *form) boolean(name string) *bool {
-	return parsed(f, name, "bool_parsing", "Input should be a valid boolean, unable to interpret input", func(s string) (bool, bool) {
-		switch strings.ToLower(s) {
-		case "true", "1", "yes", "on", "t", "y":
-			return true, true
-		case "false", "0", "no", "off", "f", "n":
-			return false, true
-		}
-		return false, false
-	})
+	return parsed(f, name, "bool_parsing", "Input should be a valid boolean, unable to interpret input", parseBoolean)
+}
+
+func parseBoolean(s string) (value, ok bool) {
+	switch strings.ToLower(s) {
+	case "true", "1", "yes", "on", "t", "y":
+		return true, true
+	case "false", "0", "no", "off", "f", "n":
+		return false, true
+	}
+	return false, false
 }
 
 // within is an integer field that must lie between two bounds.
 func (f *form) within(name string, least, most, fallback int) int {
 	n := valueOr(f.integer(name), fallback)
 	if n < least || n > most {
-		f.note(name, "value_error", fmt.Sprintf("Input should be from %d to %d", least, most), f.values[name])
+		f.note(name, "value_error", fmt.Sprintf("Input should be from %d to %d", least, most), f.text(name))
 	}
 	return n
 }

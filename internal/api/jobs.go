@@ -55,7 +55,7 @@ func (s *Server) submitJob(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Location", "/v1/jobs/"+job.ID)
+	w.Header().Set("Location", s.reference(r, "/v1/jobs/"+job.ID))
 	return writeJSON(w, http.StatusAccepted, s.jobObject(job))
 }
 
@@ -68,7 +68,7 @@ func (s *Server) jobSpec(r *http.Request, c *call) (jobs.Spec, error) {
 			return jobs.Spec{}, err
 		}
 		spec := jobs.Spec{Task: jobs.TaskOCR, Request: o.request, Format: string(o.format), InvalidateSignatures: o.invalidateSignatures}
-		err = s.resolve(r.Context(), o)
+		err = s.resolve(r, o)
 		spec.Plan = o.plan
 		return spec, err
 	case jobs.TaskSections:
@@ -88,7 +88,11 @@ func sectionsFormat(zipped bool) string {
 
 // job is the caller's job that the path names.
 func (s *Server) job(r *http.Request) (*jobs.Job, error) {
-	return s.opts.Jobs.Get(r.Context(), owner(r), chi.URLParam(r, "id"))
+	job, err := s.opts.Jobs.Get(r.Context(), owner(r), chi.URLParam(r, "id"))
+	if err != nil {
+		return nil, err
+	}
+	return job, outcomeOf(r).memory.Add(job.HeapBytes())
 }
 
 func (s *Server) getJob(w http.ResponseWriter, r *http.Request) error {
@@ -108,19 +112,19 @@ func (s *Server) listJobs(w http.ResponseWriter, r *http.Request) error {
 	if err := query.err(); err != nil {
 		return err
 	}
-	found, more, err := s.opts.Jobs.List(r.Context(), owner(r), filter)
+	list, last := startList(w, "data"), ""
+	more, err := s.opts.Jobs.List(r.Context(), owner(r), filter, func(job *jobs.Job) error {
+		last = job.ID
+		return list.add(s.jobObject(job))
+	})
 	if err != nil {
 		return err
 	}
-	data := make([]map[string]any, len(found))
-	for i, job := range found {
-		data[i] = s.jobObject(job)
-	}
-	list := map[string]any{"object": "list", "data": data, "has_more": more, "next": nil}
+	rest := map[string]any{"object": "list", "has_more": more, "next": nil}
 	if more {
-		list["next"] = found[len(found)-1].ID
+		rest["next"] = last
 	}
-	return writeJSON(w, http.StatusOK, list)
+	return list.end(rest)
 }
 
 func (s *Server) deleteJob(w http.ResponseWriter, r *http.Request) error {

@@ -3,12 +3,16 @@ package api
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"math"
 	"net/http"
+	"os"
+	"runtime/debug"
 	"strconv"
+	"sync"
 
 	"github.com/go-chi/chi/v5"
 
@@ -27,29 +31,83 @@ func (s *Server) jobResult(w http.ResponseWriter, r *http.Request) error {
 	if err := noResult(job); err != nil {
 		return err
 	}
-	if job.Spec.Task == jobs.TaskSections {
-		return s.jobSections(w, r, job)
-	}
-	out := reply{name: job.Spec.Filename, result: s.opts.Jobs.Result(r.Context(), job)}
-	if out.format, err = chooseFormat(r, askedFormat(r, job)); err != nil {
-		return err
-	}
-	if out.format != format.PDF {
-		return s.writeResult(w, r, out)
-	}
-
 	query := queryForm(r)
+	// Without a format in the query or the job, Accept decides.
+	formatName := query.text("format")
+	if job.Spec.Format != string(format.JSON) {
+		formatName = cmp.Or(formatName, job.Spec.Format)
+	}
 	invalidate := valueOr(query.boolean("invalidate_signatures"), job.Spec.InvalidateSignatures)
 	job.Spec.Request.Unlock = valueOr(query.boolean("unlock"), job.Spec.Request.Unlock)
-	if err := query.err(); err != nil {
+	if query.refuseOtherFields(); query.err() != nil {
+		return query.err()
+	}
+	w.Header().Set("Vary", "Accept")
+	if job.Spec.Task == jobs.TaskSections {
+		return s.jobSections(w, r, job, formatName)
+	}
+
+	result := job.Outcome.Result
+	result.Pages = s.replyPages(r, s.opts.Jobs.AllPages(r.Context(), job))
+	out := reply{name: job.Spec.Filename, result: &result}
+	if out.format, err = chooseFormat(r, formatName); err != nil {
 		return err
 	}
-	c, err := s.admit(r, retrying)
+	if out.format == format.PDF {
+		return s.jobPDF(w, r, job, out, invalidate)
+	}
+	out.etag = fmt.Sprintf("%s-%s-%s", job.ID, out.format, buildID())
+	return s.writeResult(w, r, out)
+}
+
+// buildID tells releases apart, because each may write the same pages with other bytes.
+var buildID = sync.OnceValue(func() string {
+	info, _ := debug.ReadBuildInfo()
+	sum := sha256.Sum256(fmt.Append(nil, info))
+	return hex.EncodeToString(sum[:6])
+})
+
+// jobPDF makes the searchable PDF at the first download and stores it with the job. So
+// later ones cost no worker and no spool, and have the same bytes to resume from.
+func (s *Server) jobPDF(w http.ResponseWriter, r *http.Request, job *jobs.Job, out reply, invalidate bool) error {
+	name := string(format.PDF)
+	if invalidate {
+		name += " invalidate_signatures"
+	}
+	unlock := job.Spec.Request.Unlock
+	if unlock || job.Outcome.Products[name] == "" {
+		c, err := s.admit(r, retrying)
+		if err != nil {
+			return err
+		}
+		defer c.close()
+		pdf, size, err := s.makeJobPDF(c, job, invalidate)
+		if err != nil {
+			return err
+		}
+		if !unlock { // an unlocked copy is never left in storage
+			err = s.opts.Jobs.AddProduct(r.Context(), job, name, pdf.Name())
+		}
+		if err != nil {
+			s.opts.Logger.WarnContext(r.Context(), "a job's searchable PDF is sent without being stored", "job", job.ID, "error", err)
+		}
+		if unlock || err != nil {
+			out.pdf = fileDownload(r, io.NewSectionReader(pdf, 0, size), size, "")
+			return s.writeResult(w, r, out)
+		}
+		c.close()
+	}
+	product, err := s.opts.Jobs.Product(r.Context(), job, name)
 	if err != nil {
 		return err
 	}
-	defer c.close()
-	err = c.run(r.Context(), func(ctx context.Context) error {
+	defer product.Close()
+	out.pdf = fileDownload(r, product, product.Size, product.ID)
+	return s.writeResult(w, r, out)
+}
+
+func (s *Server) makeJobPDF(c *call, job *jobs.Job, invalidate bool) (pdf *os.File, size int64, err error) {
+	err = c.run(c.request.Context(), func(ctx context.Context) error {
 		doc, err := s.opts.Jobs.Open(ctx, job, c.dir)
 		if err != nil {
 			return err
@@ -58,40 +116,32 @@ func (s *Server) jobResult(w http.ResponseWriter, r *http.Request) error {
 		if doc.Info().Signed && !invalidate {
 			return errSigned()
 		}
-		out.pdf, err = c.searchable(ctx, doc, out.result.Pages)
+		if err := c.memory.Add(doc.HeapBytes()); err != nil {
+			return err
+		}
+		defer c.memory.Remove(doc.HeapBytes())
+		pdf, size, err = c.searchable(ctx, doc, s.opts.Jobs.AllPages(ctx, job))
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	return s.writeResult(w, r, out)
+	return pdf, size, err
 }
 
-func (s *Server) jobSections(w http.ResponseWriter, r *http.Request, job *jobs.Job) error {
-	zipped, err := wantsZIP(r, askedFormat(r, job))
+func (s *Server) jobSections(w http.ResponseWriter, r *http.Request, job *jobs.Job, formatName string) error {
+	zipped, err := wantsZIP(r, formatName)
 	if err != nil {
 		return err
 	}
-	content, err := s.opts.Jobs.Product(r.Context(), job, sectionsFormat(zipped))
+	product, err := s.opts.Jobs.Product(r.Context(), job, sectionsFormat(zipped))
 	if err != nil {
 		return err
 	}
-	defer content.Close()
+	defer product.Close()
 	w.Header().Set("Content-Type", format.JSON.ContentType())
 	if zipped {
 		w.Header().Set("Content-Type", zipType)
 		offerAs(w.Header(), job.ID+".zip")
 	}
-	_, err = io.Copy(w, content)
-	return err
-}
-
-// askedFormat is the query's format, else the one that the job was sent with, unless that is the default.
-func askedFormat(r *http.Request, job *jobs.Job) string {
-	if job.Spec.Format == string(format.JSON) {
-		return r.URL.Query().Get("format")
-	}
-	return cmp.Or(r.URL.Query().Get("format"), job.Spec.Format)
+	return fileDownload(r, product, product.Size, product.ID).send(w, r)
 }
 
 // noResult says why a job has no result, if it has none. An OCR job that failed for want
@@ -117,6 +167,7 @@ func noResult(job *jobs.Job) error {
 func (s *Server) jobPages(w http.ResponseWriter, r *http.Request) error {
 	query := queryForm(r)
 	next, limit := query.within("from", 0, math.MaxInt32, 0), query.within("limit", 1, 100, 20)
+	query.refuseOtherFields()
 	if err := query.err(); err != nil {
 		return err
 	}
@@ -125,25 +176,17 @@ func (s *Server) jobPages(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 
-	w.Header().Set("Content-Type", format.JSON.ContentType())
-	const head = `{"pages":[`
-	unsent, before := head, head // nothing is written before the first page, so that its error can have a status
-	for page, err := range s.opts.Jobs.Pages(r.Context(), job, next, next+limit) {
+	list := startList(w, "pages")
+	for page, err := range s.replyPages(r, s.opts.Jobs.Pages(r.Context(), job, next, next+limit)) {
+		if err == nil {
+			err = list.add(format.PageRecord(page, job.Outcome.Repaired))
+		}
 		if err != nil {
 			return err
 		}
-		object, err := json.Marshal(format.PageRecord(page, job.Outcome.Repaired))
-		if err != nil {
-			return err
-		}
-		if _, err := fmt.Fprintf(w, "%s%s", before, object); err != nil {
-			return err
-		}
-		unsent, before = "", ","
 		next++
 	}
-	_, err = fmt.Fprintf(w, "%s],\"next\":%d}\n", unsent, next)
-	return err
+	return list.end(map[string]any{"next": next})
 }
 
 // jobPageImage shows a page of a job's document. The JPEG passes through the spool,
@@ -152,6 +195,7 @@ func (s *Server) jobPageImage(w http.ResponseWriter, r *http.Request) error {
 	const quality = 85
 	query := queryForm(r)
 	size := query.within("size", 16, 4000, 1400)
+	query.refuseOtherFields()
 	if err := query.err(); err != nil {
 		return err
 	}
@@ -180,9 +224,7 @@ func (s *Server) jobPageImage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	w.Header().Set("Content-Type", "image/jpeg")
-	w.Header().Set("Content-Length", strconv.FormatInt(jpeg.Size(), 10))
 	w.Header().Set("Cache-Control", "private, max-age=600")
 	w.Header().Set("Vary", "Authorization")
-	_, err = io.Copy(w, jpeg.Reader())
-	return err
+	return fileDownload(r, jpeg.Reader(), jpeg.Size(), "").send(w, r)
 }

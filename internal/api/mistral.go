@@ -32,13 +32,21 @@ func (s *Server) mistralOCR(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer c.close()
 
+	if c.form.refuseOtherFields(); c.form.err() != nil {
+		return c.form.err()
+	}
+
 	var file upload
+	// All of the body but its data URI is kept.
+	text := &struct{ io.Reader }{held{body, c.memory}}
 	save := func(content io.Reader) (err error) {
 		defer s.timeSpooling(time.Now())
+		text.Reader = body
+		defer func() { text.Reader = held{body, c.memory} }()
 		file, err = c.save(content)
 		return err
 	}
-	req, err := mistral.Decode(body, save)
+	req, err := mistral.Decode(text, save)
 	if err != nil {
 		return invalidJSON(err)
 	}
@@ -72,6 +80,7 @@ func (s *Server) mistralOrder(r *http.Request, req *mistral.Request) (*order, er
 		return nil, err
 	}
 	o := &order{format: format.JSON, schema: req.AnnotationSchema()}
+	req.Annotation = nil // decoded, it takes many times the size that was charged
 	o.structured, o.request.Pages = o.schema != "", string(req.Pages)
 	// Mistral's own model names all stand for the default engine.
 	for _, engine := range s.opts.Pipeline.Engines() {
@@ -79,7 +88,7 @@ func (s *Server) mistralOrder(r *http.Request, req *mistral.Request) (*order, er
 			o.request.Engine = engine.Name
 		}
 	}
-	return o, s.resolve(r.Context(), o)
+	return o, s.resolve(r, o)
 }
 
 // obtain gives save a document that did not come in the request.
@@ -88,7 +97,7 @@ func (s *Server) obtain(r *http.Request, where mistral.Document, save func(io.Re
 	if where.URL() == "" {
 		_, content, err = s.opts.Files.Open(r.Context(), owner(r), where.FileID)
 	} else if link, ours := parseSignedURL(where.URL()); ours {
-		_, content, err = s.opts.Files.OpenSigned(r.Context(), link.id, link.until, link.signature)
+		_, content, err = s.openSigned(r, link)
 	} else {
 		content, err = s.opts.Fetcher.Open(r.Context(), where.URL())
 	}

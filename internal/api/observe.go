@@ -16,31 +16,6 @@ import (
 	"quire/internal/metrics"
 )
 
-// outcome is a request's writer, and what will be logged of it.
-type outcome struct {
-	http.ResponseWriter
-	status  int // 0 until the reply has begun
-	failure error
-	level   slog.Level
-}
-
-func (o *outcome) WriteHeader(status int) {
-	o.status = status
-	o.ResponseWriter.WriteHeader(status)
-}
-
-func (o *outcome) Write(p []byte) (int, error) {
-	o.status = cmp.Or(o.status, http.StatusOK)
-	return o.ResponseWriter.Write(p)
-}
-
-// Unwrap is for http.ResponseController.
-func (o *outcome) Unwrap() http.ResponseWriter { return o.ResponseWriter }
-
-type outcomeKey struct{}
-
-func outcomeOf(r *http.Request) *outcome { return r.Context().Value(outcomeKey{}).(*outcome) }
-
 // harmlessID is a caller's own request id that is fit for a log line.
 var harmlessID = regexp.MustCompile(`^[\w.-]{1,64}$`)
 
@@ -54,11 +29,35 @@ func (s *Server) observe(next http.Handler) http.Handler {
 		w.Header().Set("X-Request-Id", id)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 
-		o := &outcome{ResponseWriter: w}
+		o := s.newOutcome(w)
+		defer o.close()
 		ctx := context.WithValue(metrics.WithRequestID(r.Context(), id), outcomeKey{}, o)
 		defer s.report(ctx, r.Method, o, time.Now())
-		next.ServeHTTP(o, r.WithContext(ctx))
+		r = r.WithContext(ctx)
+		if err := o.memory.Add(headBytes(r)); err != nil {
+			s.fail(o, r, err)
+		} else {
+			next.ServeHTTP(o, r)
+		}
+		if err := o.finish(); err != nil {
+			if o.failure == nil {
+				_ = s.record(r, err) // nobody is left to tell
+			}
+			panic(http.ErrAbortHandler)
+		}
 	})
+}
+
+// headBytes is about the memory that a request's URL and headers take, parsed.
+func headBytes(r *http.Request) int64 {
+	const perHeader = 80
+	size := 3 * len(r.RequestURI)
+	for name, values := range r.Header {
+		for _, value := range values {
+			size += perHeader + len(name) + len(value)
+		}
+	}
+	return int64(size)
 }
 
 func (s *Server) report(ctx context.Context, method string, o *outcome, began time.Time) {

@@ -27,7 +27,7 @@ func (s *Server) ocr(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := s.resolve(r.Context(), o); err != nil {
+	if err := s.resolve(r, o); err != nil {
 		return err
 	}
 	if o.format == format.NDJSON {
@@ -49,11 +49,16 @@ func (s *Server) produce(c *call, file upload, o *order) (reply, error) {
 		if err != nil {
 			return err
 		}
-		defer reading.doc.Close()
-		if out.result, err = reading.read(ctx); err != nil || o.format != format.PDF {
+		defer reading.closeDoc()
+		if out.result, err = reading.read(ctx); err != nil {
 			return err
 		}
-		out.pdf, err = c.searchable(ctx, reading.doc, out.result.Pages)
+		out.result.Pages = s.replyPages(c.request, reading.pages.All())
+		if o.format != format.PDF {
+			return nil
+		}
+		pdf, size, err := c.searchable(ctx, reading.doc, reading.pages.All())
+		out.pdf = fileDownload(c.request, io.NewSectionReader(pdf, 0, size), size, "")
 		return err
 	})
 	return out, err
@@ -63,9 +68,17 @@ func (s *Server) produce(c *call, file upload, o *order) (reply, error) {
 type reading struct {
 	call  *call
 	order *order
-	// doc is for the caller of open to close, and pages is closed with the call.
+	// doc is for the caller of open to close, with closeDoc. pages is closed with the call.
 	doc   *pipeline.Document
 	pages *spool.Pages
+	// The memory that each of them holds.
+	docBytes, pagesBytes int64
+}
+
+func (r *reading) closeDoc() {
+	r.doc.Close()
+	r.doc = nil
+	r.call.memory.Remove(r.docBytes)
 }
 
 // open prices a file, and makes room for its pages.
@@ -81,16 +94,20 @@ func (s *Server) open(ctx context.Context, c *call, file upload, o *order) (*rea
 		doc.Close()
 		return nil, errSigned()
 	}
-	var pages *spool.Pages
-	if err = c.dir.Charge(doc.Info().CopyBytes); err == nil {
-		pages, err = c.dir.NewPages(doc.Pages())
-	}
-	if err != nil {
+	r := &reading{call: c, order: o, doc: doc, docBytes: doc.HeapBytes(), pagesBytes: spool.IndexBytes * int64(len(doc.Pages()))}
+	if err := c.memory.Add(r.docBytes + r.pagesBytes); err != nil {
 		doc.Close()
 		return nil, err
 	}
-	c.closeLater(pages)
-	return &reading{call: c, order: o, doc: doc, pages: pages}, nil
+	if err = c.dir.Charge(doc.Info().CopyBytes); err == nil {
+		r.pages, err = c.dir.NewPages(doc.Pages())
+	}
+	if err != nil {
+		r.closeDoc()
+		return nil, err
+	}
+	c.closeLater(r.pages)
+	return r, nil
 }
 
 func errSigned() error {
@@ -99,32 +116,40 @@ func errSigned() error {
 }
 
 // read reads the pages into the spool, and then extracts fields if the order asks for that.
+// The result's Pages are left for the caller to load.
 func (r *reading) read(ctx context.Context) (*document.Result, error) {
-	if err := r.doc.Read(ctx, r.doc.Pages(), r.pages.Put); err != nil {
+	err := r.doc.Read(ctx, r.doc.Pages(), func(page *document.Page) error {
+		if r.doc.MayReplace(page) {
+			return r.pages.PutDraft(page)
+		}
+		return r.pages.Put(page)
+	})
+	if r.pages.Settle(); err != nil {
 		return nil, err
 	}
-	result := r.doc.Result(r.pages.All())
+	result, opts := r.doc.Result(nil), r.call.server.opts
 	if r.order.plan == nil {
 		return result, nil
 	}
-	var err error
-	result.Structured, err = r.call.server.opts.Extractor.Run(ctx, r.order.plan, result.Pages)
-	return result, err
+	if result.Structured, err = opts.Extractor.Run(ctx, r.order.plan, spool.LoadText(ctx, opts.Heap, r.pages.All())); err != nil {
+		return nil, err
+	}
+	return result, r.call.memory.Add(int64(len(result.Structured)))
 }
 
 // searchable builds the PDF in the call's folder.
-func (c *call) searchable(ctx context.Context, doc *pipeline.Document, pages document.Pages) (*io.SectionReader, error) {
+func (c *call) searchable(ctx context.Context, doc *pipeline.Document, pages spool.StoredPages) (*os.File, int64, error) {
 	file, err := os.CreateTemp(c.dir.Path(), "")
 	if err != nil {
-		return nil, spool.Explain(err)
+		return nil, 0, spool.Explain(err)
 	}
 	c.closeLater(file)
-	if err := doc.Searchable(ctx, pages, file); err != nil {
-		return nil, err
+	if err := doc.Searchable(ctx, spool.Load(ctx, c.server.opts.Heap, pages), file); err != nil {
+		return nil, 0, err
 	}
 	info, err := file.Stat()
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	return io.NewSectionReader(file, 0, info.Size()), c.dir.Charge(info.Size())
+	return file, info.Size(), c.dir.Charge(info.Size())
 }

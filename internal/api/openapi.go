@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -55,6 +56,14 @@ func merge(into, from map[string]any) error {
 	return nil
 }
 
-func (s *Server) openAPI(w http.ResponseWriter, _ *http.Request) error {
-	return writeJSON(w, http.StatusOK, json.RawMessage(s.description))
+func (s *Server) openAPI(w http.ResponseWriter, r *http.Request) error {
+	w.Header().Set("Content-Type", "application/json")
+	start := "{"
+	// Without servers, a client takes the paths from the root of the host.
+	if root := s.reference(r, "/"); root != "/" {
+		quoted, _ := json.Marshal(strings.TrimSuffix(root, "/")) // a string always encodes
+		start = fmt.Sprintf(`{"servers":[{"url":%s}],`, quoted)
+	}
+	_, err := fmt.Fprintf(w, "%s%s\n", start, s.description[1:])
+	return err
 }

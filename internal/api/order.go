@@ -1,8 +1,6 @@
 package api
 
 import (
-	"cmp"
-	"context"
 	"net/http"
 
 	"quire/internal/document"
@@ -62,22 +60,28 @@ func parseOrder(r *http.Request, f *form) (*order, error) {
 	return o, err
 }
 
-// chooseFormat goes by the form's field, else the query, else the Accept header.
+// chooseFormat goes by the field, else the Accept header.
 func chooseFormat(r *http.Request, field string) (format.Format, error) {
-	if name := cmp.Or(field, r.URL.Query().Get("format")); name != "" {
-		return format.Parse(name)
+	if field != "" {
+		return format.Parse(field)
 	}
 	return format.Negotiate(r.Header.Get("Accept")), nil
 }
 
 // resolve checks the order's values and fills in the defaults, before any page is read.
-func (s *Server) resolve(ctx context.Context, o *order) (err error) {
+func (s *Server) resolve(r *http.Request, o *order) (err error) {
 	if o.request, err = s.opts.Pipeline.Resolve(o.request); err != nil || !o.structured {
 		return err
 	}
 	if o.format != format.JSON && o.format != format.NDJSON {
 		return document.Errorf(document.CodeInvalidField, "structured needs format json or ndjson: %s has no place for the fields", o.format)
 	}
-	o.plan, err = s.opts.Extractor.Prepare(ctx, o.schema)
-	return err
+	if err := s.compiling(r, len(o.schema), func() (err error) {
+		o.plan, err = s.opts.Extractor.Prepare(r.Context(), o.schema)
+		return err
+	}); err != nil {
+		return err
+	}
+	schema := o.plan.Schema // a stored one was not charged as a field
+	return outcomeOf(r).memory.Add(int64(len(schema.Body) + len(schema.Description) + len(schema.Language) + len(schema.PromptHint)))
 }

@@ -27,6 +27,10 @@ func (s *Server) process(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer c.close()
 
+	if c.form.refuseOtherFields(); c.form.err() != nil {
+		return c.form.err()
+	}
+
 	began := time.Now()
 	file, err := c.save(body)
 	if err = cmp.Or(err, file.err); err != nil {
@@ -56,7 +60,7 @@ func (s *Server) process(w http.ResponseWriter, r *http.Request) error {
 	if _, err := fmt.Fprintf(w, `[{"metadata":%s,"page_content":`, metadata); err != nil {
 		return err
 	}
-	if err := plaintext.WriteJSON(w, content, file.mediaType); err != nil {
+	if err := plaintext.WriteJSON(direct(r), content, file.mediaType); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintln(w, "}]")

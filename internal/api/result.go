@@ -2,7 +2,6 @@ package api
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"mime"
 	"net/http"
@@ -18,13 +17,16 @@ import (
 type reply struct {
 	name   string // of the upload
 	format format.Format
+	// result has its Pages from replyPages.
 	result *document.Result
-	pdf    *io.SectionReader // for format.PDF
+	// pdf is the body for format.PDF.
+	pdf *download
+	// etag, if set, lets a download of any other format be resumed.
+	etag string
 }
 
-// writeResult settles the status, and then streams the reply from the spool.
+// writeResult settles the status, and then streams the reply.
 func (s *Server) writeResult(w http.ResponseWriter, r *http.Request, out reply) error {
-	out.result.Pages = keepingOne(out.result.Pages)
 	summary, err := summarise(w, out.result)
 	if err != nil {
 		return err
@@ -45,38 +47,24 @@ func (s *Server) writeResult(w http.ResponseWriter, r *http.Request, out reply) 
 		stem := strings.TrimSuffix(path.Base(cmp.Or(out.name, "document")), path.Ext(out.name))
 		offerAs(header, stem+out.format.Extension())
 	}
-	if out.format != format.PDF {
-		return format.Write(w, out.format, out.result)
+	if out.format == format.PDF {
+		return out.pdf.send(w, r)
 	}
-	header.Set("Content-Length", strconv.FormatInt(out.pdf.Size(), 10))
-	_, err = io.Copy(w, out.pdf)
-	return err
-}
-
-// keepingOne loads a document of one page only once, however often a format ranges over
-// it. A reply holds the page that it is writing in any case.
-func keepingOne(pages document.Pages) document.Pages {
-	var only *document.Page
-	return func(yield func(*document.Page, error) bool) {
-		if only != nil {
-			yield(only, nil)
-			return
-		}
-		var last *document.Page
-		count := 0
-		for page, err := range pages {
-			if last, count = page, count+1; !yield(page, err) || err != nil {
-				return
-			}
-		}
-		if count == 1 {
-			only = last
-		}
-	}
+	body := download{etag: out.etag, to: w, write: func(to io.Writer) error { return format.Write(to, out.format, out.result) }}
+	return body.send(w, r)
 }
 
 // offerAs has a browser save what a user sent, and never run it on this origin.
 func offerAs(header http.Header, filename string) {
+	// No common file system takes a longer name, and proxies refuse long headers.
+	const maxName, maxExtension = 255, 16
+	if len(filename) > maxName {
+		extension := path.Ext(filename)
+		if len(extension) > maxExtension {
+			extension = ""
+		}
+		filename = strings.ToValidUTF8(filename[:maxName-len(extension)], "") + extension
+	}
 	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": filename}))
 }
 
@@ -85,9 +73,9 @@ func (s *Server) nothingRead(summary *format.Summary) *document.Error {
 	if !summary.NothingRead() || s.opts.UnreadStatus < http.StatusBadRequest {
 		return nil
 	}
-	first := summary.Unread[0]
+	first := summary.FirstUnread
 	return document.Errorf(document.CodeUnread, "no text was read, and %d of %d page(s) are unread; page %d: %s",
-		len(summary.Unread), summary.NumPages, first.Page, first.Why)
+		summary.Unread.Count, summary.NumPages, first.Page, first.Why)
 }
 
 // summarise adds up the pages, and says in headers what most formats have no place for.
@@ -96,15 +84,11 @@ func summarise(w http.ResponseWriter, result *document.Result) (*format.Summary,
 	if err != nil {
 		return nil, err
 	}
-	unread := make([]int, len(summary.Unread))
-	for i, page := range summary.Unread {
-		unread[i] = page.Page
-	}
 	for name, value := range map[string]string{
 		"X-OCR-Engine":         result.Engine,
 		"X-OCR-Num-Pages":      strconv.Itoa(summary.NumPages),
-		"X-OCR-Unread-Pages":   pageRanges(unread),
-		"X-OCR-Degraded-Pages": pageRanges(summary.Degraded),
+		"X-OCR-Unread-Pages":   summary.Unread.String(),
+		"X-OCR-Degraded-Pages": summary.Degraded.String(),
 		"X-OCR-Repaired":       result.Repaired,
 	} {
 		if value != "" {
@@ -112,27 +96,4 @@ func summarise(w http.ResponseWriter, result *document.Result) (*format.Summary,
 		}
 	}
 	return summary, nil
-}
-
-// maxRangesHeader keeps a reply's headers within the 4 KiB that proxies allow by default.
-const maxRangesHeader = 1024
-
-// pageRanges writes ascending indices as "0,2-4". A list that is too long ends in "...".
-func pageRanges(pages []int) string {
-	var out []byte
-	for i := 0; i < len(pages); i++ {
-		if len(out) > maxRangesHeader {
-			return string(out) + "..."
-		}
-		first := pages[i]
-		for i+1 < len(pages) && pages[i+1] == pages[i]+1 {
-			i++
-		}
-		out = strconv.AppendInt(out, int64(first), 10)
-		if pages[i] > first {
-			out = fmt.Appendf(out, "-%d", pages[i])
-		}
-		out = append(out, ',')
-	}
-	return strings.TrimSuffix(string(out), ",")
 }

@@ -24,6 +24,9 @@ func (s *Server) routes() *chi.Mux {
 			r.Get(path, s.handle(health))
 		}
 		r.Get("/readyz", s.handle(s.ready))
+
+		// Probes come under whatever name a load balancer likes, and learn nothing of any document.
+		r = r.With(s.checkHost)
 		r.Get("/metrics", s.opts.Metrics.Handler().ServeHTTP)
 		r.Get("/openapi.json", s.handle(s.openAPI))
 		if s.opts.Web != nil {
@@ -33,10 +36,10 @@ func (s *Server) routes() *chi.Mux {
 	})
 
 	// Its signature stands in for a token.
-	r.Get(signedPath+"{id}", s.handle(s.signedFile))
+	r.With(s.checkHost).Get(signedPath+"{id}", s.handle(s.signedFile))
 
 	r.Group(func(r chi.Router) {
-		r.Use(s.authenticate)
+		r.Use(s.checkHost, s.authenticate)
 		r.With(quietly).Get("/v1/status", s.handle(s.status))
 
 		r.Post("/v1/ocr", s.handle(s.ocr))

@@ -10,11 +10,11 @@ import (
 )
 
 func (s *Server) listSchemas(w http.ResponseWriter, r *http.Request) error {
-	schemas, err := s.opts.Schemas.List(r.Context())
-	if err != nil {
+	list := startList(w, "schemas")
+	if err := s.opts.Schemas.List(r.Context(), func(schema extract.Listing) error { return list.add(schema) }); err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, map[string]any{"schemas": schemas})
+	return list.end(nil)
 }
 
 func (s *Server) getSchema(w http.ResponseWriter, r *http.Request) error {
@@ -30,14 +30,26 @@ func (s *Server) putSchema(w http.ResponseWriter, r *http.Request) error {
 	if err := readJSON(r, extract.MaxSchemaBytes, &schema); err != nil {
 		return err
 	}
-	stored, err := s.opts.Schemas.Put(r.Context(), schema)
+	err := s.compiling(r, len(schema.Body), func() (err error) {
+		schema, err = s.opts.Schemas.Put(r.Context(), schema)
+		return err
+	})
 	if document.CodeOf(err) == document.CodeInvalidField {
 		return invalid(problem{Type: "dict_type", Loc: []string{"body", "schema"}, Msg: document.AsError(err).Message})
 	}
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, stored)
+	return writeJSON(w, http.StatusOK, schema)
+}
+
+// compiling runs a step that compiles a JSON Schema of this size, which takes many times that.
+func (s *Server) compiling(r *http.Request, size int, step func() error) (err error) {
+	const factor = 200
+	if waitErr := s.opts.Heap.Work(r.Context(), factor*int64(size), func() { err = step() }); waitErr != nil {
+		return waitErr
+	}
+	return err
 }
 
 func (s *Server) deleteSchema(w http.ResponseWriter, r *http.Request) error {

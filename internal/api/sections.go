@@ -10,9 +10,14 @@ import (
 	"quire/internal/document"
 	"quire/internal/pipeline"
 	"quire/internal/sections"
+	"quire/internal/spool"
 )
 
-const zipType = "application/zip"
+const (
+	zipType = "application/zip"
+	// sectionBytes is about what sections keep in memory for a page and its headings.
+	sectionBytes = 1 << 10
+)
 
 // sections turns one document into retrieval rows.
 func (s *Server) sections(w http.ResponseWriter, r *http.Request) error {
@@ -26,7 +31,7 @@ func (s *Server) sections(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := s.resolve(r.Context(), &o.order); err != nil {
+	if err := s.resolve(r, &o.order); err != nil {
 		return err
 	}
 
@@ -38,8 +43,11 @@ func (s *Server) sections(w http.ResponseWriter, r *http.Request) error {
 			return err
 		}
 		doc := reading.doc
-		defer doc.Close()
+		defer reading.closeDoc()
 		if err := s.opts.Sections.CheckLength(len(doc.Pages())); err != nil {
+			return err
+		}
+		if err := c.memory.Add(sectionBytes * int64(len(doc.Pages()))); err != nil {
 			return err
 		}
 		read := doc.Read
@@ -49,7 +57,7 @@ func (s *Server) sections(w http.ResponseWriter, r *http.Request) error {
 		if err := read(ctx, doc.Pages(), reading.pages.Put); err != nil {
 			return err
 		}
-		in.Doc, in.Pages = doc, reading.pages.All()
+		in.Doc, in.Pages = doc, spool.Load(ctx, s.opts.Heap, reading.pages.All())
 		if result, err = s.opts.Sections.Build(ctx, in); err == nil {
 			c.closeLater(result)
 		}
@@ -59,6 +67,7 @@ func (s *Server) sections(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 
+	// The whole reply goes to its buffer, so that a slow client does not hold the outline.
 	if !o.zipped {
 		w.Header().Set("Content-Type", "application/json")
 		return result.WriteJSON(w)
@@ -80,6 +89,7 @@ func (s *Server) parseSectionsOrder(r *http.Request, c *call) (o sectionsOrder, 
 		Pages: c.form.text("pages"), Password: c.form.text("password"), TextLayer: c.form.text("text_layer"),
 	}
 	formatName := c.form.text("format")
+	c.form.refuseOtherFields()
 	if err := c.form.err(); err != nil {
 		return o, err
 	}
@@ -89,9 +99,9 @@ func (s *Server) parseSectionsOrder(r *http.Request, c *call) (o sectionsOrder, 
 	return o, err
 }
 
-// wantsZIP goes by the form's field, else the query, else the Accept header.
+// wantsZIP goes by the field, else the Accept header.
 func wantsZIP(r *http.Request, field string) (bool, error) {
-	switch strings.ToLower(strings.TrimSpace(cmp.Or(field, r.URL.Query().Get("format")))) {
+	switch strings.ToLower(strings.TrimSpace(field)) {
 	case "":
 		return strings.HasPrefix(r.Header.Get("Accept"), zipType), nil
 	case "json":

@@ -5,10 +5,12 @@ package api
 import (
 	"log/slog"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"quire/internal/api/admission"
 	"quire/internal/api/fetch"
+	"quire/internal/budget"
 	"quire/internal/extract"
 	"quire/internal/jobs"
 	"quire/internal/metrics"
@@ -22,6 +24,7 @@ import (
 type Options struct {
 	Pipeline  *pipeline.Pipeline
 	Spool     *spool.Spool
+	Heap      *budget.Heap
 	Extractor *extract.Extractor
 	Schemas   *extract.Store
 	Sections  *sections.Builder
@@ -37,8 +40,12 @@ type Options struct {
 
 	// Tokens are the accepted bearer tokens. With none, anyone may call.
 	Tokens []string
-	// PublicURL starts signed URLs. If it is empty they are made from the request.
+	// PublicURL starts the URLs in replies. If it is empty they are made from the request.
 	PublicURL string
+	// Hosts are served without Tokens, besides loopback names and PublicURL's.
+	Hosts []string
+	// PrivateHosts adds addresses, and the names that public DNS cannot give.
+	PrivateHosts bool
 	// Disabled turns away everything that would read a document.
 	Disabled bool
 	// UnreadStatus answers a document that has unread pages and no text. 0 is 200.
@@ -57,6 +64,8 @@ type Limits struct {
 	RequestTimeout time.Duration
 	// Wait is how long callers that cannot retry wait for a place.
 	Wait time.Duration
+	// Waiting is how many of them may wait at once. 0 is no limit.
+	Waiting int
 }
 
 // Server answers the API. Serve it with package clients, which times what it reads and writes.
@@ -65,6 +74,7 @@ type Server struct {
 
 	opts        Options
 	queue       *admission.Queue
+	patient     atomic.Int64 // callers that wait for a place
 	tokens      []digest
 	description []byte
 }

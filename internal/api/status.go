@@ -21,11 +21,9 @@ func (s *Server) ready(w http.ResponseWriter, _ *http.Request) error {
 	if _, serving := s.opts.Pipeline.DefaultEngine(); serving == "" {
 		return document.Errorf(document.CodeEngineUnavailable, "no engine can serve as ocr.default_engine: /v1/ocr/engines gives the reasons")
 	}
-	dir, err := s.opts.Spool.NewDir()
-	if err != nil {
+	if err := s.opts.Spool.Probe(); err != nil {
 		return document.Errorf(document.CodeUnavailable, "%s", document.AsError(err).Message).Because(err)
 	}
-	dir.Remove()
 	return writeJSON(w, http.StatusOK, map[string]bool{"ready": true})
 }
 
@@ -43,6 +41,8 @@ type Memory struct {
 	// Budget is the part of the limit that pages may hold, and Reserved what they hold now.
 	Budget   int64 `json:"budget_bytes"`
 	Reserved int64 `json:"reserved_bytes"`
+	// Requests is what replies and requests hold of the server's own share.
+	Requests int64 `json:"requests_bytes"`
 }
 
 // Workers is one pool of worker processes.

@@ -6,13 +6,15 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/format"
+	"quire/internal/spool"
 )
 
-// stream sends each page as soon as it is read. The pages pass through the spool,
+// stream sends each page as soon as its reading is final. The pages pass through the spool,
 // so the reading runs ahead of a slow client and is never held up by it.
 func (s *Server) stream(w http.ResponseWriter, c *call, o *order) error {
 	ctx, stop := context.WithCancelCause(c.request.Context())
-	opened, done := make(chan *reading, 1), make(chan struct{})
+	opened, done := make(chan *spool.Pages, 1), make(chan struct{})
+	var repaired string
 	var result *document.Result
 	var readErr error
 	go func() {
@@ -23,8 +25,9 @@ func (s *Server) stream(w http.ResponseWriter, c *call, o *order) error {
 			if err != nil {
 				return err
 			}
-			defer reading.doc.Close()
-			opened <- reading
+			defer reading.closeDoc()
+			repaired = reading.doc.Info().Repaired
+			opened <- reading.pages
 			result, err = reading.read(ctx)
 			return err
 		})
@@ -35,13 +38,13 @@ func (s *Server) stream(w http.ResponseWriter, c *call, o *order) error {
 		<-done
 	}()
 
-	reading, ok := <-opened
+	pages, ok := <-opened
 	if !ok {
 		return readErr
 	}
 	w.Header().Set("Content-Type", format.NDJSON.ContentType())
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx would hold the pages back
-	out := format.NewStream(flushing{w}, reading.doc.Info().Repaired)
+	out := format.NewStream(w, repaired)
 	fail := func(err error) error {
 		if out.Summary().NumPages == 0 {
 			return err // there is still time for a status
@@ -49,7 +52,7 @@ func (s *Server) stream(w http.ResponseWriter, c *call, o *order) error {
 		return out.Fail(s.record(c.request, err))
 	}
 
-	for page, err := range reading.pages.Follow(ctx) {
+	for page, err := range s.loadBetween(c.request, pages.Follow(ctx), outcomeOf(c.request).flush) {
 		if err != nil {
 			return fail(err)
 		}
@@ -63,16 +66,6 @@ func (s *Server) stream(w http.ResponseWriter, c *call, o *order) error {
 	if unread := s.nothingRead(out.Summary()); unread != nil {
 		return fail(unread)
 	}
+	result.Pages = s.replyPages(c.request, pages.All())
 	return out.Finish(result)
-}
-
-// flushing sends each write on its way.
-type flushing struct{ w http.ResponseWriter }
-
-func (f flushing) Write(p []byte) (int, error) {
-	n, err := f.w.Write(p)
-	if err != nil {
-		return n, err
-	}
-	return n, http.NewResponseController(f.w).Flush()
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -20,6 +21,7 @@ const (
 	maxNameBytes    = 128 << 10 // the names of all fields and files together
 	maxFields       = 256
 	maxHeaderOfPart = 16 << 10 // mime/multipart would take 10 MiB
+	partBytes       = 400      // what is kept for a part besides its names and its value
 
 	// formSlack is what a body may hold besides its files.
 	formSlack = 1 << 20
@@ -97,22 +99,30 @@ func (c *call) receiveForm(body *boundedBody, spec uploadSpec) error {
 	if spec.many {
 		field = "files"
 	}
+	form := formReader{call: c, body: body, fileField: field, many: spec.many}
 	mediaType, params, _ := mime.ParseMediaType(c.request.Header.Get("Content-Type"))
 	if mediaType == "multipart/form-data" {
-		form := formReader{call: c, body: body, fileField: field, many: spec.many}
-		if err := form.read(multipart.NewReader(body, params["boundary"])); err != nil {
+		// mime/multipart takes a body that ends within a part's headers for a whole form.
+		whole := io.MultiReader(body, strings.NewReader("\r\n"), cutShort{})
+		if err := form.read(multipart.NewReader(whole, params["boundary"])); err != nil {
 			return err
 		}
 	}
 	switch {
-	case len(c.files) > 0:
-	case c.form.values[field] != "" || c.form.overlong[field]:
+	case form.saved > 0 && !spec.many:
+		return form.stray
+	case form.saved > 0:
+	case form.plain:
 		c.form.note(field, "value_error", "Expected a file, received a plain field: give the part a filename (in curl, -F "+field+"=@PATH)", nil)
 	default:
 		c.form.note(field, "missing", "Field required", nil)
 	}
 	return nil
 }
+
+type cutShort struct{}
+
+func (cutShort) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
 
 // formReader takes the parts of one form, in whatever order they come.
 type formReader struct {
@@ -121,7 +131,11 @@ type formReader struct {
 	fileField string
 	many      bool
 
-	fields, fieldBytes, nameBytes int
+	parts, saved, fields, fieldBytes, nameBytes int
+	// plain means that a part under fileField was no file.
+	plain bool
+	// stray is why the first part that may hold a document was not saved.
+	stray error
 }
 
 func (f *formReader) read(parts *multipart.Reader) error {
@@ -149,48 +163,91 @@ func (f *formReader) read(parts *multipart.Reader) error {
 
 func (f *formReader) take(part *multipart.Part, content io.Reader) error {
 	// Part.FileName drops folders, and a batch's caller matches results by the name it sent.
-	_, disposition, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
-	name := disposition["name"]
-	filename, isFile := disposition["filename"]
-	mediaType, _, _ := mime.ParseMediaType(part.Header.Get("Content-Type"))
+	name, filename, isFile := parseDisposition(part.Header.Get("Content-Disposition"))
+	// Cloned, or each would keep its part's whole header alive.
+	name, filename = strings.Clone(name), strings.Clone(filename)
+	f.parts++
 	if f.nameBytes += len(name) + len(filename); f.nameBytes > maxNameBytes {
 		return document.Errorf(document.CodeTooLarge, "the names in the form take more than %d KiB", maxNameBytes>>10)
 	}
-	if name != f.fileField || !isFile {
-		return f.takeField(strings.Clone(name), content)
+	if err := f.memory.Add(int64(partBytes + len(name) + len(filename))); err != nil {
+		return err
 	}
+	switch {
+	case name == "":
+		return document.Errorf(document.CodeInvalidRequest, "part %d of the form has no Content-Disposition with a name", f.parts)
+	case name == f.fileField && isFile:
+		return f.takeFile(filename, part.Header.Get("Content-Type"), content)
+	case name == f.fileField || isFile && !knownField(name):
+		return f.takeStray(name, filename, content)
+	default:
+		return f.takeField(name, content)
+	}
+}
 
-	switch limit := f.server.opts.Limits.BatchFiles; {
-	case !f.many && len(f.files) == 1:
-		return document.Errorf(document.CodeInvalidRequest, "this route takes one file: send several to /v1/ocr/batch, as parts named files")
-	case len(f.files) == limit:
+func (f *formReader) checkBatchLength() error {
+	if limit := f.server.opts.Limits.BatchFiles; f.many && len(f.files) == limit {
 		return document.Errorf(document.CodeTooLarge, "the batch has more than the limit of %d files (ocr.max_batch_files)", limit)
+	}
+	return nil
+}
+
+func (f *formReader) takeFile(filename, contentType string, content io.Reader) error {
+	if f.saved++; !f.many && f.saved > 1 {
+		return document.Errorf(document.CodeInvalidRequest, "this route takes one file: send several to /v1/ocr/batch, as parts named files")
+	}
+	if err := f.checkBatchLength(); err != nil {
+		return err
 	}
 	file, err := f.save(content)
 	if f.many && document.CodeOf(err) == document.CodeTooLarge && !f.body.exceeded() {
 		file.err, err = err, nil
 	}
-	// Cloned, or each would keep its part's whole header alive.
-	file.name = strings.Clone(filename)
-	if !f.many {
-		file.mediaType = mediaType
+	if file.name = filename; !f.many {
+		file.mediaType, _, _ = mime.ParseMediaType(contentType)
 	}
 	f.files = append(f.files, file)
 	return err
 }
 
-func (f *formReader) takeField(name string, content io.Reader) error {
+// takeStray reports a part that may hold a document but is not sent as one. An empty one is left out, like any field.
+func (f *formReader) takeStray(name, filename string, content io.Reader) error {
+	if size, err := io.Copy(io.Discard, content); err != nil || size == 0 {
+		return cmp.Or(err, f.countField())
+	}
+	f.plain = f.plain || name == f.fileField
+	why := document.Errorf(document.CodeInvalidRequest,
+		"part %d of the form, named %.40q, was not read: a document must be a part named %s that has a filename", f.parts, name, f.fileField)
+	if !f.many {
+		f.stray = cmp.Or(f.stray, error(why))
+		return f.countField()
+	}
+	if err := f.checkBatchLength(); err != nil {
+		return err
+	}
+	f.files = append(f.files, upload{name: filename, err: why})
+	return nil
+}
+
+func (f *formReader) countField() error {
 	if f.fields++; f.fields > maxFields {
 		return document.Errorf(document.CodeTooLarge, "the form has more than %d fields", maxFields)
 	}
-	room := maxFieldBytes - f.fieldBytes
-	value, err := io.ReadAll(io.LimitReader(content, int64(room)+1))
-	// A field that does not fit matters only if the route asks for it.
-	if f.form.overlong[name] = len(value) > room; f.form.overlong[name] {
-		value = nil
+	return nil
+}
+
+func (f *formReader) takeField(name string, content io.Reader) error {
+	if err := f.countField(); err != nil || !knownField(name) {
+		return err
 	}
-	f.fieldBytes += len(value)
-	f.form.values[name] = string(value)
+	room := maxFieldBytes - f.fieldBytes
+	value, err := io.ReadAll(held{io.LimitReader(content, int64(room)+1), f.memory})
+	if len(value) > room {
+		f.form.setOverlong(name)
+	} else {
+		f.fieldBytes += len(value)
+		f.form.set(inBody, name, string(value))
+	}
 	return err
 }
 

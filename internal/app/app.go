@@ -27,6 +27,7 @@ type App struct {
 
 	sizing     Sizing
 	memory     *budget.Ledger
+	heap       *budget.Heap
 	spool      *spool.Spool
 	enginePool *worker.Pool
 	rasterPool *worker.Pool

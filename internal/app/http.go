@@ -21,6 +21,7 @@ func (a *App) wireAPI(context.Context) (err error) {
 	a.api, err = api.New(api.Options{
 		Pipeline:  a.pipeline,
 		Spool:     a.spool,
+		Heap:      a.heap,
 		Extractor: a.models.Extractor,
 		Schemas:   a.models.Schemas,
 		Sections:  a.models.Sections,
@@ -34,6 +35,8 @@ func (a *App) wireAPI(context.Context) (err error) {
 
 		Tokens:       cfg.Server.Tokens,
 		PublicURL:    cfg.Server.PublicURL,
+		Hosts:        cfg.Server.AllowedHosts,
+		PrivateHosts: cfg.Server.AllowUnauthenticated,
 		Disabled:     !cfg.OCR.Enabled,
 		UnreadStatus: cfg.OCR.UnreadStatus,
 		Limits: api.Limits{
@@ -43,6 +46,7 @@ func (a *App) wireAPI(context.Context) (err error) {
 			BatchFiles:     cfg.OCR.MaxBatchFiles,
 			RequestTimeout: cfg.OCR.RequestTimeout.Duration(),
 			Wait:           cfg.Mistral.Wait.Duration(),
+			Waiting:        (cfg.Server.MaxConnections + 1) / 2,
 		},
 	})
 	return err
@@ -51,7 +55,9 @@ func (a *App) wireAPI(context.Context) (err error) {
 func (a *App) resources() api.Resources {
 	ledger := a.memory.Stats()
 	return api.Resources{
-		Memory:  api.Memory{Limit: a.sizing.Limit, Used: a.memoryUsed(), Budget: ledger.Capacity, Reserved: ledger.Reserved},
+		Memory: api.Memory{
+			Limit: a.sizing.Limit, Used: a.memoryUsed(), Budget: ledger.Capacity, Reserved: ledger.Reserved, Requests: a.heap.Reserved(),
+		},
 		Workers: []api.Workers{poolStatus("engine", a.enginePool), poolStatus("raster", a.rasterPool)},
 	}
 }
@@ -67,8 +73,8 @@ func poolStatus(name string, pool *worker.Pool) api.Workers {
 	return status
 }
 
-// lastWords is how long requests that outlast the grace period get to be told so.
-const lastWords = 3 * time.Second
+// Requests that outlast the grace period get abortWait to end, and replyWait to say so.
+const abortWait, replyWait = 2 * time.Second, time.Second
 
 // Serve answers on server.listen until ctx ends, and then lets admitted requests finish.
 func (a *App) Serve(ctx context.Context) error {
@@ -102,14 +108,20 @@ func (a *App) Serve(ctx context.Context) error {
 	// The listener stays open meanwhile, because clients retry a 503 more readily than a refused connection.
 	grace, drained := a.cfg.Server.ShutdownGrace.Duration(), a.api.Drain()
 	a.logger.InfoContext(ctx, "draining", "grace", grace)
-	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace+lastWords)
-	defer cancel()
+	deadline := time.Now().Add(grace)
 	select {
 	case <-drained:
 	case <-time.After(grace):
 		a.logger.WarnContext(ctx, "requests are still running after server.shutdown_grace_s; their callers get a 503")
 		abort(admission.ShuttingDown())
+		select {
+		case <-drained:
+		case <-time.After(abortWait):
+		}
 	}
+	// Slow readers get what is left of the grace, and the last replies a moment to leave.
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), max(time.Until(deadline), replyWait))
+	defer cancel()
 	if err := server.Shutdown(closing); err != nil {
 		a.logger.WarnContext(ctx, "hanging up on clients that are still sending or receiving")
 	}

@@ -45,6 +45,7 @@ func (a *App) wireJobs(ctx context.Context) (err error) {
 		Store:         a.store,
 		Pipeline:      a.pipeline,
 		Spool:         a.spool,
+		Heap:          a.heap,
 		Extractor:     a.models.Extractor,
 		Sections:      a.models.Sections,
 		Logger:        a.logger,

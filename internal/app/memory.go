@@ -63,6 +63,7 @@ func (a *App) wireMemory(ctx context.Context) (err error) {
 		debug.SetGCPercent(200) // the heap is a few MiB, and would otherwise be collected for every page
 	}
 	a.memory = budget.NewLedger(plan.Pages)
+	a.heap = budget.NewHeap(plan.Server, a.memory)
 
 	spoolBytes := a.cfg.Spool.Max.Bytes()
 	if plan.Spool > 0 && (spoolBytes == 0 || spoolBytes > plan.Spool) {

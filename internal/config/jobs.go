@@ -6,7 +6,7 @@ type Jobs struct {
 	StorageURL  string `key:"storage_url" help:"Where uploads are kept: s3://bucket or file:///shared/folder. Empty is a folder in data.dir."`
 
 	RetentionHours float64 `key:"retention_hours" default:"168" min:"0.0001" max:"876000" help:"How long a job and its result are kept after it ends."`
-	Max            MiB     `key:"max_mb" default:"20480" help:"The space that the uploads of all jobs may use together. 0 is no limit."`
+	Max            MiB     `key:"max_mb" default:"20480" help:"The space that the uploads and stored results of all jobs may use together. 0 is no limit."`
 	MaxQueued      int     `key:"max_queued" default:"10000" min:"1" help:"How many jobs may be unfinished. One more gets a 429."`
 
 	SlicePages  int `key:"slice_pages" default:"4" min:"1" max:"64" help:"Pages in a slice, the unit of work that a replica takes and that a crash costs."`

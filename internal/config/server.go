@@ -11,11 +11,12 @@ import (
 type Server struct {
 	Listen               string   `key:"listen" default:"127.0.0.1:8776" as:"address" help:"The host and port to listen on."`
 	Tokens               []string `key:"tokens" as:"tokens" secret:"true" help:"Accepted bearer tokens. With none, requests need no token."`
-	AllowUnauthenticated bool     `key:"allow_unauthenticated" default:"false" help:"Allows listening beyond loopback without tokens."`
-	PublicURL            string   `key:"public_url" as:"url" help:"The address that clients use, for signed file URLs behind a proxy. Empty takes it from each request."`
+	AllowUnauthenticated bool     `key:"allow_unauthenticated" default:"false" help:"Allows listening beyond loopback without tokens, under any address and under private names such as a container's."`
+	AllowedHosts         []string `key:"allowed_hosts" as:"hosts" help:"Names that a server without tokens answers under, besides loopback and that of server.public_url."`
+	PublicURL            string   `key:"public_url" as:"url" help:"The address that clients use, with any path prefix, for the URLs in replies behind a proxy. Empty takes it from each request."`
 	ShutdownGrace        Seconds  `key:"shutdown_grace_s" default:"25" help:"How long running requests may take to finish after SIGTERM."`
 	ReadStall            Seconds  `key:"read_stall_s" default:"30" min:"0.01" help:"How long a client may send or accept nothing before it is dropped."`
-	MaxConnections       int      `key:"max_connections" default:"512" min:"1" help:"Open connections. Further ones wait to be accepted."`
+	MaxConnections       int      `key:"max_connections" default:"512" min:"1" help:"Open connections. Further ones wait to be accepted. Half may be callers that wait under mistral.wait_s."`
 }
 
 // CheckExposure refuses to serve other machines without a token, unless that was asked for.

@@ -170,11 +170,10 @@ func TestASchemaThatWouldRunForEverIsStopped(t *testing.T) {
 func TestAUsersSchemaHidesABuiltInUntilItIsDeleted(t *testing.T) {
 	ctx, store := t.Context(), NewStore(memory{})
 	sources := func() (found []string) {
-		list, err := store.List(ctx)
-		require.NoError(t, err)
-		for _, entry := range list {
+		require.NoError(t, store.List(ctx, func(entry Listing) error {
 			found = append(found, entry.Name+" "+entry.Source)
-		}
+			return nil
+		}))
 		return found
 	}
 	put, err := store.Put(ctx, Schema{Name: "invoice"})
@@ -195,6 +194,13 @@ func TestTheStoreRefusesWhatItCannotUse(t *testing.T) {
 	store := NewStore(storage)
 	_, err := store.Get(t.Context(), "future")
 	require.ErrorContains(t, err, "newer Quire")
+	listed := map[string]string{}
+	require.NoError(t, store.List(t.Context(), func(entry Listing) error {
+		listed[entry.Name] = entry.Description
+		return nil
+	}))
+	assert.Contains(t, listed["future"], "newer Quire")
+	assert.Contains(t, listed, "invoice")
 
 	for _, test := range []struct {
 		schema Schema

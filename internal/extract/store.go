@@ -81,11 +81,11 @@ func NewStore(storage Storage) *Store {
 	return &Store{storage: storage}
 }
 
-// List gives every schema, by name.
-func (s *Store) List(ctx context.Context) ([]Listing, error) {
+// List calls each for every schema, by name. Their descriptions together may be too large to hold.
+func (s *Store) List(ctx context.Context, each func(Listing) error) error {
 	names, err := s.storage.Names(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("list schemas: %w", err)
+		return fmt.Errorf("list schemas: %w", err)
 	}
 	files, _ := builtin.ReadDir("builtin") // it is compiled in
 	for _, file := range files {
@@ -93,18 +93,22 @@ func (s *Store) List(ctx context.Context) ([]Listing, error) {
 	}
 	slices.Sort(names)
 
-	var list []Listing
 	for _, name := range slices.Compact(names) {
 		schema, source, err := s.find(ctx, name)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue // deleted just now
 		}
-		if err != nil {
-			return nil, err
+		if document.CodeOf(err) == document.CodeInternal && source != "" {
+			schema.Description, schema.Type, err = document.AsError(err).Message, TypeTemplate, nil // one bad record must not hide the rest
 		}
-		list = append(list, Listing{Name: name, Description: schema.Description, Language: schema.Language, Type: schema.Type, Source: source})
+		if err == nil {
+			err = each(Listing{Name: name, Description: schema.Description, Language: schema.Language, Type: schema.Type, Source: source})
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return list, nil
+	return nil
 }
 
 // Get gives one schema. An unknown name is CodeInvalidRequest.
@@ -132,10 +136,10 @@ func (s *Store) find(ctx context.Context, name string) (schema Schema, source st
 	err = json.Unmarshal(data, &record)
 	switch {
 	case record.Version > storedVersion:
-		return Schema{}, "", document.Errorf(document.CodeInternal,
+		return Schema{}, source, document.Errorf(document.CodeInternal,
 			"schema %q was stored by a newer Quire, in format %d; upgrade, or delete it", name, record.Version)
 	case err != nil:
-		return Schema{}, "", document.Errorf(document.CodeInternal, "schema %q is damaged; store it again, or delete it", name).Because(err)
+		return Schema{}, source, document.Errorf(document.CodeInternal, "schema %q is damaged; store it again, or delete it", name).Because(err)
 	}
 	return record.Schema, source, nil
 }

@@ -15,7 +15,7 @@ type Field struct {
 }
 
 // WriteJSON writes the document object, with extra keys after its own. It ranges
-// over the pages twice, and once more for each kind of detection that they have.
+// over the pages twice, and once more for each kind of detection and each long list of pages.
 func WriteJSON(w io.Writer, result *document.Result, extra ...Field) error {
 	out := newOutput(w)
 	var summary Summary
@@ -25,7 +25,7 @@ func WriteJSON(w io.Writer, result *document.Result, extra ...Field) error {
 	out.each(result.Pages, frame{head: `,"text":"`, between: `\n\n`, tail: `"`}, func(out *output, page *document.Page) {
 		summary.Add(page)
 		if quoted := out.encode(page.Text); quoted != nil {
-			out.put(string(quoted[1 : len(quoted)-1]))
+			out.write(quoted[1 : len(quoted)-1])
 		}
 	})
 	out.each(result.Pages, frame{head: `,"pages":[`, between: ",", tail: "]"}, func(out *output, page *document.Page) {
@@ -80,7 +80,25 @@ func (o *output) fields(fields []Field) {
 	}
 }
 
-func (o *output) value(v any) { o.put(string(o.encode(v))) }
+// streamed is a value that writes its own JSON, because it grows with the document.
+type streamed func(*output)
+
+func (o *output) value(v any) {
+	if write, ok := v.(streamed); ok {
+		write(o)
+	} else {
+		o.write(o.encode(v))
+	}
+}
+
+// object is a value with these keys, which may be streamed.
+func object(fields ...Field) streamed {
+	return func(out *output) {
+		out.put("{")
+		out.fields(fields)
+		out.put("}")
+	}
+}
 
 // encode is json.Marshal, but it leaves the markup of tables legible. It returns nil after an error.
 func (o *output) encode(v any) []byte {

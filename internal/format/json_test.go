@@ -52,7 +52,7 @@ func TestPagesThatNeedAttentionAreNamed(t *testing.T) {
 
 	summary, err := format.Summarise(result.Pages)
 	require.NoError(t, err)
-	assert.Equal(t, []int{6}, summary.Degraded)
+	assert.Equal(t, "6", summary.Degraded.String())
 	assert.False(t, summary.NothingRead())
 
 	summary = &format.Summary{}
@@ -141,4 +141,35 @@ func TestAFailedStreamEndsWithASafeErrorRecord(t *testing.T) {
 	cause := document.Errorf(document.CodeTimeout, "too slow").Because(errors.New("/secret/path"))
 	require.NoError(t, format.NewStream(&out, "").Fail(cause))
 	assert.JSONEq(t, `{"type": "error", "code": "timeout", "detail": "too slow"}`, out.String())
+}
+
+func TestLongListsOfPagesAreWholeAndOnlyTheirHeadersAreCut(t *testing.T) {
+	var pages []*document.Page
+	for i := 0; i < 3000; i += 3 {
+		pages = append(pages, &document.Page{Index: i, Blank: true}, &document.Page{Index: i + 1, Unread: "lost"}, &document.Page{Index: i + 2, Text: "\uFFFD"})
+	}
+	result := resultOf(pages...)
+	stream := strings.Split(strings.TrimSpace(written(t, format.NDJSON, result)), "\n")
+	for _, text := range []string{written(t, format.JSON, result), stream[len(stream)-1]} {
+		var lists struct {
+			Blank      []int               `json:"blank_pages"`
+			Unread     []format.UnreadPage `json:"unread_pages"`
+			Unreadable struct{ Pages []any }
+		}
+		require.NoError(t, json.Unmarshal([]byte(text), &lists))
+		require.Equal(t, []int{1000, 1000, 1000}, []int{len(lists.Blank), len(lists.Unread), len(lists.Unreadable.Pages)})
+		assert.Equal(t, format.UnreadPage{Page: 2998, Why: "lost"}, lists.Unread[999])
+	}
+
+	summary, err := format.Summarise(result.Pages)
+	require.NoError(t, err)
+	assert.Less(t, len(summary.Unread.String()), 1100)
+	assert.Regexp(t, `^1,4,7,[\d,]+,\.\.\.$`, summary.Unread.String())
+
+	summary = &format.Summary{}
+	for _, index := range []int{0, 2, 3, 4, 7, 8} {
+		summary.Add(&document.Page{Index: index, Unread: "lost"})
+	}
+	assert.Equal(t, "0,2-4,7-8", summary.Unread.String())
+	assert.Empty(t, summary.Degraded.String())
 }

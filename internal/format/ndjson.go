@@ -48,7 +48,7 @@ func (s *Stream) Page(page *document.Page) error {
 // Summary adds up the pages written so far.
 func (s *Stream) Summary() *Summary { return &s.summary }
 
-// Finish ends the stream with the summary record. It does not use result.Pages.
+// Finish ends the stream with the summary record. It ranges over result.Pages only for a long list of pages.
 func (s *Stream) Finish(result *document.Result) error {
 	fields := append([]Field{{"type", "summary"}}, headFields(result)...)
 	return s.end(append(fields, tailFields(result, &s.summary)...))
@@ -61,9 +61,8 @@ func (s *Stream) Fail(cause error) error {
 }
 
 func (s *Stream) end(fields []Field) error {
-	s.out.put("{")
-	s.out.fields(fields)
-	s.out.put("}\n")
+	s.out.value(object(fields...))
+	s.out.put("\n")
 	return s.out.flush()
 }
 

@@ -18,7 +18,7 @@ type output struct {
 	err error
 }
 
-func newOutput(w io.Writer) *output { return &output{w: bufio.NewWriterSize(w, 32<<10)} }
+func newOutput(w io.Writer) *output { return &output{w: bufio.NewWriterSize(w, 4<<10)} }
 
 func (o *output) printf(format string, args ...any) {
 	_, err := fmt.Fprintf(o.w, format, args...)
@@ -27,6 +27,11 @@ func (o *output) printf(format string, args ...any) {
 
 func (o *output) put(s string) {
 	_, err := o.w.WriteString(s)
+	o.fail(err)
+}
+
+func (o *output) write(data []byte) {
+	_, err := o.w.Write(data)
 	o.fail(err)
 }
 

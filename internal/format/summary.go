@@ -2,6 +2,7 @@ package format
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -15,34 +16,45 @@ const (
 
 	maxSpots    = 100
 	spotContext = 24 // characters kept on each side of a marker
+
+	// maxNotes bounds a Summary, which lasts as long as its client takes. Longer lists are made from the pages again.
+	maxNotes = 128
 )
 
-// Summary is what a document's pages add up to. The zero value is ready for Add.
+// Summary is what a document's pages add up to. Its size does not follow their
+// number. The zero value is ready for Add.
 type Summary struct {
 	NumPages int
 	// HasText means that some page has more than white space.
 	HasText bool
-	Blank   []int
-	Unread  []UnreadPage
-	// Degraded lists the pages whose text is there but should not be trusted.
-	Degraded []int
+	// Degraded has the pages whose text is there but should not be trusted.
+	Unread, Degraded Ranges
+	FirstUnread      UnreadPage
 
-	recovered  map[string]int // pages, by the engine that read them again
-	detections map[string]int // by type
-	unreadable unreadableReport
+	blank, markers int
+	spots          []spot
+	recovered      map[string]int // pages, by the engine that read them again
+	detections     map[string]int // by type
+	// notes has the first pages that are in any list, and noted counts them all.
+	notes []note
+	noted int
+}
+
+// note is what the document's lists say about one page.
+type note struct {
+	page, markers int
+	blank         bool
+	unread        string
+}
+
+func noteOf(page *document.Page) note {
+	return note{page: page.Index, markers: markers(page.Text), blank: page.Blank, unread: page.Unread}
 }
 
 // UnreadPage is a page that is not blank and has no text.
 type UnreadPage struct {
 	Page int    `json:"page"`
 	Why  string `json:"why"`
-}
-
-type unreadableReport struct {
-	Count     int         `json:"count"`
-	Pages     []pageCount `json:"pages"`
-	Spots     []spot      `json:"spots"`
-	Truncated int         `json:"truncated,omitempty"`
 }
 
 type pageCount struct {
@@ -74,18 +86,25 @@ func Summarise(pages document.Pages) (*Summary, error) {
 // Add counts the next page.
 func (s *Summary) Add(page *document.Page) {
 	if s.NumPages == 0 {
-		s.recovered, s.detections = map[string]int{}, map[string]int{}
-		s.unreadable.Spots = []spot{}
+		s.recovered, s.detections, s.spots = map[string]int{}, map[string]int{}, []spot{}
 	}
 	s.NumPages++
 	s.HasText = s.HasText || strings.TrimSpace(page.Text) != ""
+	n := noteOf(page)
+	if n != (note{page: page.Index}) {
+		if s.noted++; s.noted <= maxNotes {
+			s.notes = append(s.notes, n)
+		}
+	}
 	if page.Blank {
-		s.Blank = append(s.Blank, page.Index)
+		s.blank++
 	}
 	if page.Unread != "" {
-		s.Unread = append(s.Unread, UnreadPage{page.Index, page.Unread})
+		if s.Unread.add(page.Index); s.Unread.Count == 1 {
+			s.FirstUnread = UnreadPage{page.Index, page.Unread}
+		}
 	} else if page.Degraded != "" {
-		s.Degraded = append(s.Degraded, page.Index)
+		s.Degraded.add(page.Index)
 	}
 	if page.Recovered {
 		s.recovered[page.Engine]++
@@ -93,23 +112,31 @@ func (s *Summary) Add(page *document.Page) {
 	for _, found := range page.Detections {
 		s.detections[found.Type]++
 	}
-	s.unreadable.add(page)
+	if n.markers > 0 {
+		s.markers += n.markers
+		s.addSpots(page)
+	}
 }
 
 // NothingRead reports whether pages went unread and no other page has text.
-func (s *Summary) NothingRead() bool { return len(s.Unread) > 0 && !s.HasText }
+func (s *Summary) NothingRead() bool { return s.Unread.Count > 0 && !s.HasText }
 
 // fields are the document's keys that are present only when they have something to say.
 func (s *Summary) fields(result *document.Result) []Field {
 	var fields []Field
-	if len(s.Blank) > 0 {
-		fields = append(fields, Field{"blank_pages", s.Blank})
+	if s.blank > 0 {
+		fields = append(fields, Field{"blank_pages", s.list(result.Pages, func(n note) (any, bool) { return n.page, n.blank })})
 	}
-	if s.unreadable.Count > 0 {
-		fields = append(fields, Field{"unreadable", s.unreadable})
+	if s.markers > 0 {
+		pages := s.list(result.Pages, func(n note) (any, bool) { return pageCount{n.page, n.markers}, n.markers > 0 })
+		report := []Field{{"count", s.markers}, {"pages", pages}, {"spots", s.spots}}
+		if left := s.markers - len(s.spots); left > 0 {
+			report = append(report, Field{"truncated", left})
+		}
+		fields = append(fields, Field{"unreadable", object(report...)})
 	}
-	if len(s.Unread) > 0 {
-		fields = append(fields, Field{"unread_pages", s.Unread})
+	if s.Unread.Count > 0 {
+		fields = append(fields, Field{"unread_pages", s.list(result.Pages, unreadEntry)})
 	}
 	if len(s.recovered) > 0 {
 		var parts []string
@@ -124,27 +151,52 @@ func (s *Summary) fields(result *document.Result) []Field {
 	return fields
 }
 
+func unreadEntry(n note) (any, bool) { return UnreadPage{n.page, n.unread}, n.unread != "" }
+
+// WriteUnread writes the value of unread_pages. pages are those that were added.
+func (s *Summary) WriteUnread(w io.Writer, pages document.Pages) error {
+	out := newOutput(w)
+	out.value(s.list(pages, unreadEntry))
+	return out.flush()
+}
+
+// list is an array with the entry of each page that has one.
+func (s *Summary) list(pages document.Pages, entry func(note) (any, bool)) streamed {
+	return func(out *output) {
+		comma := ""
+		write := func(n note) {
+			if value, listed := entry(n); listed {
+				out.put(comma)
+				out.value(value)
+				comma = ","
+			}
+		}
+		out.put("[")
+		if s.noted > maxNotes {
+			out.each(pages, frame{}, func(_ *output, page *document.Page) { write(noteOf(page)) })
+		} else {
+			for _, n := range s.notes {
+				write(n)
+			}
+		}
+		out.put("]")
+	}
+}
+
 func markers(text string) int { return strings.Count(text, string(marker)) }
 
-func (r *unreadableReport) add(page *document.Page) {
-	count := markers(page.Text)
-	if count == 0 {
-		return
-	}
-	r.Count += count
-	r.Pages = append(r.Pages, pageCount{page.Index, count})
+func (s *Summary) addSpots(page *document.Page) {
 	for i, line := range page.Lines {
 		runes := []rune(line.Text)
 		for offset, char := range runes {
-			if char != marker || len(r.Spots) == maxSpots {
+			if char != marker || len(s.spots) == maxSpots {
 				continue
 			}
-			r.Spots = append(r.Spots, spot{
+			s.spots = append(s.spots, spot{
 				Page: page.Index, Line: i, Offset: offset,
 				Conf: confidence(line.Conf), BBox: bbox(within(page, line.Quad.Box())),
 				Context: string(runes[max(0, offset-spotContext):min(len(runes), offset+spotContext+1)]),
 			})
 		}
 	}
-	r.Truncated = max(0, r.Count-len(r.Spots))
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"quire/internal/budget"
 	"quire/internal/pipeline"
 	"quire/internal/spool"
 )
@@ -21,6 +22,7 @@ const (
 // and opened once, and not for every slice.
 type copies struct {
 	spool *spool.Spool
+	heap  *budget.Heap
 	fetch func(context.Context, *Job, *spool.Dir) (*pipeline.Document, error)
 
 	mu    sync.Mutex
@@ -34,6 +36,7 @@ type localCopy struct {
 
 	opening chan struct{} // a lock that can be waited for under a context
 	dir     *spool.Dir
+	memory  *budget.Holding
 	doc     *pipeline.Document // written under both opening and copies.mu
 
 	// Guarded by copies.mu.
@@ -43,7 +46,7 @@ type localCopy struct {
 }
 
 func (s *Service) newCopies() *copies {
-	return &copies{spool: s.opts.Spool, fetch: s.Open, byJob: map[string]*localCopy{}}
+	return &copies{spool: s.opts.Spool, heap: s.opts.Heap, fetch: s.Open, byJob: map[string]*localCopy{}}
 }
 
 // lend gives use the job's document, under a context that ends if the copy is dropped.
@@ -74,7 +77,7 @@ func (c *copies) acquire(job *Job) *localCopy {
 		held = nil
 	}
 	if held == nil {
-		held = &localCopy{opening: make(chan struct{}, 1)}
+		held = &localCopy{opening: make(chan struct{}, 1), memory: c.heap.Hold()}
 		held.ended, held.end = context.WithCancel(context.Background())
 		c.byJob[job.ID] = held
 	}
@@ -98,6 +101,11 @@ func (c *copies) open(ctx context.Context, job *Job, held *localCopy) (*pipeline
 		return nil, err
 	}
 	doc, err := c.fetch(ctx, job, dir)
+	if err == nil {
+		if err = held.memory.Add(doc.HeapBytes()); err != nil {
+			doc.Close()
+		}
+	}
 	if err != nil {
 		dir.Remove()
 		return nil, err
@@ -165,5 +173,6 @@ func (l *localCopy) closeIfUnused() {
 	if l.retired && l.users == 0 && l.doc != nil {
 		l.doc.Close()
 		l.dir.Remove()
+		l.memory.Release()
 	}
 }

@@ -1,9 +1,11 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"time"
 
@@ -30,17 +32,78 @@ func (s *Service) Delete(ctx context.Context, owner, id string) (*Job, error) {
 
 func (s *Service) erase(ctx context.Context, id string) (*Job, error) {
 	job, err := s.eraseRows(ctx, id)
-	if document.CodeOf(err) != document.CodeStorageFull {
-		return job, err
+	if document.CodeOf(err) == document.CodeStorageFull {
+		err = s.store.WithReserve(ctx, func() (err error) {
+			job, err = s.eraseInSteps(ctx, id)
+			return err
+		})
 	}
-	// Even deleting rows takes room, so on a full disk the upload has to go first.
-	if job, err = s.find(ctx, "id = $1", id); err != nil {
+	if err == nil && job.damage != nil {
+		s.log.WarnContext(ctx, "a damaged job is erased", "job", id, "error", job.damage)
+		err = s.dropOrphans(ctx)
+	}
+	return job, err
+}
+
+// eraseInSteps is for a full disk. Deleting rows takes as much room as they have, so
+// the blobs go first, and then the pages a few at a time, each making room for the next.
+func (s *Service) eraseInSteps(ctx context.Context, id string) (*Job, error) {
+	job, err := s.find(ctx, "id = $1", id)
+	if err != nil {
 		return nil, err
 	}
-	if err := s.store.FreeBlob(ctx, job.source); err != nil {
-		return nil, err
+	for _, blob := range job.blobs() {
+		if err := s.store.FreeBlob(ctx, blob); err != nil {
+			return nil, err
+		}
+	}
+	for from, step := 0, 64; from < job.NumPages; {
+		_, err := s.store.Exec(ctx, "DELETE FROM quire_pages WHERE job = $1 AND place < $2", id, from+step)
+		switch {
+		case err == nil:
+			from += step
+		case document.CodeOf(err) == document.CodeStorageFull && step > 1:
+			step /= 2
+		default:
+			return nil, err
+		}
+		s.store.Shrink(ctx)
 	}
 	return s.eraseRows(ctx, id)
+}
+
+func (j *Job) blobs() []string {
+	return append(slices.Collect(maps.Values(j.Outcome.Products)), j.source)
+}
+
+var blobName = regexp.MustCompile(`job-[0-9a-f-]{36}`)
+
+// dropOrphans drops the blobs that no job names: a damaged row no longer says which were its own.
+func (s *Service) dropOrphans(ctx context.Context) error {
+	// A blob is kept in the transaction that names it, so the rows are read second.
+	kept, err := s.store.Strings(ctx, `SELECT name FROM quire_blobs WHERE kind = $1 AND erase_at = $2
+		EXCEPT SELECT source FROM quire_jobs`, s.quota().Kind, int64(store.Kept))
+	if err != nil || len(kept) == 0 {
+		return err
+	}
+	slices.Sort(kept)
+	named := make([]bool, len(kept))
+	err = s.store.Query(ctx, func(row store.Row) error {
+		var outcome string
+		err := row.Scan(&outcome)
+		for _, name := range blobName.FindAllString(outcome, -1) {
+			if i, found := slices.BinarySearch(kept, name); found {
+				named[i] = true
+			}
+		}
+		return err
+	}, "SELECT outcome FROM quire_jobs WHERE outcome LIKE '%job-%'")
+	for i := 0; i < len(kept) && err == nil; i++ {
+		if !named[i] {
+			err = s.store.Transact(ctx, func(tx *store.Tx) error { return tx.DropBlob(ctx, kept[i]) })
+		}
+	}
+	return err
 }
 
 func (s *Service) eraseRows(ctx context.Context, id string) (job *Job, err error) {
@@ -48,12 +111,12 @@ func (s *Service) eraseRows(ctx context.Context, id string) (job *Job, err error
 		if job, err = lock(ctx, tx, id); err != nil {
 			return err
 		}
-		for _, blob := range append(slices.Collect(maps.Values(job.Outcome.Products)), job.source) {
+		for _, blob := range job.blobs() {
 			if err := tx.DropBlob(ctx, blob); err != nil {
 				return err
 			}
 		}
-		if job.Ended() {
+		if job.Ended() || job.damage != nil {
 			_, err := tx.Exec(ctx, "DELETE FROM quire_jobs WHERE id = $1", id)
 			return err
 		}
@@ -76,12 +139,13 @@ func (s *Service) expire(ctx context.Context) error {
 	if err != nil || len(ids) == 0 {
 		return err
 	}
+	var first error
 	for _, id := range ids {
-		// Another replica may have been quicker.
-		if _, err := s.erase(ctx, id); err != nil && !errors.Is(err, errNoSuchJob) {
-			return err
+		// Another replica may have been quicker. One job that cannot be erased keeps no other.
+		if _, err := s.erase(ctx, id); !errors.Is(err, errNoSuchJob) {
+			first = cmp.Or(first, err)
 		}
 	}
 	s.store.Sweep(ctx)
-	return nil
+	return first
 }

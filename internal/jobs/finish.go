@@ -32,7 +32,7 @@ func (s *Service) runFinish(ctx context.Context, row *rivertype.JobRow, args fin
 }
 
 func (s *Service) extractFields(ctx context.Context, job *Job) error {
-	fields, err := s.opts.Extractor.Run(ctx, job.Spec.Plan, s.Result(ctx, job).Pages)
+	fields, err := s.opts.Extractor.Run(ctx, job.Spec.Plan, spool.LoadText(ctx, s.opts.Heap, s.AllPages(ctx, job)))
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,8 @@ func (s *Service) buildSections(ctx context.Context, job *Job, doc *pipeline.Doc
 	defer dir.Remove()
 	zipped := job.Spec.Format == SectionsZIP
 	built, err := s.opts.Sections.Build(ctx, sections.Input{
-		Name: path.Base(cmp.Or(job.Spec.Filename, "document")), Pages: s.Result(ctx, job).Pages, Doc: doc, Dir: dir, Images: zipped,
+		Name: path.Base(cmp.Or(job.Spec.Filename, "document")), Doc: doc, Dir: dir, Images: zipped,
+		Pages: spool.Load(ctx, s.opts.Heap, s.AllPages(ctx, job)),
 	})
 	if err != nil {
 		return err

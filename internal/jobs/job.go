@@ -79,7 +79,13 @@ type Job struct {
 	source        string // the upload's blob
 	password      []byte // sealed
 	fingerprint   string
+	bytes         int64
+	// damage is set for a row that cannot be read in full. The job is then Failed, whatever the row says.
+	damage error
 }
+
+// HeapBytes is about the memory that the job takes.
+func (j *Job) HeapBytes() int64 { return j.bytes }
 
 // Ended reports whether the job's status is final.
 func (j *Job) Ended() bool { return !j.Finished.IsZero() }

@@ -77,10 +77,10 @@ func TestDamagedPageIsAnError(t *testing.T) {
 	for i := range packed.data {
 		flipped := bytes.Clone(packed.data)
 		flipped[i] ^= 1
-		if got, err := unpack(pageVersion, flipped); err == nil {
+		if got, err := unpack(pageVersion, flipped, 1<<20); err == nil {
 			assert.Equal(t, page, got, "byte %d", i)
 		}
-		_, err := unpack(pageVersion, packed.data[:i])
+		_, err := unpack(pageVersion, packed.data[:i], 1<<20)
 		assert.Error(t, err, "cut at %d", i)
 	}
 }

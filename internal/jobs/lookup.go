@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"quire/internal/pixels"
 	"quire/internal/raster"
 	"quire/internal/spool"
+	"quire/internal/store"
 )
 
 // Get fails with CodeNotFound for a job that is another's.
@@ -29,15 +29,26 @@ type Filter struct {
 	Limit int
 }
 
-// List gives jobs newest first, and whether there are older ones.
-func (s *Service) List(ctx context.Context, owner string, filter Filter) (jobs []*Job, more bool, err error) {
+// List calls each for jobs, newest first, and reports whether there are older ones.
+// each must neither wait nor use the service.
+func (s *Service) List(ctx context.Context, owner string, filter Filter, each func(*Job) error) (more bool, err error) {
 	const afterAll = "k" // ids start with "job_"
 	where, args := "owner = $1 AND id < $2", []any{owner, cmp.Or(filter.After, afterAll), filter.Limit + 1}
 	if filter.Status != "" {
 		where, args = where+" AND status = $4", append(args, string(filter.Status))
 	}
-	jobs, err = query(ctx, s.store, "SELECT "+jobColumns+" FROM quire_jobs WHERE "+where+" ORDER BY id DESC LIMIT $3", args...)
-	return jobs[:min(len(jobs), filter.Limit)], len(jobs) > filter.Limit, err
+	count := 0
+	err = s.store.Query(ctx, func(row store.Row) error {
+		if count++; count > filter.Limit {
+			return nil
+		}
+		job, err := scan(row)
+		if err != nil {
+			return err
+		}
+		return each(job)
+	}, "SELECT "+jobColumns+" FROM quire_jobs WHERE "+where+" ORDER BY id DESC LIMIT $3", args...)
+	return count > filter.Limit, err
 }
 
 // Expiry is when a job that has ended will be erased, and zero for any other.
@@ -48,35 +59,11 @@ func (s *Service) Expiry(job *Job) time.Time {
 	return job.Finished.Add(s.opts.Retention)
 }
 
-// Result is the document that a job has read, with its pages still in the database.
-func (s *Service) Result(ctx context.Context, job *Job) *document.Result {
-	result := job.Outcome.Result
-	result.Pages = func(yield func(*document.Page, error) bool) {
-		count := 0
-		for page, err := range s.Pages(ctx, job, 0, job.NumPages) {
-			if !yield(page, err) || err != nil {
-				return
-			}
-			count++
-		}
-		if count < job.NumPages {
-			yield(nil, document.Errorf(document.CodeNotFound, "the job was erased while its result was being read"))
-		}
-	}
-	return &result
-}
-
-// Product streams the output of a job's task in one of its formats.
-func (s *Service) Product(ctx context.Context, job *Job, format string) (io.ReadCloser, error) {
-	blob, made := job.Outcome.Products[format]
-	if !made {
-		return nil, document.Errorf(document.CodeInvalidField, "this job has no %s: that format must be sent with the job", format)
-	}
-	return s.store.OpenBlob(ctx, blob)
-}
-
 // Open copies a job's upload into dir, and opens it as the job's next slice would.
 func (s *Service) Open(ctx context.Context, job *Job, dir *spool.Dir) (*pipeline.Document, error) {
+	if job.damage != nil {
+		return nil, job.damage
+	}
 	upload, err := s.store.OpenBlob(ctx, job.source)
 	if err != nil {
 		return nil, err

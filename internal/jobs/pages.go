@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"sync"
 
 	"quire/internal/document"
+	"quire/internal/spool"
 	"quire/internal/store"
 )
 
@@ -41,7 +43,8 @@ func (p *packer) pack(page *document.Page) (packedPage, error) {
 	return packedPage{data: data.Bytes(), unread: page.Unread != "", hasText: strings.TrimSpace(page.Text) != ""}, err
 }
 
-func unpack(version int, data []byte) (*document.Page, error) {
+// unpack fails for a page whose JSON is longer than size.
+func unpack(version int, data []byte, size int64) (*document.Page, error) {
 	if version > pageVersion {
 		return nil, newerData("page", version, pageVersion)
 	}
@@ -49,9 +52,10 @@ func unpack(version int, data []byte) (*document.Page, error) {
 	if err != nil {
 		return nil, damaged("page", err)
 	}
-	text, err := io.ReadAll(zip) // to its end, where the checksum is
+	var text bytes.Buffer
+	_, err = text.ReadFrom(io.LimitReader(zip, size+1)) // to its end, where the checksum is
 	page := &document.Page{}
-	if err := errors.Join(err, json.Unmarshal(text, page)); err != nil {
+	if err := errors.Join(err, json.Unmarshal(text.Bytes(), page)); err != nil {
 		return nil, damaged("page", err)
 	}
 	return page, nil
@@ -93,35 +97,31 @@ func (s *Service) missingPages(ctx context.Context, part slice) ([]int, error) {
 	return missing, err
 }
 
+// savedPage is what is known of a page without loading it.
+type savedPage struct {
+	place int
+	size  int64 // of its JSON
+}
+
+// loadFactor is how many times the size of its JSON a page takes to load and format.
+const loadFactor = 6
+
 // Pages yields the saved pages of a job from one place among them up to another,
-// and stops early at the first that is not there yet.
-func (s *Service) Pages(ctx context.Context, job *Job, from, to int) document.Pages {
-	// A few at a time, so that no connection is held while a client takes them.
-	const batch = 4
-	type stored struct {
-		place, version int
-		data           []byte
-	}
+// and stops early at the first that is not there yet. It holds no connection in between.
+func (s *Service) Pages(ctx context.Context, job *Job, from, to int) spool.StoredPages {
+	const batch = 64
 	to = min(to, job.NumPages)
-	return func(yield func(*document.Page, error) bool) {
+	return func(yield func(spool.Stored, error) bool) {
 		for next := from; next < to; {
 			end := min(next+batch, to)
-			var rows []stored
-			err := s.store.Query(ctx, func(row store.Row) error {
-				var page stored
-				err := row.Scan(&page.place, &page.version, &page.data)
-				rows = append(rows, page)
-				return err
-			}, "SELECT place, version, data FROM quire_pages WHERE job = $1 AND place >= $2 AND place < $3 ORDER BY place", job.ID, next, end)
+			saved, err := s.savedPages(ctx, job.ID, next, end)
 			if err != nil {
-				yield(nil, err)
+				yield(spool.Stored{}, err)
 				return
 			}
-			for _, row := range rows {
-				if row.place != next {
-					return
-				}
-				if page, err := unpack(row.version, row.data); !yield(page, err) || err != nil {
+			for _, page := range saved {
+				load := func() (*document.Page, error) { return s.loadPage(ctx, job.ID, page) }
+				if page.place != next || !yield(spool.Stored{Bytes: loadFactor * page.size, Load: load}, nil) {
 					return
 				}
 				next++
@@ -129,6 +129,59 @@ func (s *Service) Pages(ctx context.Context, job *Job, from, to int) document.Pa
 			if next < end {
 				return
 			}
+		}
+	}
+}
+
+func (s *Service) savedPages(ctx context.Context, job string, from, to int) (pages []savedPage, err error) {
+	// Gzip ends with the size of its content. Damage there cannot claim more than deflate could hold.
+	const maxRatio = 1032
+	err = s.store.Query(ctx, func(row store.Row) error {
+		var (
+			page savedPage
+			size int64
+			end  []byte
+		)
+		err := row.Scan(&page.place, &size, &end)
+		if len(end) == 4 {
+			page.size = min(int64(binary.LittleEndian.Uint32(end)), maxRatio*size)
+		}
+		pages = append(pages, page)
+		return err
+	}, `SELECT place, length(data), substr(data, length(data) - 3) FROM quire_pages
+		WHERE job = $1 AND place >= $2 AND place < $3 ORDER BY place`, job, from, to)
+	return pages, err
+}
+
+func (s *Service) loadPage(ctx context.Context, job string, page savedPage) (*document.Page, error) {
+	var (
+		version int
+		data    []byte
+	)
+	err := s.store.Query(ctx, store.Into(&version, &data), "SELECT version, data FROM quire_pages WHERE job = $1 AND place = $2", job, page.place)
+	if err != nil {
+		return nil, err
+	}
+	if version == 0 {
+		return nil, errErased
+	}
+	return unpack(version, data, page.size)
+}
+
+var errErased = document.Errorf(document.CodeNotFound, "the job was erased while its result was being read")
+
+// AllPages yields every page of a job that has been read.
+func (s *Service) AllPages(ctx context.Context, job *Job) spool.StoredPages {
+	return func(yield func(spool.Stored, error) bool) {
+		count := 0
+		for page, err := range s.Pages(ctx, job, 0, job.NumPages) {
+			if !yield(page, err) || err != nil {
+				return
+			}
+			count++
+		}
+		if count < job.NumPages {
+			yield(spool.Stored{}, errErased)
 		}
 	}
 }

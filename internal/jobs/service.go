@@ -15,6 +15,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"quire/internal/budget"
 	"quire/internal/extract"
 	"quire/internal/pipeline"
 	"quire/internal/sections"
@@ -27,6 +28,7 @@ type Options struct {
 	Store     *store.Store
 	Pipeline  *pipeline.Pipeline
 	Spool     *spool.Spool
+	Heap      *budget.Heap
 	Extractor *extract.Extractor
 	Sections  *sections.Builder
 	Logger    *slog.Logger

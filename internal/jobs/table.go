@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -29,58 +30,89 @@ func newerData(what string, found, known int) error {
 		"this %s was stored by a newer release of Quire (format %d; this release reads up to %d)", what, found, known)
 }
 
-// query runs a statement that yields jobColumns.
-func query(ctx context.Context, db store.Querier, statement string, args ...any) ([]*Job, error) {
-	var jobs []*Job
-	err := db.Query(ctx, func(row store.Row) error {
-		job, err := scan(row)
-		jobs = append(jobs, job)
+// queryOne runs a statement that yields jobColumns, and fails with errNoSuchJob if it yields nothing.
+func queryOne(ctx context.Context, db store.Querier, statement string, args ...any) (job *Job, err error) {
+	err = db.Query(ctx, func(row store.Row) (err error) {
+		job, err = scan(row)
 		return err
 	}, statement, args...)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	return jobs, nil
-}
-
-// queryOne fails with errNoSuchJob if the statement yields nothing.
-func queryOne(ctx context.Context, db store.Querier, statement string, args ...any) (*Job, error) {
-	jobs, err := query(ctx, db, statement, args...)
-	if err != nil {
-		return nil, err
-	}
-	if len(jobs) == 0 {
+	case job == nil:
 		return nil, errNoSuchJob
+	default:
+		return job, nil
 	}
-	return jobs[0], nil
 }
 
 func (s *Service) find(ctx context.Context, where string, args ...any) (*Job, error) {
 	return queryOne(ctx, s.store, "SELECT "+jobColumns+" FROM quire_jobs WHERE "+where, args...)
 }
 
+// scan gives what it can of a damaged row, so that the job can still be listed, deleted and expire.
 func scan(row store.Row) (*Job, error) {
 	var (
 		j                                Job
-		version                          int
+		version, fetchMilli, readMilli   number
+		pages, done, unread, withText    number
+		created, started, read, finished number
 		spec, outcome                    []byte
-		fetchMilli, readMilli            int64
-		created, started, read, finished sql.NullInt64
 	)
-	err := row.Scan(&j.ID, &version, &spec, &outcome, &j.Status, &j.source, &j.password, &j.fingerprint, &j.NumPages, &j.PagesDone,
-		&j.PagesUnread, &j.pagesWithText, &fetchMilli, &readMilli, &created, &started, &read, &finished)
+	err := row.Scan(&j.ID, &version, &spec, &outcome, &j.Status, &j.source, &j.password, &j.fingerprint, &pages, &done,
+		&unread, &withText, &fetchMilli, &readMilli, &created, &started, &read, &finished)
 	if err != nil {
 		return nil, err
 	}
-	if version > rowVersion {
-		return nil, newerData("job", version, rowVersion)
+	if version.Int64 > rowVersion {
+		return nil, newerData("job", int(version.Int64), rowVersion)
 	}
-	j.Fetching, j.Reading = time.Duration(fetchMilli)*time.Millisecond, time.Duration(readMilli)*time.Millisecond
-	j.Created, j.Started, j.Read, j.Finished = timeOf(created), timeOf(started), timeOf(read), timeOf(finished)
-	if err := errors.Join(json.Unmarshal(spec, &j.Spec), json.Unmarshal(outcome, &j.Outcome)); err != nil {
-		return nil, damaged("job", err)
+	j.NumPages, j.PagesDone, j.PagesUnread, j.pagesWithText = int(pages.Int64), int(done.Int64), int(unread.Int64), int(withText.Int64)
+	j.Fetching, j.Reading = time.Duration(fetchMilli.Int64)*time.Millisecond, time.Duration(readMilli.Int64)*time.Millisecond
+	j.Created, j.Started, j.Read, j.Finished = timeOf(created.NullInt64), timeOf(started.NullInt64), timeOf(read.NullInt64), timeOf(finished.NullInt64)
+	j.bytes = int64(len(spec) + len(outcome))
+
+	// The first four decide what the result is. The other numbers only describe the job.
+	err = errors.Join(pages.err, done.err, version.err, finished.err, json.Unmarshal(spec, &j.Spec), json.Unmarshal(outcome, &j.Outcome))
+	if err = cmp.Or(err, j.check()); err != nil {
+		j.damage = damaged("job", err)
+		j.Status, j.Outcome = Failed, Outcome{Error: document.Errorf(document.CodeInternal, "the stored job is damaged: delete it, and send its file again")}
+		if j.Spec.Task != TaskSections {
+			j.Spec.Task = TaskOCR
+		}
 	}
 	return &j, nil
+}
+
+// number is a column of integers, in which SQLite may hold anything.
+type number struct {
+	sql.NullInt64
+	err error
+}
+
+// Scan implements sql.Scanner.
+func (n *number) Scan(value any) error {
+	if n.err = n.NullInt64.Scan(value); n.err != nil {
+		n.NullInt64 = sql.NullInt64{}
+	}
+	return nil
+}
+
+// check finds damage that is still valid JSON.
+func (j *Job) check() error {
+	switch {
+	case j.Spec.Task != TaskOCR && j.Spec.Task != TaskSections, j.Outcome.Engine == "" && j.Status != Failed:
+		return errors.New("it has no task or no engine")
+	case j.Status == Queued || j.Status == Running:
+		if !j.Ended() {
+			return nil
+		}
+	case j.Status == Done, j.Status == Cancelled, j.Status == Failed && j.Outcome.Error != nil:
+		if j.Ended() {
+			return nil
+		}
+	}
+	return errors.New("its status does not fit the rest")
 }
 
 func damaged(what string, cause error) error {
@@ -130,7 +162,10 @@ func (s *Service) advance(ctx context.Context, id string, edit func(*store.Tx, *
 		if job.Ended() {
 			return errEnded
 		}
-		if err := edit(tx, job); err != nil {
+		if job.damage != nil {
+			s.log.ErrorContext(ctx, "a damaged job fails", "job", id, "error", job.damage)
+			job.end(Failed)
+		} else if err := edit(tx, job); err != nil {
 			return err
 		}
 		return update(ctx, tx, job)
@@ -138,6 +173,9 @@ func (s *Service) advance(ctx context.Context, id string, edit func(*store.Tx, *
 	if err == nil && job.Ended() {
 		s.log.InfoContext(ctx, "job ended", "job", id, "status", job.Status, "pages", job.PagesDone, "unread", job.PagesUnread)
 		s.copies.drop(id)
+		if job.damage != nil {
+			return errEnded
+		}
 	}
 	return err
 }

@@ -75,7 +75,11 @@ func (s *Service) dropUnless(ctx context.Context, held *copies, wanted string) e
 
 // pending finds a job that there is still work to do for.
 func (s *Service) pending(ctx context.Context, id string) (*Job, error) {
-	return s.find(ctx, "id = $1 AND finished_at IS NULL", id)
+	job, err := s.find(ctx, "id = $1 AND finished_at IS NULL", id)
+	if err == nil && job.damage != nil {
+		return nil, s.advance(ctx, id, func(*store.Tx, *Job) error { return job.damage }) // which ends it
+	}
+	return job, err
 }
 
 // over reports whether err only means that the job needs no more work.

@@ -99,8 +99,18 @@ type reading struct {
 
 func newLengths(count int) *lengths { return &lengths{pages: make(map[int]reading, count)} }
 
+func measured(page *document.Page) bool {
+	return page.Source == document.SourceOCR && !page.Blank && !page.Recovered && page.Unread == ""
+}
+
+// MayReplace reports whether Read may save another reading in place of this page before it returns.
+func (d *Document) MayReplace(page *document.Page) bool {
+	opts := d.p.opts.Retry
+	return opts.ShortBelow > 0 && len(d.pages) >= opts.ShortMinPages && measured(page)
+}
+
 func (l *lengths) note(page *document.Page) {
-	if page.Source != document.SourceOCR || page.Blank || page.Recovered || page.Unread != "" {
+	if !measured(page) {
 		return
 	}
 	l.mu.Lock()

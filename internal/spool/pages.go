@@ -18,10 +18,18 @@ type Pages struct {
 	mu      sync.Mutex
 	file    *File
 	extents map[int]extent
-	arrival chan struct{} // closed and replaced by each Put
+	drafts  map[int]bool
+	arrival chan struct{} // closed and replaced by each change
 }
 
 type extent struct{ offset, length int64 }
+
+const (
+	// IndexBytes is the memory that Pages takes for each page.
+	IndexBytes = 64
+	// loadFactor is how many times its size in the spool a page takes to load and format.
+	loadFactor = 12
+)
 
 // NewPages makes room for the pages with these indices, in this order.
 func (d *Dir) NewPages(indices []int) (*Pages, error) {
@@ -29,11 +37,24 @@ func (d *Dir) NewPages(indices []int) (*Pages, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Pages{order: indices, file: file, extents: map[int]extent{}, arrival: make(chan struct{})}, nil
+	return &Pages{order: indices, file: file, extents: map[int]extent{}, drafts: map[int]bool{}, arrival: make(chan struct{})}, nil
 }
 
 // Put stores a page, in place of any earlier one with its index.
-func (p *Pages) Put(page *document.Page) error {
+func (p *Pages) Put(page *document.Page) error { return p.put(page, false) }
+
+// PutDraft stores a page that may yet be replaced. It does not leave until it is, or until Settle.
+func (p *Pages) PutDraft(page *document.Page) error { return p.put(page, true) }
+
+// Settle makes the drafts final.
+func (p *Pages) Settle() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.drafts = map[int]bool{}
+	p.announce()
+}
+
+func (p *Pages) put(page *document.Page, draft bool) error {
 	data, err := encode(page)
 	if err != nil {
 		return fmt.Errorf("encode page %d: %w", page.Index, err)
@@ -45,13 +66,20 @@ func (p *Pages) Put(page *document.Page) error {
 		return err
 	}
 	p.extents[page.Index] = at
-	close(p.arrival)
-	p.arrival = make(chan struct{})
+	if delete(p.drafts, page.Index); draft {
+		p.drafts[page.Index] = true
+	}
+	p.announce()
 	return nil
 }
 
+func (p *Pages) announce() {
+	close(p.arrival)
+	p.arrival = make(chan struct{})
+}
+
 // All yields every page. One that was never put is an error.
-func (p *Pages) All() document.Pages {
+func (p *Pages) All() StoredPages {
 	return p.each(func(index int, _ <-chan struct{}) error {
 		return fmt.Errorf("page %d was never read", index)
 	})
@@ -59,7 +87,7 @@ func (p *Pages) All() document.Pages {
 
 // Follow yields each page as soon as it and all before it are there. If ctx ends
 // while it is waiting, it ends with the cause.
-func (p *Pages) Follow(ctx context.Context) document.Pages {
+func (p *Pages) Follow(ctx context.Context) StoredPages {
 	return p.each(func(_ int, arrival <-chan struct{}) error {
 		select {
 		case <-arrival:
@@ -71,18 +99,18 @@ func (p *Pages) Follow(ctx context.Context) document.Pages {
 }
 
 // each yields the pages in order, and calls missing for as long as the next is not there.
-func (p *Pages) each(missing func(index int, arrival <-chan struct{}) error) document.Pages {
-	return func(yield func(*document.Page, error) bool) {
+func (p *Pages) each(missing func(index int, arrival <-chan struct{}) error) StoredPages {
+	return func(yield func(Stored, error) bool) {
 		for _, index := range p.order {
 			at, arrival := p.find(index)
 			for arrival != nil {
 				err := missing(index, arrival)
 				if at, arrival = p.find(index); arrival != nil && err != nil {
-					yield(nil, err)
+					yield(Stored{}, err)
 					return
 				}
 			}
-			if page, err := p.load(at); !yield(page, err) || err != nil {
+			if !yield(Stored{Bytes: loadFactor * at.length, Load: func() (*document.Page, error) { return p.load(at) }}, nil) {
 				return
 			}
 		}
@@ -93,7 +121,7 @@ func (p *Pages) each(missing func(index int, arrival <-chan struct{}) error) doc
 func (p *Pages) find(index int) (extent, <-chan struct{}) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if at, ok := p.extents[index]; ok {
+	if at, ok := p.extents[index]; ok && !p.drafts[index] {
 		return at, nil
 	}
 	return extent{}, p.arrival
@@ -111,9 +139,9 @@ func (p *Pages) load(at extent) (*document.Page, error) {
 	return page, nil
 }
 
-// stored is a page in the spool. A reply reads it several times, and gob reads its
+// encoded is a page in the spool. A reply reads it several times, and gob reads its
 // thousands of corners several times as fast as JSON. But gob cannot hold Meta.
-type stored struct {
+type encoded struct {
 	Page document.Page
 	Meta []byte
 }
@@ -123,7 +151,7 @@ func encode(page *document.Page) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := stored{*page, meta}
+	s := encoded{*page, meta}
 	s.Page.Meta = nil
 	var data bytes.Buffer
 	err = gob.NewEncoder(&data).Encode(s)
@@ -131,12 +159,15 @@ func encode(page *document.Page) ([]byte, error) {
 }
 
 func decode(data []byte) (*document.Page, error) {
-	var s stored
+	var s encoded
 	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&s); err != nil {
 		return nil, err
 	}
 	return &s.Page, json.Unmarshal(s.Meta, &s.Page.Meta)
 }
 
-// Close closes the file behind the pages.
-func (p *Pages) Close() error { return p.file.Close() }
+// Close closes the file behind the pages, and forgets them. Nothing may be ranging over them.
+func (p *Pages) Close() error {
+	p.order, p.extents = nil, nil
+	return p.file.Close()
+}

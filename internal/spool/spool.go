@@ -31,6 +31,7 @@ type Spool struct {
 	root     string
 	maxBytes int64
 	used     atomic.Int64
+	buffered atomic.Int64 // the part of used that is in Buffers
 
 	mu   sync.Mutex
 	home *os.File // this process's folder, locked for as long as the process lives
@@ -81,6 +82,19 @@ func (s *Spool) NewDir() (*Dir, error) {
 	return &Dir{spool: s, path: path}, nil
 }
 
+// Probe fails if a small upload could not be written now. The limit is left out of it,
+// since that frees itself as requests end.
+func (s *Spool) Probe() error {
+	dir, err := s.NewDir()
+	if err != nil {
+		return err
+	}
+	defer dir.Remove()
+	return Explain(os.WriteFile(filepath.Join(dir.path, "probe"), probe[:], 0o600))
+}
+
+var probe [64 << 10]byte
+
 func (s *Spool) makeDir() (string, error) {
 	if s.home == nil {
 		return "", fs.ErrNotExist
@@ -117,10 +131,14 @@ func (s *Spool) Close() {
 func (s *Spool) charge(n int64) error {
 	if s.used.Add(n) > s.maxBytes && s.maxBytes > 0 {
 		s.used.Add(-n)
-		return document.Errorf(document.CodeStorageFull,
-			"uploads and results in progress fill the %d MiB of spool.max_mb", s.maxBytes>>20).After(retryAfter)
+		return s.errFull()
 	}
 	return nil
+}
+
+func (s *Spool) errFull() error {
+	return document.Errorf(document.CodeStorageFull,
+		"uploads and results in progress fill the %d MiB of spool.max_mb", s.maxBytes>>20).After(retryAfter)
 }
 
 // lock takes a folder's lock, which the kernel gives back however its holder ends.

@@ -3,6 +3,7 @@ package spool_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"quire/internal/budget"
 	"quire/internal/document"
 	"quire/internal/spool"
 )
@@ -81,8 +83,10 @@ func TestAFullDiskIsNamed(t *testing.T) {
 	assert.Equal(t, document.CodeStorageFull, document.CodeOf(spool.Explain(fmt.Errorf("write: %w", syscall.ENOSPC))))
 }
 
-func collect(pages document.Pages) (texts []string, err error) {
-	for page, err := range pages {
+func newHeap() *budget.Heap { return budget.NewHeap(budget.MiB, budget.NewLedger(budget.MiB)) }
+
+func collect(pages spool.StoredPages) (texts []string, err error) {
+	for page, err := range spool.Load(context.Background(), newHeap(), pages) {
 		if err != nil {
 			return texts, err
 		}
@@ -114,4 +118,66 @@ func TestPagesLeaveInOrder(t *testing.T) {
 	texts, err = collect(pages.Follow(t.Context()))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"a", "b", "c"}, texts)
+}
+
+func TestADraftLeavesOnlyOnceItIsFinal(t *testing.T) {
+	pages, err := newDir(t, spool.New(t.TempDir(), 0)).NewPages([]int{0, 1})
+	require.NoError(t, err)
+	defer pages.Close()
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	ready := func() []string {
+		texts, _ := collect(pages.Follow(stopped))
+		return texts
+	}
+	require.NoError(t, pages.PutDraft(&document.Page{Index: 0, Text: "short"}))
+	require.NoError(t, pages.PutDraft(&document.Page{Index: 1, Text: "b"}))
+	assert.Empty(t, ready())
+	require.NoError(t, pages.Put(&document.Page{Index: 0, Text: "a"}))
+	assert.Equal(t, []string{"a"}, ready())
+	pages.Settle()
+	assert.Equal(t, []string{"a", "b"}, ready())
+}
+
+func TestAPageIsPaidForWhileItIsLoadedAndItsTextIsNot(t *testing.T) {
+	pages, err := newDir(t, spool.New(t.TempDir(), 0)).NewPages([]int{0})
+	require.NoError(t, err)
+	defer pages.Close()
+	require.NoError(t, pages.Put(&document.Page{Text: "a", Lines: make([]document.Line, 100)}))
+	heap := newHeap()
+	var reserved []bool
+	for _, loaded := range []document.Pages{spool.Load(t.Context(), heap, pages.All()), spool.LoadText(t.Context(), heap, pages.All())} {
+		for page, err := range loaded {
+			require.NoError(t, err)
+			assert.Equal(t, "a", page.Text)
+			assert.Equal(t, heap.Reserved() > 0, page.Lines != nil)
+			reserved = append(reserved, heap.Reserved() > 0)
+		}
+	}
+	assert.Equal(t, []bool{true, false}, reserved)
+}
+
+func TestABufferGoesToDiskWhenMemoryIsRefusedAndLeavesHalfOfTheSpool(t *testing.T) {
+	s, heap := spool.New(t.TempDir(), 2*budget.MiB), newHeap()
+	t.Cleanup(s.Close)
+	buffer := s.NewBuffer(heap.HoldUnsent())
+	var want, got strings.Builder
+	for i := range 40000 {
+		_, err := fmt.Fprintln(io.MultiWriter(&want, buffer), i)
+		require.NoError(t, err)
+	}
+	assert.Positive(t, heap.Reserved())
+	assert.Greater(t, s.Used(), int64(want.Len()/4))
+	_, err := buffer.WriteTo(&got)
+	require.NoError(t, err)
+	assert.Equal(t, want.String(), got.String())
+	assert.Zero(t, s.Used()+heap.Reserved())
+
+	for err == nil {
+		_, err = buffer.Write(make([]byte, 32<<10))
+	}
+	assert.Equal(t, document.CodeStorageFull, document.CodeOf(err))
+	assert.EqualValues(t, budget.MiB, s.Used())
+	_, err = buffer.WriteTo(&got)
+	assert.Error(t, err, "a part must not pass for the whole")
 }

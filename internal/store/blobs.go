@@ -110,9 +110,12 @@ func (s *Store) reserve(ctx context.Context, tx *Tx, quota Quota, name string, s
 	return err
 }
 
+// Kept is the erase_at of a blob that stays until it is dropped.
+const Kept = math.MaxInt64
+
 // KeepBlob keeps a new blob until it is dropped.
 func (tx *Tx) KeepBlob(ctx context.Context, name string) error {
-	return tx.eraseAt(ctx, name, math.MaxInt64)
+	return tx.eraseAt(ctx, name, Kept)
 }
 
 // DropBlob leaves a blob, if there is one of that name, for the next Sweep.
@@ -129,6 +132,12 @@ func (s *Store) Abandon(ctx context.Context, name string) {
 	ctx = context.WithoutCancel(ctx)
 	// If this fails, the blob is only erased later.
 	_ = s.Transact(ctx, func(tx *Tx) error { return tx.DropBlob(ctx, name) })
+}
+
+// BlobSize is 0 for a blob that there is no record of.
+func (s *Store) BlobSize(ctx context.Context, name string) (size int64, err error) {
+	err = s.Query(ctx, Into(&size), "SELECT size FROM quire_blobs WHERE name = $1", name)
+	return size, err
 }
 
 // OpenBlob streams a blob.
@@ -194,8 +203,10 @@ func (s *Store) erase(ctx context.Context, name string) error {
 	if err := s.FreeBlob(ctx, name); err != nil {
 		return err
 	}
-	_, err := s.Exec(ctx, "DELETE FROM quire_blobs WHERE name = $1", name)
-	return err
+	return s.deleting(ctx, func() error {
+		_, err := s.Exec(ctx, "DELETE FROM quire_blobs WHERE name = $1", name)
+		return err
+	})
 }
 
 // FreeBlob removes a blob's content without writing to the database. It must still be dropped.

@@ -16,7 +16,7 @@ type File struct {
 	Size                         int64
 	Created, Expires             time.Time
 
-	blob string
+	owner, blob string
 }
 
 // FilesOptions bounds the stored files.
@@ -47,9 +47,10 @@ func (f *Files) Put(ctx context.Context, owner string, file File, path string) (
 		return File{}, err
 	}
 	now := time.Now()
+	file.owner = owner
 	file.ID, file.Created, file.Expires = id.String(), time.UnixMilli(now.UnixMilli()), time.UnixMilli(now.Add(f.opts.TTL).UnixMilli())
 	return file, f.store.Transact(ctx, func(tx *Tx) error {
-		_, err := tx.Exec(ctx, "INSERT INTO quire_files (owner, "+fileColumns+") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+		_, err := tx.Exec(ctx, "INSERT INTO quire_files ("+fileColumns+") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
 			owner, file.ID, file.Name, file.Purpose, file.MediaType, file.Size, file.blob, file.Created.UnixMilli(), file.Expires.UnixMilli())
 		if err != nil {
 			return err
@@ -63,20 +64,25 @@ func (f *Files) Get(ctx context.Context, owner, id string) (File, error) {
 	return f.one(ctx, "id = $2 AND owner = $3", id, owner)
 }
 
-// List gives some of an owner's files, newest first, and how many there are.
-func (f *Files) List(ctx context.Context, owner string, offset, limit int) (files []File, total int, err error) {
+// List calls each for some of an owner's files, newest first, and says how many there
+// are in all. each must neither wait nor use the store.
+func (f *Files) List(ctx context.Context, owner string, offset, limit int, each func(File) error) (total int, err error) {
 	err = f.store.Query(ctx, Into(&total),
 		"SELECT count(*) FROM quire_files WHERE expires_at > $1 AND owner = $2", time.Now().UnixMilli(), owner)
 	if err != nil {
-		return nil, 0, err
+		return 0, err
 	}
-	files, err = f.find(ctx, "owner = $2 ORDER BY id DESC LIMIT $3 OFFSET $4", owner, max(limit, 0), max(offset, 0))
-	return files, total, err
+	return total, f.find(ctx, each, "owner = $2 ORDER BY id DESC LIMIT $3 OFFSET $4", owner, max(limit, 0), max(offset, 0))
 }
 
 // Open streams a file's content.
 func (f *Files) Open(ctx context.Context, owner, id string) (File, io.ReadCloser, error) {
-	return f.open(ctx, "id = $2 AND owner = $3", id, owner)
+	file, err := f.Get(ctx, owner, id)
+	if err != nil {
+		return File{}, nil, err
+	}
+	content, err := f.store.OpenBlob(ctx, file.blob)
+	return file, content, err
 }
 
 // Delete erases a file.
@@ -85,12 +91,14 @@ func (f *Files) Delete(ctx context.Context, owner, id string) error {
 	if err != nil {
 		return err
 	}
-	err = f.store.Transact(ctx, func(tx *Tx) error {
-		if err := tx.DropBlob(ctx, file.blob); err != nil {
+	err = f.store.deleting(ctx, func() error {
+		return f.store.Transact(ctx, func(tx *Tx) error {
+			if err := tx.DropBlob(ctx, file.blob); err != nil {
+				return err
+			}
+			_, err := tx.Exec(ctx, "DELETE FROM quire_files WHERE id = $1", id)
 			return err
-		}
-		_, err := tx.Exec(ctx, "DELETE FROM quire_files WHERE id = $1", id)
-		return err
+		})
 	})
 	if err == nil {
 		f.store.Sweep(ctx)
@@ -98,42 +106,32 @@ func (f *Files) Delete(ctx context.Context, owner, id string) error {
 	return err
 }
 
-const fileColumns = "id, name, purpose, media_type, size, content, created_at, expires_at"
+const fileColumns = "owner, id, name, purpose, media_type, size, content, created_at, expires_at"
 
 // find selects among the files that have not expired. The clause's parameters start at $2.
-func (f *Files) find(ctx context.Context, clause string, args ...any) ([]File, error) {
-	var files []File
-	err := f.store.Query(ctx, func(row Row) error {
+func (f *Files) find(ctx context.Context, each func(File) error, clause string, args ...any) error {
+	return f.store.Query(ctx, func(row Row) error {
 		var (
 			file             File
 			created, expires int64
 		)
-		err := row.Scan(&file.ID, &file.Name, &file.Purpose, &file.MediaType, &file.Size, &file.blob, &created, &expires)
+		if err := row.Scan(&file.owner, &file.ID, &file.Name, &file.Purpose, &file.MediaType, &file.Size, &file.blob, &created, &expires); err != nil {
+			return err
+		}
 		file.Created, file.Expires = time.UnixMilli(created), time.UnixMilli(expires)
-		files = append(files, file)
-		return err
+		return each(file)
 	}, "SELECT "+fileColumns+" FROM quire_files WHERE expires_at > $1 AND "+clause, append([]any{time.Now().UnixMilli()}, args...)...)
-	return files, err
 }
 
-func (f *Files) one(ctx context.Context, clause string, args ...any) (File, error) {
-	files, err := f.find(ctx, clause, args...)
-	if err != nil {
-		return File{}, err
+func (f *Files) one(ctx context.Context, clause string, args ...any) (file File, err error) {
+	err = f.find(ctx, func(found File) error {
+		file = found
+		return nil
+	}, clause, args...)
+	if err == nil && file.ID == "" {
+		err = noSuchFile()
 	}
-	if len(files) == 0 {
-		return File{}, noSuchFile()
-	}
-	return files[0], nil
-}
-
-func (f *Files) open(ctx context.Context, clause string, args ...any) (File, io.ReadCloser, error) {
-	file, err := f.one(ctx, clause, args...)
-	if err != nil {
-		return File{}, nil, err
-	}
-	content, err := f.store.OpenBlob(ctx, file.blob)
-	return file, content, err
+	return file, err
 }
 
 func noSuchFile() error {

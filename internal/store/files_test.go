@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"io/fs"
 	"sync"
@@ -38,12 +39,12 @@ func testFiles(t *testing.T, s *Store) {
 	assert.EqualValues(t, len(scan), got.Size)
 	assert.Equal(t, scan, readAll(t, content))
 
-	listed, total, err := files.List(ctx, "ann", 1, 10)
+	listed, total, err := list(ctx, files, "ann", 1)
 	require.NoError(t, err)
 	assert.Equal(t, []File{first}, listed, "newest first")
 	assert.Equal(t, 2, total)
 
-	listed, _, err = files.List(ctx, "bob", 0, 10)
+	listed, _, err = list(ctx, files, "bob", 0)
 	require.NoError(t, err)
 	assert.Empty(t, listed)
 	_, _, err = files.Open(ctx, "bob", first.ID)
@@ -85,7 +86,7 @@ func testQuota(t *testing.T, s *Store) {
 		})
 	}
 	senders.Wait()
-	stored, _, err := files.List(ctx, "ann", 0, 10)
+	stored, _, err := list(ctx, files, "ann", 0)
 	require.NoError(t, err)
 	require.Len(t, stored, 3)
 
@@ -111,14 +112,14 @@ func testSignatures(t *testing.T, s *Store) {
 	}
 	refused := func(id string, until time.Time, signature string) {
 		t.Helper()
-		_, _, err := files.OpenSigned(ctx, id, until, signature)
+		_, _, err := files.OpenSigned(ctx, id, until, signature, isAnn)
 		assert.Equal(t, document.CodeNotFound, document.CodeOf(err))
 	}
 	id, other := put(), put()
 	soon, past := time.Now().Add(time.Hour), time.Now().Add(-time.Minute)
 	signature := sign(id, soon)
 
-	_, content, err := files.OpenSigned(ctx, id, soon, signature)
+	_, content, err := files.OpenSigned(ctx, id, soon, signature, isAnn)
 	require.NoError(t, err)
 	assert.Equal(t, "scan", string(readAll(t, content)))
 
@@ -181,4 +182,14 @@ func testUnkeptBlobs(t *testing.T, s *Store) {
 
 	s.Abandon(ctx, kept)
 	s.Sweep(ctx)
+}
+
+func isAnn(owner string) bool { return owner == "ann" }
+
+func list(ctx context.Context, files *Files, owner string, offset int) (listed []File, total int, err error) {
+	total, err = files.List(ctx, owner, offset, 10, func(file File) error {
+		listed = append(listed, file)
+		return nil
+	})
+	return listed, total, err
 }

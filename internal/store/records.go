@@ -43,11 +43,13 @@ func (r Records) insert(ctx context.Context, name string, data []byte, onConflic
 
 // Remove fails with fs.ErrNotExist if there is no such record.
 func (r Records) Remove(ctx context.Context, name string) error {
-	removed, err := r.store.Exec(ctx, "DELETE FROM quire_records WHERE collection = $1 AND name = $2", r.collection, name)
-	if err == nil && removed == 0 {
-		err = fs.ErrNotExist
-	}
-	return err
+	return r.store.deleting(ctx, func() error {
+		removed, err := r.store.Exec(ctx, "DELETE FROM quire_records WHERE collection = $1 AND name = $2", r.collection, name)
+		if err == nil && removed == 0 {
+			err = fs.ErrNotExist
+		}
+		return err
+	})
 }
 
 // Names lists the records in byte order, whatever the database's collation.

@@ -40,6 +40,7 @@ func (s *Store) useSQLite(dir string) {
 	// With one connection, as River's driver advises, no writer ever finds the file busy.
 	s.db.SetMaxOpenConns(1)
 	s.backend, s.queue = backend, riversqlite.New(s.db)
+	s.reserved.path = filepath.Join(dir, reserveFile)
 }
 
 // Connect implements driver.Connector.

@@ -62,6 +62,8 @@ type Store struct {
 	shared  bool
 	log     *slog.Logger
 
+	reserved reserve
+
 	ready    chan struct{}
 	notReady atomic.Pointer[error] // why the last try to prepare the database failed
 	stop     context.CancelFunc
@@ -150,6 +152,7 @@ func (s *Store) maintain(ctx context.Context) {
 	}
 	for {
 		s.Sweep(ctx)
+		s.reserved.fill()
 		if !sleep(ctx, sweepInterval) {
 			return
 		}

@@ -33,7 +33,7 @@ func begin(t *testing.T, server *harness.Server, request harness.Request, first 
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	require.NoError(t, conn.SetDeadline(time.Now().Add(harness.Patience)))
-	_, err = fmt.Fprintf(conn, "%s %s HTTP/1.1\r\nHost: quire\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n%s",
+	_, err = fmt.Fprintf(conn, "%s %s HTTP/1.1\r\nHost: localhost\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n%s",
 		request.Method, request.Path, request.Header.Get("Content-Type"), len(request.Body), request.Body[:first])
 	require.NoError(t, err)
 	return &dribble{conn, request.Body[first:]}

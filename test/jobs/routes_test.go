@@ -25,7 +25,7 @@ func testRoutes(t *testing.T, u *setUp) {
 	srv := u.start(t, harness.Settings{"jobs.retention_hours": 2})
 	for name, test := range map[string]func(*testing.T, *harness.Server){
 		"results": testResults, "pages": testPages, "bad input": testBadInput, "password": testPassword,
-		"idempotency": testIdempotency, "ownership": testOwnership, "list": testList,
+		"idempotency": testIdempotency, "ownership": testOwnership, "list": testList, "resume": testResume,
 	} {
 		t.Run(name, func(t *testing.T) {
 			test(t, srv)

@@ -50,6 +50,7 @@ func TestBothSetUps(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *setUp){
 		"killed":                        testKilledServer,
 		"routes":                        testRoutes,
+		"damaged rows":                  testDamagedRows,
 		"retention":                     testRetention,
 		"queue rests between jobs":      testQueueRestsBetweenJobs,
 		"progress limits and cancel":    testProgressLimitsAndCancel,

@@ -109,13 +109,26 @@ func (t *Ticket) Start(ctx context.Context) error {
 			return err
 		}
 	}
+	t.run()
+	return nil
+}
 
+// TryStart is Start without waiting, and reports whether a place was free.
+func (t *Ticket) TryStart() bool {
+	free := t.queue.places.TryAcquire(1)
+	if free {
+		t.run()
+	}
+	return free
+}
+
+func (t *Ticket) run() {
+	q := t.queue
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.tick()
 	q.running++
 	t.phase = running
-	return nil
 }
 
 // Done gives up the request's place. It may be called more than once, but not during Start.

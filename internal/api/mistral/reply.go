@@ -14,6 +14,7 @@ import (
 type Reply struct {
 	request *Request
 	pages   document.Pages
+	summary *format.Summary
 
 	Model string `json:"model"`
 	Usage struct {
@@ -21,13 +22,11 @@ type Reply struct {
 		Bytes int64 `json:"doc_size_bytes"`
 	} `json:"usage_info"`
 	Annotation *string `json:"document_annotation"`
-	// Unread is Quire's own, as in its other replies.
-	Unread []format.UnreadPage `json:"unread_pages,omitempty"`
 }
 
 // NewReply answers req, whose document had size bytes. It fails if an annotation was asked for and none could be made.
 func NewReply(req *Request, result *document.Result, summary *format.Summary, size int64) (*Reply, error) {
-	r := &Reply{request: req, pages: result.Pages, Model: cmp.Or(req.Model, result.Engine), Unread: summary.Unread}
+	r := &Reply{request: req, pages: result.Pages, summary: summary, Model: cmp.Or(req.Model, result.Engine)}
 	r.Usage.Pages, r.Usage.Bytes = summary.NumPages, size
 	if result.Structured == nil {
 		return r, nil
@@ -55,7 +54,18 @@ func (r *Reply) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if _, err := fmt.Fprintf(w, `%s,"pages":`, head[:len(head)-1]); err != nil {
+	if _, err := w.Write(head[:len(head)-1]); err != nil {
+		return err
+	}
+	if r.summary.Unread.Count > 0 { // the key is Quire's own, as in its other replies
+		if _, err := io.WriteString(w, `,"unread_pages":`); err != nil {
+			return err
+		}
+		if err := r.summary.WriteUnread(w, r.pages); err != nil {
+			return err
+		}
+	}
+	if _, err := io.WriteString(w, `,"pages":`); err != nil {
 		return err
 	}
 	writer := &pageWriter{req: r.request}

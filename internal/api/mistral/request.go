@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"quire/internal/api/jsonbody"
 	"quire/internal/document"
 )
 
@@ -42,6 +43,12 @@ type Document struct {
 	DocumentURL string   `json:"document_url"`
 	ImageURL    imageURL `json:"image_url"`
 	FileID      string   `json:"file_id"`
+}
+
+// UnmarshalJSON refuses a repeated key.
+func (d *Document) UnmarshalJSON(text []byte) error {
+	type plain Document
+	return jsonbody.Unmarshal(text, (*plain)(d))
 }
 
 // URL is the document's address: Inline if it came in the request, and empty if it has none.
@@ -87,7 +94,7 @@ func Decode(body io.Reader, save func(content io.Reader) error) (*Request, error
 		return nil, err
 	}
 	var req Request
-	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &req); err != nil {
+	if err := jsonbody.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &req); err != nil {
 		return nil, err
 	}
 	return &req, nil
@@ -95,7 +102,9 @@ func Decode(body io.Reader, save func(content io.Reader) error) (*Request, error
 
 // Check refuses options that cannot be honoured.
 func (r *Request) Check() error {
-	switch {
+	switch d := r.Document; {
+	case d.DocumentURL != "" && d.ImageURL != "", d.URL() != "" && d.FileID != "":
+		return document.Errorf(document.CodeInvalidField, "document must have only one of document_url, image_url and file_id")
 	case !slices.Contains([]string{"", "markdown", "html"}, r.TableFormat):
 		return document.Errorf(document.CodeInvalidField, "table_format must be markdown or html")
 	case !slices.Contains([]string{"", "page", "block", "word"}, r.Confidence):

@@ -25,6 +25,7 @@ paths:
       parameters:
         - {name: page, in: query, schema: {type: integer, minimum: 0, default: 0}}
         - {name: page_size, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+        - {name: purpose, in: query, description: "Every file's is ocr. Mistral's other filters are refused.", schema: {type: string}}
       responses:
         "200":
           description: Newest first.
@@ -69,6 +70,7 @@ paths:
         "200":
           description: The file as it was sent.
           content: {application/octet-stream: {schema: {type: string, format: binary}}}
+        "206": {$ref: "#/components/responses/Part"}
         default: {$ref: "#/components/responses/Error"}
 
   /v1/files/{id}/url:

@@ -2,6 +2,7 @@ openapi: 3.0.3
 info:
   title: Quire
   description: Self-hosted OCR that stays inside its memory. Page numbers start at 0.
+    The fields of a form may also be sent in the query, except password.
   version: "1"
   license: {name: Apache-2.0}
 security:
@@ -74,7 +75,17 @@ components:
       scheme: bearer
       description: One of server.tokens. A server that has none needs none.
 
+  parameters:
+    Range: {name: Range, in: header, description: "One span of bytes, to resume a download.", schema: {type: string}}
+    IfRange: {name: If-Range, in: header, description: "The first reply's ETag. If the bytes have changed, they come whole.", schema: {type: string}}
+
   responses:
+    Part:
+      description: The span that Range asked for.
+      headers:
+        Content-Range: {required: true, schema: {type: string}}
+        ETag: {required: true, schema: {type: string}}
+      content: {"*/*": {schema: {type: string, format: binary}}}
     Error:
       description: A failure. Its code is stable, and its detail names the cause and any setting to change.
       headers:
@@ -142,7 +153,7 @@ components:
           properties: {running: {type: integer}, waiting: {type: integer}, width: {type: integer}}
         memory:
           type: object
-          required: [limit_bytes, used_bytes, budget_bytes, reserved_bytes]
+          required: [limit_bytes, used_bytes, budget_bytes, reserved_bytes, requests_bytes]
           additionalProperties: {type: integer, format: int64}
         workers:
           type: array

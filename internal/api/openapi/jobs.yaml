@@ -25,7 +25,7 @@ paths:
         "202":
           description: The job.
           headers:
-            Location: {required: true, schema: {type: string}}
+            Location: {required: true, description: "The job, as a reference to resolve against the URL that was called.", schema: {type: string}}
           content: &job {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
         "429": {$ref: "#/components/responses/Overloaded"}
         default: {$ref: "#/components/responses/Error"}
@@ -90,6 +90,8 @@ paths:
       tags: [jobs]
       parameters:
         - *id
+        - {$ref: "#/components/parameters/Range"}
+        - {$ref: "#/components/parameters/IfRange"}
         - name: format
           in: query
           description: The default is the one that the job was sent with.
@@ -101,6 +103,7 @@ paths:
           schema: {type: boolean}
       responses:
         "200": {$ref: "#/components/responses/Result"}
+        "206": {$ref: "#/components/responses/Part"}
         "429": {$ref: "#/components/responses/Overloaded"}
         default: {$ref: "#/components/responses/Error"}
 

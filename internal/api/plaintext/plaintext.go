@@ -69,7 +69,7 @@ func WriteJSON(w io.Writer, file io.ReaderAt, contentType string) error {
 // nextPiece reads some whole characters, or none at the end.
 func nextPiece(text *bufio.Reader) (string, error) {
 	var piece strings.Builder
-	for piece.Len() < 16<<10 {
+	for piece.Len() < 4<<10 {
 		char, _, err := text.ReadRune()
 		if errors.Is(err, io.EOF) {
 			break
