@@ -73,7 +73,7 @@ func (e EngineConfig) apply(settings []setting, name string) error {
 	text := fmt.Sprint(e.Overrides[name])
 	if s.secret() && strings.HasSuffix(canonicalKey(name), fileSuffix) {
 		var err error
-		if text, err = readSecret(text); err != nil {
+		if text, err = s.readSecret(text, &report{}); err != nil {
 			return errors.New("the file cannot be read as text, or is empty")
 		}
 	}

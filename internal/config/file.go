@@ -21,6 +21,7 @@ type settingsFile struct {
 	report   *report
 	values   map[string]any // text, by key
 	lines    map[string]int
+	text     []string // by line
 }
 
 func (f *settingsFile) read() error {
@@ -31,6 +32,7 @@ func (f *settingsFile) read() error {
 	if strings.Contains(text, "\n\u00a0") { // pasted from a web page; YAML would take them for part of the key
 		return fmt.Errorf("%s is indented with no-break spaces: use plain ones", f.path)
 	}
+	f.text = strings.Split(text, "\n")
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for {
 		var doc yaml.Node
@@ -101,12 +103,16 @@ func (f *settingsFile) value(key string, node *yaml.Node) {
 		f.report.problemf("%s (%s): already set on line %d", key, f.at(node), line)
 		return
 	}
+	s, _ := find(f.settings, key)
+	if f.mayCutSecret(node, s.secret() && key == s.key) {
+		f.report.problemf(`%s (%s): YAML takes the "#" for the start of a comment: quote the value, or put a space after the "#"`, key, f.at(node))
+		return
+	}
 	if node.ShortTag() == "!!null" {
 		return
 	}
 	text := node.Value
 	if node.Kind != yaml.ScalarNode {
-		s, _ := find(f.settings, key)
 		if node.Kind != yaml.SequenceNode || s.value.Kind() != reflect.Slice {
 			f.report.problemf("%s (%s): the value has the wrong shape; see docs/settings.md", key, f.at(node))
 			return
@@ -114,6 +120,23 @@ func (f *settingsFile) value(key string, node *yaml.Node) {
 		text = oneLine(node)
 	}
 	f.values[key], f.lines[key] = text, node.Line
+}
+
+// mayCutSecret reports whether a secret without quotes is followed by what may be the rest of it.
+func (f *settingsFile) mayCutSecret(node *yaml.Node, secret bool) bool {
+	switch {
+	case node.Style != 0: // it has quotes or brackets
+		return false
+	case node.Kind == yaml.ScalarNode:
+		return secret && node.Line <= len(f.text) && closeComment.MatchString(f.text[node.Line-1])
+	}
+	for i, inner := range node.Content {
+		overridesKey := node.Kind == yaml.MappingNode && i%2 == 1 && strings.HasSuffix(canonicalKey(node.Content[i-1].Value), "api_key")
+		if f.mayCutSecret(inner, secret || overridesKey) {
+			return true
+		}
+	}
+	return false
 }
 
 // oneLine writes a list as it would be typed in a variable, so that every source has one parser.

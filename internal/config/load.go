@@ -140,7 +140,7 @@ func (l *loader) apply(s setting) string {
 			l.problemf("%s: set both by %s and by %s", s.key, source, fileSource)
 		default:
 			var err error
-			if text, err = readSecret(path); err != nil {
+			if text, err = s.readSecret(path, &l.report); err != nil {
 				l.problemf("%s%s (%s): %v", s.key, fileSuffix, fileSource, err)
 			}
 			source = fileSource

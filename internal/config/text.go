@@ -2,9 +2,11 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -39,12 +41,15 @@ func ReadText(path string) (string, error) {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "").Replace(string(data)), nil
 }
 
-// comment runs, as in YAML, from a "#" that starts a word to the end of its line.
-var comment = regexp.MustCompile(`(?m)(^|[ \t])#.*$`)
+var (
+	// comment runs, as in YAML, from a "#" that starts a word to the end of its line.
+	comment = regexp.MustCompile(`(?m)(^|[ \t])#.*$`)
+	// closeComment has no space after its "#", and so may as well be the rest of a secret.
+	closeComment = regexp.MustCompile(`^\s*(?:[^#\s]\S*[ \t]+)+#[^#\s]`)
+)
 
-// readSecret drops comments, whose words would otherwise become tokens, and
-// refuses an empty file, which would otherwise turn authentication off.
-func readSecret(path string) (string, error) {
+// readSecret refuses an empty file, which would otherwise turn authentication off.
+func (s setting) readSecret(path string, r *report) (string, error) {
 	path, err := absolute(path)
 	if err != nil {
 		return "", err
@@ -53,8 +58,41 @@ func readSecret(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if text = strings.TrimSpace(comment.ReplaceAllString(text, "")); text == "" {
+	if s.value.Kind() == reflect.Slice {
+		if text, err = withoutComments(path, text, r); err != nil {
+			return "", err
+		}
+	} else {
+		text = secretLine(text)
+	}
+	if text = strings.TrimSpace(text); text == "" {
 		return "", fmt.Errorf("%s is empty", path)
 	}
 	return text, nil
+}
+
+// secretLine is a lone secret, in which a "#" is a character like any other. Lines that
+// start with one are comments only beside a line that does not.
+func secretLine(text string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(text) {
+		if !strings.HasPrefix(strings.TrimSpace(line), "#") {
+			kept.WriteString(line)
+		}
+	}
+	return cmp.Or(strings.TrimSpace(kept.String()), text)
+}
+
+// withoutComments drops the comments of a list of tokens, whose words would otherwise become tokens.
+func withoutComments(path, text string, r *report) (string, error) {
+	for i, line := range strings.Split(text, "\n") {
+		switch words := strings.Fields(line); {
+		case closeComment.MatchString(line):
+			return "", fmt.Errorf(`%s:%d has a "#" that may be part of its token: a token has no spaces, and a comment after one starts with "# "`, path, i+1)
+		case len(words) == 1 && words[0][0] == '#' && strings.Trim(words[0], "#") != "":
+			// It has to stay one, since that is how a token is revoked.
+			r.warnf(`%s:%d is a comment, and not a token, because it starts with "#"`, path, i+1)
+		}
+	}
+	return comment.ReplaceAllString(text, ""), nil
 }
