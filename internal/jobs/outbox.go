@@ -62,7 +62,9 @@ func (o *outbox) during(ctx context.Context, read func() error) error {
 	}
 	done := make(chan struct{})
 	var saving sync.WaitGroup
+	var savingErr error
 	saving.Go(func() {
+		defer document.Contain(&savingErr)
 		for {
 			select {
 			case <-o.arrived:
@@ -75,7 +77,7 @@ func (o *outbox) during(ctx context.Context, read func() error) error {
 	readErr := read()
 	close(done)
 	saving.Wait()
-	return cmp.Or(o.flush(ctx), readErr)
+	return cmp.Or(savingErr, o.flush(ctx), readErr)
 }
 
 // flush saves the pages in hand.

@@ -16,6 +16,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"quire/internal/budget"
+	"quire/internal/document"
 	"quire/internal/extract"
 	"quire/internal/pipeline"
 	"quire/internal/sections"
@@ -95,8 +96,15 @@ func (s *Service) Run(ctx context.Context) {
 	var keeper sync.WaitGroup
 	defer keeper.Wait()
 	keeper.Go(func() {
-		for s.upkeep(ctx); pause(ctx, upkeepInterval); {
+		once := func() (panicked error) {
+			defer document.Contain(&panicked)
 			s.upkeep(ctx)
+			return nil
+		}
+		for more := true; more; more = pause(ctx, upkeepInterval) {
+			if err := once(); err != nil {
+				s.log.ErrorContext(ctx, "job upkeep failed", "error", err)
+			}
 		}
 	})
 	for s.awaitSlices(ctx) {

@@ -2,8 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"fmt"
-	"runtime/debug"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -53,7 +51,7 @@ func (d *Document) slide(ctx context.Context, indices []int, step func(context.C
 	group, ctx := errgroup.WithContext(ctx)
 	for range min(d.window(), len(indices)) {
 		group.Go(func() (err error) {
-			defer contain(&err)
+			defer document.Contain(&err)
 			for n := started.Add(1); n <= total; n = started.Add(1) {
 				page, err := step(ctx, indices[n-1])
 				if err == nil && page != nil {
@@ -79,12 +77,4 @@ func (d *Document) window() int {
 		useful += s.info.Instances
 	}
 	return min(d.p.opts.Window, useful)
-}
-
-// contain turns a panic into an error, so that a bug met by one page fails one
-// request and not the server.
-func contain(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("panic while reading a page: %v\n%s", cause, debug.Stack())
-	}
 }
