@@ -53,7 +53,9 @@ func Create(w io.Writer, src *io.SectionReader, frames []decode.Frame, layers io
 			pages[i] = c.addNotice(fault.Message)
 		}
 	}
-	c.font.finish(out)
+	if err := c.font.finish(out); err != nil {
+		return err
+	}
 	out.Put(c.tree, "<</Type/Pages/Count %d/Kids%v>>", len(pages), pages)
 	return out.Finish(out.Add("<</Type/Catalog/Pages %v>>", c.tree))
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"quire/internal/document"
 	"quire/internal/pdffile"
 )
 
@@ -21,8 +22,9 @@ const (
 // font is a font with no visible glyph. Codes are given out as characters turn up,
 // so that it spells any script, and characters beyond 16 bits too.
 type font struct {
-	ref   pdffile.Ref
-	codes map[rune]uint16
+	ref        pdffile.Ref
+	codes      map[rune]uint16
+	overflowed bool
 }
 
 func newFont(pdf *pdffile.Writer) *font {
@@ -33,8 +35,12 @@ func newFont(pdf *pdffile.Writer) *font {
 func (f *font) name() pdffile.Name { return pdffile.Name(fmt.Sprint("/Quire", f.ref.Number)) }
 
 func (f *font) code(r rune) uint16 {
-	if _, known := f.codes[r]; !known && len(f.codes) < math.MaxUint16 {
+	switch _, known := f.codes[r]; {
+	case known:
+	case len(f.codes) < math.MaxUint16:
 		f.codes[r] = uint16(len(f.codes) + 1)
+	default:
+		f.overflowed = true
 	}
 	return f.codes[r]
 }
@@ -68,7 +74,10 @@ func (f *font) show(lines []line) []byte {
 func hundredths(n float64) float64 { return math.Round(n*100) / 100 }
 
 // finish writes the font, once all of its characters are known.
-func (f *font) finish(pdf *pdffile.Writer) {
+func (f *font) finish(pdf *pdffile.Writer) error {
+	if f.overflowed {
+		return document.Errorf(document.CodeTooLarge, "a searchable PDF can hold %d different characters, and the text has more: choose fewer pages", math.MaxUint16)
+	}
 	characters := make(map[uint16]rune, len(f.codes))
 	for r, code := range f.codes {
 		characters[code] = r
@@ -80,6 +89,7 @@ func (f *font) finish(pdf *pdffile.Writer) {
 		descriptor, advance*unitsPerEm, pdf.AddDeflated("", bytes.Repeat([]byte{0, 1}, len(f.codes)+1)))
 	pdf.Put(f.ref, "<</Type/Font/Subtype/Type0/BaseFont/GlyphLessFont/Encoding/Identity-H/DescendantFonts[%v]/ToUnicode %v>>",
 		glyphs, pdf.AddDeflated("", pdffile.ToUnicode(characters)))
+	return nil
 }
 
 // fontProgram is a TrueType font with an empty glyph 0, and a glyph 1 that is only two

@@ -240,6 +240,8 @@ func (s *stripper) draw(name pdffile.Name) error {
 		showsText, err := s.strip(pdffile.Array{ref}, resources, nil, s.depth+1)
 		s.forms[ref], s.mayShowText = showsText, s.mayShowText || showsText
 		return err
+	default: // it stays as it is, so any text in it has to be hidden
+		s.mayShowText = true
 	}
 	return nil
 }

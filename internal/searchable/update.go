@@ -46,7 +46,9 @@ func Update(w io.Writer, original Original, layers io.Reader, memory int64) erro
 	case u.pages != original.Pages: // then the renderer numbered them differently
 		return pdffile.ErrMalformed
 	}
-	u.font.finish(out)
+	if err := u.font.finish(out); err != nil {
+		return err
+	}
 	return out.Finish(root)
 }
 

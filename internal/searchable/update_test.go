@@ -193,6 +193,18 @@ func TestAnyKindOfPDFFileCanBeUpdated(t *testing.T) {
 	}
 }
 
+func TestTextWithMoreCharactersThanAFontHoldsIsRefused(t *testing.T) {
+	var text strings.Builder
+	for r := range rune(1 << 16) {
+		text.WriteRune(0x20000 + r)
+	}
+	var layers bytes.Buffer
+	page := &document.Page{Width: 288, Height: 144, Text: text.String(), ToSource: document.Transform{1, 0, 0, -1, 0, 144}}
+	require.NoError(t, searchable.WriteLayers(&layers, document.PagesOf(page)))
+	err := searchable.Update(io.Discard, searchable.Original{File: section(handMade(t, "", scan)), Pages: 1}, &layers, 16<<20)
+	assert.Equal(t, document.CodeTooLarge, document.CodeOf(err))
+}
+
 func TestOCRmyPDFKeepsTheText(t *testing.T) {
 	truth := sheet("words that the scan does not show")
 	kept := filepath.Join(t.TempDir(), "kept.pdf")

@@ -6,15 +6,17 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"quire/internal/document"
 	"quire/internal/raster"
 )
 
 const (
-	maxLevel        = 6
-	maxTitleChars   = 200
-	maxPageHeadings = 20 // a page with more is a list, and its text goes under these
+	maxLevel      = 6
+	maxTitleChars = 200
+	// maxHeadings refuses a document in which reading finds more, since they are all held in memory.
+	maxHeadings = 50_000
 )
 
 // heading starts a section.
@@ -32,7 +34,7 @@ var markdownHeading = regexp.MustCompile(`(?m)^(#{1,6}) +(.+)$`)
 func headingsOf(page *document.Page) []heading {
 	var found []heading
 	add := func(title string, level int) {
-		if title = tidy(title, maxTitleChars); fold(title) != "" && len(found) < maxPageHeadings {
+		if title = tidy(title, maxTitleChars); fold(title) != "" {
 			found = append(found, heading{title: title, level: min(max(level, 1), maxLevel)})
 		}
 	}
@@ -42,7 +44,7 @@ func headingsOf(page *document.Page) []heading {
 		}
 	}
 	if len(page.Regions) == 0 {
-		for _, match := range markdownHeading.FindAllStringSubmatch(page.Markdown, maxPageHeadings) {
+		for _, match := range markdownHeading.FindAllStringSubmatch(page.Markdown, -1) {
 			add(match[2], len(match[1]))
 		}
 	}
@@ -60,7 +62,7 @@ func (r *run) placeBookmarks(bookmarks []raster.Bookmark) (placed bool) {
 	for _, bookmark := range bookmarks {
 		at, selected := slices.BinarySearchFunc(r.sheets, bookmark.Page, func(s *sheet, index int) int { return cmp.Compare(s.index, index) })
 		title := tidy(bookmark.Title, maxTitleChars)
-		if bookmark.Page >= 0 && at < len(r.sheets) && bookmark.Level <= maxLevel && title != "" {
+		if bookmark.Page >= 0 && at < len(r.sheets) && title != "" {
 			r.sheets[at].marks = append(r.sheets[at].marks, heading{title: title, level: bookmark.Level, elsewhere: !selected})
 			placed = true
 		}
@@ -87,10 +89,23 @@ func dropRepeats(stretch []*sheet) {
 	}
 }
 
-// tidy puts text on one line of at most limit characters, in memory of its own.
+// tidy puts text on one line of at most limit characters, in memory of its own. An ellipsis marks a cut.
 func tidy(text string, limit int) string {
 	runes := []rune(strings.Join(strings.Fields(text), " "))
-	return string(runes[:min(len(runes), limit)])
+	if len(runes) > limit {
+		runes = append(runes[:limit-1], ellipsis)
+	}
+	return string(runes)
+}
+
+const ellipsis = '…'
+
+// markIfFull adds an ellipsis to a model's text that the length in its schema has cut short.
+func markIfFull(text string, maxLength int) string {
+	if utf8.RuneCountInString(text) == maxLength {
+		return text + string(ellipsis)
+	}
+	return text
 }
 
 // fold keeps only what two spellings of a heading must share.

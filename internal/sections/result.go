@@ -45,10 +45,18 @@ func (res *Result) finish() {
 	if r.Client == nil {
 		res.head.Note = noModelNote
 	}
+	var crowded []int
 	for _, s := range r.sheets {
+		if s.crowded {
+			crowded = append(crowded, s.number())
+		}
 		if s.wanting != "" {
 			res.head.UnreadPages = append(res.head.UnreadPages, unreadPage{Page: s.number(), Why: s.wanting})
 		}
+	}
+	if crowded != nil {
+		res.head.Note = fmt.Sprintf("the model may list %d headings on a page, and pages %v may have more: "+
+			"the text of those is in the row of the last one listed", mostTitles, crowded)
 	}
 	for _, timer := range []string{
 		timeScope, timeTitleRender, timeTitleDetection, timeHierarchy, timeTagging, timeNodeOCR, timeNodeSummary, timeNodeRows,

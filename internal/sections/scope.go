@@ -17,7 +17,11 @@ const (
 	shortSection  = 4
 	shortDocument = 6
 
-	titleTokens       = 300
+	// A model is asked for up to usualTitles on a page, and again for mostTitles if it gives that many.
+	usualTitles, mostTitles = 8, 40
+	titleTokens             = 300 // for usualTitles
+	titleLength             = 120
+
 	hierarchyBatch    = 100 // headings in one call
 	tokensPerHeading  = 24
 	defaultProminence = 0.5
@@ -91,9 +95,9 @@ const (
 		`Leave out running headers, footers, captions, and anything in a table or in a table of contents. ` +
 		`Give each a prominence from 0 to 1, where 1 is a chapter's title. Answer only with JSON: ` +
 		`{"titles": [{"text": "...", "prominence": 0.5}]}. If there is none, the list is empty.`
-	titleSchema = `{"type":"object","required":["titles"],"additionalProperties":false,"properties":{"titles":{"type":"array","maxItems":8,` +
+	titleSchema = `{"type":"object","required":["titles"],"additionalProperties":false,"properties":{"titles":{"type":"array","maxItems":%d,` +
 		`"items":{"type":"object","required":["text","prominence"],"additionalProperties":false,` +
-		`"properties":{"text":{"type":"string","maxLength":120},"prominence":{"enum":[0.1,0.3,0.5,0.7,0.9,1]}}}}}}`
+		`"properties":{"text":{"type":"string","maxLength":%d},"prominence":{"enum":[0.1,0.3,0.5,0.7,0.9,1]}}}}}}`
 
 	hierarchyPrompt = `These are headings found in one part of a document, in reading order. Give each its level, from 1 for the ` +
 		`highest to 6, going by its numbering, wording and prominence. Give level 0 to any that is not a heading. ` +
@@ -114,16 +118,23 @@ func (r *run) detectTitles(ctx context.Context, s *sheet) error {
 		Text       string
 		Prominence any
 	}
-	titles, err := ask(ctx, r, vlm.Request{
-		Task: "page_memory.title_detection", Model: r.Model, Parts: []vlm.Part{r.imageOf(s), vlm.Text(titlePrompt)},
-		MaxTokens: titleTokens, Schema: json.RawMessage(titleSchema),
-	}, listIn[title]("titles"))
-	for _, t := range titles[:min(len(titles), maxPageHeadings)] {
+	var titles []title
+	for _, allowed := range []int{usualTitles, mostTitles} {
+		titles, err = ask(ctx, r, vlm.Request{
+			Task: "page_memory.title_detection", Model: r.Model, Parts: []vlm.Part{r.imageOf(s), vlm.Text(titlePrompt)},
+			MaxTokens: titleTokens * allowed / usualTitles, Schema: json.RawMessage(fmt.Sprintf(titleSchema, allowed, titleLength)),
+		}, listIn[title]("titles"))
+		if len(titles) != allowed { // a server that gives more does not hold to the schema, and so has cut nothing
+			break
+		}
+	}
+	s.crowded = len(titles) >= mostTitles
+	for _, t := range titles[:min(len(titles), mostTitles)] {
 		prominence, ok := t.Prominence.(float64)
 		if !ok {
 			prominence = defaultProminence
 		}
-		if text := tidy(t.Text, maxTitleChars); fold(text) != "" {
+		if text := tidy(markIfFull(t.Text, titleLength), maxTitleChars); fold(text) != "" {
 			s.found = append(s.found, heading{title: text, level: levelFor(prominence)})
 		}
 	}

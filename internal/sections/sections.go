@@ -118,10 +118,11 @@ const (
 // run is one document on its way through the stages.
 type run struct {
 	Options
-	in      Input
-	scratch *scratch
-	sheets  []*sheet
-	nodes   []*node
+	in       Input
+	scratch  *scratch
+	sheets   []*sheet
+	nodes    []*node
+	headings int // that reading the pages has found
 
 	mu     sync.Mutex
 	timers map[string]time.Duration
@@ -175,7 +176,10 @@ func each[T any](ctx context.Context, limit int, items []T, work func(context.Co
 		if running.Err() != nil {
 			break
 		}
-		group.Go(func() error { return work(running, item) })
+		group.Go(func() (err error) {
+			defer document.Contain(&err)
+			return work(running, item)
+		})
 	}
 	if err := group.Wait(); err != nil {
 		return err

@@ -57,7 +57,9 @@ type sheet struct {
 	wanting string
 	// found are the headings on the page, and marks the bookmarks that lead to it.
 	found, marks []heading
-	tag          blob
+	// crowded means that the page may have more headings than a model was allowed to list.
+	crowded bool
+	tag     blob
 
 	rendering sync.Mutex
 	image     blob
@@ -89,6 +91,9 @@ func (r *run) addSheet(page *document.Page) (err error) {
 	}
 	if r.Client == nil {
 		s.found = headingsOf(page)
+	}
+	if r.headings += len(s.found); r.headings > maxHeadings {
+		return document.Errorf(document.CodeTooLarge, "the document has over %d headings, which is the limit for sections: choose fewer pages", maxHeadings)
 	}
 	r.sheets = append(r.sheets, s)
 	s.text, err = r.scratch.put([]byte(text))

@@ -20,9 +20,9 @@ const (
 	// summaryNotes is how many pages of a long section lend their tags to its summary.
 	summaryNotes = 24
 
+	summaryLength   = 600 // as tagSchema has it
 	maxSummaryChars = 2000
 	maxNoteChars    = 300
-	maxEntities     = 50
 	emptySummary    = "EMPTY"
 
 	tagFormat = ` Name the people, organisations, places, dates, products and technical terms that matter most in it. ` +
@@ -61,8 +61,8 @@ func decodeTag(reply *vlm.Reply) (t tag, err error) {
 	if json.Unmarshal(data, &t) != nil || strings.TrimSpace(t.Summary) == "" {
 		return t, errors.New("the model's reply has no summary and entities")
 	}
-	kept := tag{Summary: tidy(t.Summary, maxSummaryChars)}
-	for _, e := range t.Entities[:min(len(t.Entities), maxEntities)] {
+	kept := tag{Summary: tidy(markIfFull(t.Summary, summaryLength), maxSummaryChars)}
+	for _, e := range t.Entities {
 		e = entity{Text: tidy(e.Text, maxTitleChars), Type: tidy(e.Type, maxTitleChars)}
 		if e.Text != "" && !slices.ContainsFunc(kept.Entities, func(seen entity) bool { return strings.EqualFold(seen.Text, e.Text) }) {
 			kept.Entities = append(kept.Entities, e)

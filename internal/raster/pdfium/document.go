@@ -2,12 +2,15 @@ package pdfium
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"math"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"quire/internal/document"
 )
 
 // Why a document or a page does not open.
@@ -134,40 +137,55 @@ type Bookmark struct {
 	Page  int    `json:"page"`  // from 0, or -1 if it leads to no page
 }
 
-// An outline is cut to these sizes, which also bound a reply.
+// A larger outline is refused. These sizes also bound a reply.
 const (
-	maxBookmarks  = 5000
-	maxTitleRunes = 200
-	maxDepth      = 32
+	maxBookmarks    = 50_000
+	maxOutlineBytes = 8 << 20
+	maxTitleRunes   = 200
 )
 
-// Outline lists the bookmarks, each before its children.
-func (d *Document) Outline() []Bookmark {
+// Outline lists all of the bookmarks, each before its children.
+func (d *Document) Outline() ([]Bookmark, error) {
+	type entry struct {
+		mark  uint32
+		level int
+	}
 	var outline []Bookmark
 	seen := map[uint32]bool{} // damaged outlines have cycles
-	var walk func(parent uint32, level int)
-	walk = func(parent uint32, level int) {
-		mark := d.call("FPDFBookmark_GetFirstChild", d.handle, parent)
-		for mark != 0 && !seen[mark] && len(outline) < maxBookmarks && level <= maxDepth {
-			seen[mark] = true
-			page := -1
-			if place := d.call("FPDFBookmark_GetDest", d.handle, mark); place != 0 {
-				page = d.number("FPDFDest_GetDestPageIndex", d.handle, place)
-			}
-			outline = append(outline, Bookmark{Title: d.title(mark), Level: level, Page: page})
-			walk(mark, level+1)
-			mark = d.call("FPDFBookmark_GetNextSibling", d.handle, mark)
+	pending := []entry{{d.call("FPDFBookmark_GetFirstChild", d.handle, 0), 1}}
+	for size := 0; len(pending) > 0; {
+		next := pending[len(pending)-1]
+		if pending = pending[:len(pending)-1]; next.mark == 0 || seen[next.mark] {
+			continue
 		}
+		seen[next.mark] = true
+		bookmark := Bookmark{Title: d.title(next.mark), Level: next.level, Page: -1}
+		if place := d.call("FPDFBookmark_GetDest", d.handle, next.mark); place != 0 {
+			bookmark.Page = d.number("FPDFDest_GetDestPageIndex", d.handle, place)
+		}
+		encoded, _ := json.Marshal(bookmark.Title) // a string always encodes
+		if outline, size = append(outline, bookmark), size+len(encoded); len(outline) > maxBookmarks || size > maxOutlineBytes {
+			return nil, document.Errorf(document.CodeTooLarge,
+				"the PDF has over %d bookmarks, or over %d MiB of their titles: split it", maxBookmarks, maxOutlineBytes>>20)
+		}
+		pending = append(pending,
+			entry{d.call("FPDFBookmark_GetNextSibling", d.handle, next.mark), next.level},
+			entry{d.call("FPDFBookmark_GetFirstChild", d.handle, next.mark), next.level + 1})
 	}
-	walk(0, 1)
-	return outline
+	return outline, nil
 }
 
+// title ends in an ellipsis if it was cut.
 func (d *Document) title(bookmark uint32) (title string) {
+	const longestRune = 4 // bytes
 	d.withBytes(func(utf16 []byte) {
 		// The decoder replaces what is invalid, and so never fails.
-		decoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().Bytes(utf16[:min(len(utf16), 2*maxTitleRunes)])
-		title = strings.TrimSpace(strings.TrimRight(string(decoded), "\x00"))
+		decoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().Bytes(utf16[:min(len(utf16), longestRune*(maxTitleRunes+1))])
+		runes := []rune(strings.TrimRight(string(decoded), "\x00"))
+		if len(runes) > maxTitleRunes {
+			runes = append(runes[:maxTitleRunes-1], '…')
+		}
+		title = strings.TrimSpace(string(runes))
 	}, "FPDFBookmark_GetTitle", bookmark)
 	return title
 }

@@ -143,9 +143,9 @@ func (c *call) dispatch(method string, more []*os.File) error {
 	case MethodSearchable:
 		return c.searchable(more[0], more[1])
 	case MethodOutline:
-		return c.withPDF(func(doc *pdfium.Document) error {
-			c.reply.Outline = doc.Outline()
-			return nil
+		return c.withPDF(func(doc *pdfium.Document) (err error) {
+			c.reply.Outline, err = doc.Outline()
+			return err
 		})
 	default:
 		return fmt.Errorf("the raster worker has no method %q", method)

@@ -13,8 +13,9 @@ import (
 	"quire/internal/pdffile"
 )
 
-// maxPages bounds what a damaged page tree can claim.
-const maxPages = 100_000
+// maxPages bounds what a damaged page tree can claim. It is one more than a document
+// may have, so that a longer one is refused, and not cut.
+const maxPages = 100_001
 
 // Salvage is what survives of a damaged PDF.
 type Salvage struct {
