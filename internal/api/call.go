@@ -122,8 +122,8 @@ func (c *call) closeLater(file io.Closer) {
 // close gives up the call's place, if run has not, and removes its files. It is safe to call twice.
 func (c *call) close() {
 	c.ticket.Done()
-	for _, file := range c.open {
-		_ = file.Close() // it is about to be removed
-	}
 	c.dir.Remove()
+	for _, file := range c.open {
+		_ = file.Close() // it has been removed
+	}
 }

@@ -99,10 +99,7 @@ func (s *Server) open(ctx context.Context, c *call, file upload, o *order) (*rea
 		doc.Close()
 		return nil, err
 	}
-	if err = c.dir.Charge(doc.Info().CopyBytes); err == nil {
-		r.pages, err = c.dir.NewPages(doc.Pages())
-	}
-	if err != nil {
+	if r.pages, err = c.dir.NewPages(doc.Pages()); err != nil {
 		r.closeDoc()
 		return nil, err
 	}
@@ -143,13 +140,15 @@ func (c *call) searchable(ctx context.Context, doc *pipeline.Document, pages spo
 	if err != nil {
 		return nil, 0, spool.Explain(err)
 	}
+	disk := c.server.opts.Spool.NewClaim()
 	c.closeLater(file)
-	if err := doc.Searchable(ctx, spool.Load(ctx, c.server.opts.Heap, pages), file); err != nil {
+	c.closeLater(disk)
+	if err := doc.Searchable(ctx, spool.Load(ctx, c.server.opts.Heap, pages), file, disk); err != nil {
 		return nil, 0, err
 	}
 	info, err := file.Stat()
 	if err != nil {
 		return nil, 0, err
 	}
-	return file, info.Size(), c.dir.Charge(info.Size())
+	return file, info.Size(), nil
 }

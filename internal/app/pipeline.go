@@ -21,6 +21,7 @@ func (a *App) wirePipeline(ctx context.Context) error {
 	rendering := raster.Options{
 		Pool:      a.rasterPool,
 		Ledger:    a.memory,
+		Spool:     a.spool,
 		InProcess: ocr.RasterWorkers == 1,
 		Timeout:   ocr.PageTimeout.Duration(),
 		Ceiling:   plan.Ceiling,
@@ -42,6 +43,7 @@ func (a *App) wirePipeline(ctx context.Context) error {
 	a.pipeline = pipeline.New(pipeline.Options{
 		Raster:         rasteriser,
 		Memory:         a.memory,
+		Spool:          a.spool,
 		Engines:        engines,
 		Defaults:       defaults,
 		MaxConcurrency: ocr.MaxConcurrency,

@@ -16,13 +16,16 @@ import (
 	"quire/internal/budget"
 	"quire/internal/document"
 	"quire/internal/raster"
+	"quire/internal/spool"
 )
 
 // Options configures a Pipeline.
 type Options struct {
 	Raster *raster.Rasteriser
 	// Memory is the ledger that pages are charged to.
-	Memory  *budget.Ledger
+	Memory *budget.Ledger
+	// Spool, if set, is charged for scratch files.
+	Spool   *spool.Spool
 	Engines []EngineSetup
 	// Defaults fills in what a request and its engine leave open.
 	Defaults Request

@@ -64,6 +64,12 @@ func (d *Document) readWith(ctx context.Context, s *station, index int) (*docume
 
 // readStaged puts the page on disk and frees its pixels before it waits for the engine.
 func (d *Document) readStaged(ctx context.Context, s *station, stager engine.Stager, held *heldPage) (*document.Page, error) {
+	// Its size is not known until it is written, but its pixels are more than that.
+	disk := d.p.opts.Spool.NewClaim()
+	defer disk.Close()
+	if err := disk.Add(held.Image.Bytes()); err != nil {
+		return nil, ownFault{err}
+	}
 	dir, err := os.MkdirTemp(d.dir, "staged-")
 	if err != nil {
 		return nil, ownFault{spool.Explain(err)}
@@ -73,6 +79,9 @@ func (d *Document) readStaged(ctx context.Context, s *station, stager engine.Sta
 	held.release()
 	if err != nil {
 		return nil, ownFault{spool.Explain(err)}
+	}
+	if file, err := os.Stat(staged.Path); err == nil {
+		disk.Set(file.Size())
 	}
 	return d.read(ctx, s, engine.Input{Staged: staged, DPI: held.DPI})
 }

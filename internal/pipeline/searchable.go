@@ -15,18 +15,24 @@ import (
 const stageSearchable = "searchable"
 
 // Searchable writes the document to out as a PDF, with the pages' text laid over it
-// invisibly. Whether a signed file may be changed is for the caller to decide.
-func (d *Document) Searchable(ctx context.Context, pages document.Pages, out *os.File) error {
+// invisibly, and charges it to disk. Whether a signed file may be changed is for the caller to decide.
+func (d *Document) Searchable(ctx context.Context, pages document.Pages, out *os.File, disk *spool.Claim) error {
+	scratch := d.p.opts.Spool.NewClaim()
+	defer scratch.Close()
 	layers, err := os.CreateTemp(d.dir, "layers-")
 	if err != nil {
 		return spool.Explain(err)
 	}
 	defer layers.Close()
-	if err := errors.Join(os.Remove(layers.Name()), searchable.WriteLayers(layers, pages)); err != nil {
+	w, err := scratch.Overwrite(layers)
+	if err = errors.Join(err, os.Remove(layers.Name())); err == nil {
+		err = searchable.WriteLayers(w, pages)
+	}
+	if err != nil {
 		return spool.Explain(err)
 	}
 	bytes, err := d.underBudget(ctx, stageSearchable, d.source.PriceSearchable(), func(ctx context.Context, grant int64, _ *budget.Reservation) error {
-		return d.source.Searchable(ctx, layers, out, d.dir, d.req.Unlock, grant)
+		return d.source.Searchable(ctx, layers, out, d.dir, disk, d.req.Unlock, grant)
 	})
 	if unfit, ok := errors.AsType[*raster.PageError](err); ok {
 		return document.Errorf(document.CodeTooLarge, "the searchable PDF cannot be made: %s", unfit.Why)

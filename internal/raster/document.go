@@ -11,6 +11,7 @@ import (
 	"quire/internal/document"
 	"quire/internal/raster/decode"
 	"quire/internal/raster/rasterworker"
+	"quire/internal/spool"
 )
 
 // KindPDF is the Kind of a PDF.
@@ -24,8 +25,6 @@ type Info struct {
 	Repaired string
 	// Signed means that the file has a digital signature, or came in a signed envelope.
 	Signed bool
-	// CopyBytes is the disk space that a repaired or unwrapped copy takes, until the document is closed.
-	CopyBytes int64
 }
 
 // Document is an open file. It holds a descriptor and no worker, and is safe for concurrent use.
@@ -34,6 +33,7 @@ type Document struct {
 	id       uint64
 	file     *os.File
 	size     int64
+	disk     *spool.Claim // for file, if that is a copy
 	password string
 	info     Info
 	frames   []decode.Frame // of a file that is not a PDF
@@ -54,7 +54,7 @@ func (r *Rasteriser) Open(ctx context.Context, path, password string) (*Document
 	if err != nil {
 		return nil, fmt.Errorf("open the upload: %w", err)
 	}
-	d := &Document{r: r, id: r.documents.Add(1), file: file, password: password}
+	d := &Document{r: r, id: r.documents.Add(1), file: file, disk: r.opts.Spool.NewClaim(), password: password}
 	if err := d.open(ctx, filepath.Dir(path)); err != nil {
 		d.Close()
 		return nil, err
@@ -68,7 +68,7 @@ func (d *Document) open(ctx context.Context, dir string) error {
 		return err
 	}
 	if rewritten != nil {
-		d.Close()
+		_ = d.file.Close() // it was only read
 		d.file = rewritten
 	}
 	found := reply.Contents
@@ -82,7 +82,7 @@ func (d *Document) open(ctx context.Context, dir string) error {
 		return fmt.Errorf("open the upload: %w", err)
 	}
 	if d.size = stat.Size(); rewritten != nil {
-		d.info.CopyBytes = d.size
+		d.disk.Set(d.size) // copies on the way to it are gone
 	}
 	return nil
 }
@@ -103,6 +103,23 @@ func (d *Document) Outline(ctx context.Context) ([]Bookmark, error) {
 // Close lets go of the file. Workers drop what they kept of it within seconds.
 func (d *Document) Close() {
 	_ = d.file.Close() // it was only read
+	d.disk.Set(0)
+}
+
+// callWriting is call for a method that writes files, each byte of which is added to disk first.
+func (d *Document) callWriting(ctx context.Context, disk *spool.Claim, method string, req rasterworker.Request, more ...*os.File) (reply rasterworker.Reply, file *os.File, err error) {
+	disk.Set(0) // an earlier try has left nothing
+	err = disk.Lend(func(meter *os.File) (err error) {
+		reply, file, err = d.call(ctx, method, req, append(more, meter)...)
+		return err
+	})
+	if document.CodeOf(err) == document.CodeStorageFull {
+		if file != nil {
+			_ = file.Close() // it has no name
+		}
+		return rasterworker.Reply{}, nil, err
+	}
+	return reply, file, err
 }
 
 // call runs a method. It returns the reply's file, if that has one.
@@ -147,12 +164,18 @@ func (d *Document) run(ctx context.Context, j job) (answer, error) {
 // for all but giant files, and for those it reserves more.
 func (d *Document) callForFile(ctx context.Context, method, dir string) (rasterworker.Reply, *os.File, error) {
 	req := rasterworker.Request{Index: wholeFile, Dir: dir}
+	call := d.call
+	if dir != "" {
+		call = func(ctx context.Context, method string, req rasterworker.Request, _ ...*os.File) (rasterworker.Reply, *os.File, error) {
+			return d.callWriting(ctx, d.disk, method, req)
+		}
+	}
 	for died := false; ; {
 		release, err := d.r.reserve(ctx, req.Grant)
 		if err != nil {
 			return rasterworker.Reply{}, nil, err
 		}
-		reply, file, err := d.call(ctx, method, req)
+		reply, file, err := call(ctx, method, req)
 		release()
 		crashed := workerDied(err) && ctx.Err() == nil
 		late, timedOut := errors.AsType[*TimeoutError](err)

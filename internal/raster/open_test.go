@@ -176,7 +176,7 @@ func TestDamageThatCostsNoPageIsRepaired(t *testing.T) {
 		} {
 			doc := open(t, r, damaged)
 			assert.Contains(t, doc.Info().Repaired, says, layout)
-			assert.InEpsilon(t, len(sound), doc.Info().CopyBytes, 0.1, layout)
+			assert.InEpsilon(t, len(sound), doc.size, 0.1, layout)
 			assert.Equal(t, want, renderAll(t, doc), "%s: %s", layout, says)
 		}
 	}

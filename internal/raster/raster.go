@@ -16,6 +16,7 @@ import (
 	"quire/internal/raster/pdfium"
 	"quire/internal/raster/pdftext"
 	"quire/internal/raster/rasterworker"
+	"quire/internal/spool"
 	"quire/internal/worker"
 )
 
@@ -77,6 +78,8 @@ type Options struct {
 	Timeout time.Duration
 	// Patience is how long a call runs before it counts as slow. 0 is 10 s, or a quarter of Timeout if that is less.
 	Patience time.Duration
+	// Spool, if set, is charged for a repaired or unwrapped copy, until its document is closed.
+	Spool *spool.Spool
 	// CacheDir holds compiled pdfium. See Warm.
 	CacheDir string
 	// Ceiling is the most bytes that one page may ever be granted.

@@ -6,6 +6,7 @@ import (
 
 	"quire/internal/raster/rasterworker"
 	"quire/internal/searchable"
+	"quire/internal/spool"
 )
 
 // PriceSearchable is the grant to try Searchable with first.
@@ -14,10 +15,20 @@ func (d *Document) PriceSearchable() int64 {
 }
 
 // Searchable writes the document to out as a PDF with invisible text, which comes from a
-// file that searchable.WriteLayers made. Scratch files go in dir. An encrypted PDF stays
-// so, unless unlock is set. Its errors are Render's.
-func (d *Document) Searchable(ctx context.Context, layers, out *os.File, dir string, unlock bool, grant int64) error {
+// file that searchable.WriteLayers made. Scratch files go in dir. They and out are charged
+// to disk, which is left with out's size. An encrypted PDF stays so, unless unlock is set.
+// Its errors are Render's.
+func (d *Document) Searchable(ctx context.Context, layers, out *os.File, dir string, disk *spool.Claim, unlock bool, grant int64) error {
 	req := rasterworker.Request{Index: wholeFile, Pages: len(d.info.Pages), Dir: dir, Unlock: unlock, Grant: grant}
-	_, _, err := d.call(ctx, rasterworker.MethodSearchable, req, layers, out)
+	if err := out.Truncate(0); err != nil { // of an earlier try
+		return err
+	}
+	if _, _, err := d.callWriting(ctx, disk, rasterworker.MethodSearchable, req, layers, out); err != nil {
+		return err
+	}
+	info, err := out.Stat()
+	if err == nil {
+		disk.Set(info.Size())
+	}
 	return err
 }

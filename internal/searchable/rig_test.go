@@ -17,6 +17,7 @@ import (
 	"quire/internal/raster"
 	"quire/internal/raster/rasterworker"
 	"quire/internal/searchable"
+	"quire/internal/spool"
 	"quire/internal/testdoc"
 	"quire/internal/testenv"
 	"quire/internal/worker"
@@ -129,7 +130,7 @@ func buildUnchecked(t testing.TB, doc *raster.Document, unlock bool, pages ...*d
 	}
 	require.NoError(t, searchable.WriteLayers(files[0], document.PagesOf(pages...)))
 	require.NoError(t, granted(doc.PriceSearchable(), func(grant int64) error {
-		return doc.Searchable(t.Context(), files[0], files[1], dir, unlock, grant)
+		return doc.Searchable(t.Context(), files[0], files[1], dir, new(spool.Spool).NewClaim(), unlock, grant)
 	}))
 	return files[1].Name()
 }

@@ -66,8 +66,7 @@ func (d *Dir) Create() (*File, error) {
 	return &File{file: file, dir: d}, nil
 }
 
-// Charge counts bytes that something else, such as a worker, has written in the folder.
-func (d *Dir) Charge(n int64) error {
+func (d *Dir) charge(n int64) error {
 	if err := d.spool.charge(n); err != nil {
 		return err
 	}
@@ -89,26 +88,6 @@ func flush(file *os.File) {
 	_ = unix.SyncFileRange(int(file.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WAIT_BEFORE|unix.SYNC_FILE_RANGE_WRITE)
 }
 
-// Overwrite empties a file that a worker was handed, and writes it from the start
-// without letting dirty pages pile up. Counting its bytes is left to the caller.
-func Overwrite(file *os.File) (io.Writer, error) {
-	return &overwriter{file: file}, Explain(file.Truncate(0))
-}
-
-type overwriter struct {
-	file *os.File
-	size int64
-}
-
-func (w *overwriter) Write(data []byte) (int, error) {
-	n, err := w.file.WriteAt(data, w.size)
-	if (w.size+int64(n))/flushEvery > w.size/flushEvery {
-		flush(w.file)
-	}
-	w.size += int64(n)
-	return n, Explain(err)
-}
-
 // File is a scratch file that is appended to, and counted against the spool's limit.
 // It takes one writer at a time.
 type File struct {
@@ -120,7 +99,7 @@ type File struct {
 // Write appends. After a failure the file is as it was before the call.
 func (f *File) Write(data []byte) (int, error) {
 	n := int64(len(data))
-	if err := f.dir.Charge(n); err != nil {
+	if err := f.dir.charge(n); err != nil {
 		return 0, err
 	}
 	if _, err := f.file.WriteAt(data, f.size); err != nil {

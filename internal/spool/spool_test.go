@@ -181,3 +181,27 @@ func TestABufferGoesToDiskWhenMemoryIsRefusedAndLeavesHalfOfTheSpool(t *testing.
 	_, err = buffer.WriteTo(&got)
 	assert.Error(t, err, "a part must not pass for the whole")
 }
+
+func TestAWorkerWritesOnlyWhatItHasBeenGranted(t *testing.T) {
+	s := spool.New(t.TempDir(), 10)
+	file, err := os.CreateTemp(newDir(t, s).Path(), "")
+	require.NoError(t, err)
+	defer file.Close()
+	claim := s.NewClaim()
+	err = claim.Lend(func(socket *os.File) error {
+		w, err := spool.Meter{Socket: socket}.Overwrite(file)
+		require.NoError(t, err)
+		_, err = io.WriteString(w, "123456")
+		require.NoError(t, err)
+		assert.EqualValues(t, 6, s.Used())
+		_, err = io.WriteString(w, "78901")
+		require.Error(t, err)
+		return nil // as a worker that makes light of it
+	})
+	assert.Equal(t, document.CodeStorageFull, document.CodeOf(err))
+	written, err := os.ReadFile(file.Name())
+	require.NoError(t, err)
+	assert.Equal(t, "123456", string(written))
+	require.NoError(t, claim.Close())
+	assert.Zero(t, s.Used())
+}

@@ -73,7 +73,7 @@ func (c *call) rewrite(write func(io.Writer) error) error {
 	if err != nil {
 		return spool.Explain(err)
 	}
-	w, err := spool.Overwrite(file)
+	w, err := c.Overwrite(file)
 	buffered := bufio.NewWriterSize(w, 64<<10)
 	if err = errors.Join(err, os.Remove(file.Name())); err == nil {
 		err = write(buffered)

@@ -12,7 +12,7 @@ import (
 const Kind = "raster"
 
 // The methods of a raster worker. Each takes a Request and gives a Reply, and all but
-// MethodWarm take the document's file.
+// MethodWarm take the document's file. Those that write take the socket of a spool.Meter last.
 const (
 	MethodWarm    = "warm"
 	MethodOpen    = "open"   // gives a file too, if it had to unwrap or repair

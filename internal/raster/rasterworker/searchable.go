@@ -1,6 +1,7 @@
 package rasterworker
 
 import (
+	"bufio"
 	"errors"
 	"io"
 	"math"
@@ -15,7 +16,6 @@ import (
 	"quire/internal/raster/decode"
 	"quire/internal/raster/pdfium"
 	"quire/internal/searchable"
-	"quire/internal/spool"
 )
 
 // searchable writes the document to out as a PDF, with the text in layers laid over it.
@@ -45,10 +45,19 @@ func (c *call) searchable(layers, out *os.File) error {
 }
 
 func (c *call) writeSearchable(layers, out *os.File) error {
-	w, err := spool.Overwrite(out)
+	w, err := c.Overwrite(out)
 	if err != nil {
 		return err
 	}
+	// Each write is a call to the server.
+	buffered := bufio.NewWriterSize(w, 256<<10)
+	if err := c.addLayers(buffered, layers); err != nil {
+		return err
+	}
+	return buffered.Flush()
+}
+
+func (c *call) addLayers(w io.Writer, layers *os.File) error {
 	text := io.NewSectionReader(layers, 0, math.MaxInt64)
 	kind, err := decode.Sniff(c.file)
 	if err != nil || kind == decode.PDF { // a PDF with no header is left to pdfium

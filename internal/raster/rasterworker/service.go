@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"quire/internal/raster/pdfium"
+	"quire/internal/spool"
 	"quire/internal/worker"
 )
 
@@ -70,6 +71,7 @@ func (s *Service) Close() error {
 
 // call is one request, with the file that it is about.
 type call struct {
+	spool.Meter // of a method that writes
 	*Service
 	Request
 	ctx   context.Context
@@ -133,6 +135,7 @@ func (f interruptibleFile) ReadAt(p []byte, at int64) (int, error) {
 func (c *call) dispatch(method string, more []*os.File) error {
 	switch method {
 	case MethodOpen:
+		c.Socket = more[0]
 		return c.open()
 	case MethodRender:
 		return c.render()
@@ -141,6 +144,7 @@ func (c *call) dispatch(method string, more []*os.File) error {
 	case MethodText:
 		return c.text()
 	case MethodSearchable:
+		c.Socket = more[2]
 		return c.searchable(more[0], more[1])
 	case MethodOutline:
 		return c.withPDF(func(doc *pdfium.Document) (err error) {
