@@ -147,4 +147,6 @@ type Marks struct {
 	// Stamps and Signatures are figures that look like one.
 	Stamps     []Box `json:"stamps,omitempty"`
 	Signatures []Box `json:"signatures,omitempty"`
+	// Partial means that the page has more marks than could be kept, or kept apart.
+	Partial bool `json:"partial,omitempty"`
 }

@@ -40,12 +40,12 @@ func isMarker(text string) bool {
 }
 
 // tabularBlock makes a table of rows whose cells align, and a form of labelled values.
-func tabularBlock(rows []row) (block, bool) {
+func (s *sheet) tabularBlock(rows []row) (block, bool) {
 	form := block{role: document.RoleText, label: document.LabelForm, rows: rows}
 	if labelled(rows) {
 		return form, true
 	}
-	if g := alignedGrid(rows, row.cells); g != nil && (g.columns > 2 || !lineNumbered(rows)) {
+	if g := s.alignedGrid(rows, row.cells); g != nil && (g.columns > 2 || !lineNumbered(rows)) {
 		return g.block(), true
 	}
 	// A detector also breaks running text at wide spaces, but not at gaps like these.
@@ -70,14 +70,14 @@ func lineNumbered(rows []row) bool {
 }
 
 // alignedGrid puts the cells of each row into columns, or returns nil if they do not line up.
-func alignedGrid(rows []row, cellsOf func(row) []row) *grid {
+func (s *sheet) alignedGrid(rows []row, cellsOf func(row) []row) *grid {
 	cells := make([][]row, len(rows))
 	for i, r := range rows {
 		cells[i] = cellsOf(r)
 		sortBy(cells[i], func(c row) float64 { return c[0].x() })
 	}
 	columns := columnsOf(cells)
-	if len(columns) < 2 || len(columns)*len(rows) > maxCells {
+	if len(columns) < 2 || !s.admits(len(columns)*len(rows)) {
 		return nil
 	}
 	g := &grid{columns: len(columns), extents: columns}

@@ -51,7 +51,7 @@ func (s *sheet) textBlocks(rows []row) []block {
 			i++
 			continue
 		}
-		if b, ok := tabularBlock(rows[i : i+n]); ok {
+		if b, ok := s.tabularBlock(rows[i : i+n]); ok {
 			blocks = append(append(blocks, s.paragraphs(rows[done:i])...), b)
 			done = i + n
 		}

@@ -19,7 +19,9 @@ func (c *canvas) findFigures() (marks document.Marks, photos []document.Box) {
 	paper := c.paperLevel()
 	c.markInk(paper)
 	longest := float64(max(c.img.Width, c.img.Height))
-	for _, b := range c.blots() {
+	blots, all := c.blots()
+	marks.Partial = !all
+	for _, b := range blots {
 		short, long := min(b.box.Width(), b.box.Height()), max(b.box.Width(), b.box.Height())
 		filled := c.filled(b)
 		if short < 1.5*c.textHeight || long < max(3*c.textHeight, longest/25) || long > 10*short || filled < 0.06 ||
@@ -47,8 +49,9 @@ func (c *canvas) findFigures() (marks document.Marks, photos []document.Box) {
 
 // blots joins the patches of ink that lie close together: text and rules cut a
 // signature or a chart to pieces. Solid ones, such as photographs, stay apart.
-func (c *canvas) blots() []blot {
-	var solid, sparse []blot
+func (c *canvas) blots() (solid []blot, all bool) {
+	var sparse []blot
+	all = true
 	for i, state := range c.cells {
 		if state&(inked|visited) != inked {
 			continue
@@ -59,6 +62,8 @@ func (c *canvas) blots() []blot {
 			solid = append(solid, b)
 		case len(sparse) < maxFigures:
 			sparse = append(sparse, b)
+		default:
+			all = false
 		}
 	}
 	for _, group := range clusters(sparse, func(a, b blot) bool { return touch(grow(a.box, c.textHeight, c.textHeight), b.box) }) {
@@ -68,7 +73,7 @@ func (c *canvas) blots() []blot {
 		}
 		solid = append(solid, joined)
 	}
-	return solid
+	return solid, all
 }
 
 func (c *canvas) filled(b blot) float64 { return float64(len(b.cells)*c.step*c.step) / b.box.Area() }

@@ -20,6 +20,7 @@ func (s *sheet) figures(marks document.Marks, stacks, tables []*unit) (figures [
 		}
 	}
 	sortBy(found, func(b block) float64 { return -b.outline.Area() })
+	s.limited = s.limited || len(found) > maxFigures
 
 	for _, b := range found[:min(len(found), maxFigures)] {
 		box := s.frame.box(b.outline.Quad())

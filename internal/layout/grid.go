@@ -25,6 +25,12 @@ type cell struct {
 // maxCells is the largest grid that is still taken for a table. Graph paper has more.
 const maxCells = 50_000
 
+// admits reports whether a grid of so many cells can be a table, and notes it if not.
+func (s *sheet) admits(cells int) bool {
+	s.limited = s.limited || cells > maxCells
+	return cells <= maxCells
+}
+
 func (g *grid) block() block {
 	rows := make([]row, g.rows)
 	for _, c := range g.cells {

@@ -18,10 +18,10 @@ import (
 // between its words if they are not read one after the other.
 func Arrange(page *document.Page, marks document.Marks) {
 	frame := frameOf(page)
-	rules := newRules(marks.Rules, frame, typicalThickness(page.Lines))
+	rules, all := newRules(marks.Rules, frame, typicalThickness(page.Lines))
 	pieces := cutPieces(page.Lines, frame, rules)
 	s := &sheet{
-		frame: frame, rules: rules, body: bodyType(pieces),
+		frame: frame, rules: rules, limited: marks.Partial || !all, body: bodyType(pieces),
 		bounds: frame.box(document.Box{0, 0, float64(page.Width), float64(page.Height)}.Quad()),
 	}
 
@@ -37,6 +37,10 @@ func Arrange(page *document.Page, marks document.Marks) {
 		blocks = append(blocks, s.blocks(flow)...)
 	}
 	fill(page, slices.Concat(s.placeLoose(blocks, loose), marginal, footer))
+	if s.limited {
+		page.SetMeta("layout_limited", "the page has more rules, figures or cells than are looked at: "+
+			"its text is whole, but tables and figures may be missing or joined")
+	}
 }
 
 // sheet is what every step needs to know about the page.
@@ -45,6 +49,8 @@ type sheet struct {
 	bounds document.Box
 	rules  rules
 	body   typeSize
+	// limited means that a bound on the work has left something out.
+	limited bool
 }
 
 // block is a region in the making.

@@ -60,7 +60,7 @@ func (s *sheet) openGrid(ladder []rule, pieces []*piece) *grid {
 		return nil
 	}
 	rows := s.frame.rowsOf(pieces)
-	aligned := alignedGrid(rows, row.cells)
+	aligned := s.alignedGrid(rows, row.cells)
 	if aligned == nil || labelled(rows) {
 		return nil
 	}

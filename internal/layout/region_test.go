@@ -108,3 +108,25 @@ func TestDetectGoesByLabel(t *testing.T) {
 		assert.Equal(t, want, got, label)
 	}
 }
+
+func TestALimitThatLeavesMarksOutIsReported(t *testing.T) {
+	arrange := func(marks document.Marks) *document.Page {
+		page := &document.Page{Width: 30000, Height: 30000, Lines: []document.Line{lineAt("Some words", document.Box{10, 10, 110, 22})}}
+		layout.Arrange(page, marks)
+		assert.Equal(t, "Some words", page.Text)
+		return page
+	}
+	var rules, figures, grid document.Marks
+	for i := range 1001 {
+		at := float64(100 + 25*i)
+		rules.Rules = append(rules.Rules, document.Box{100, at, 140, at + 1}.Quad())
+		figures.Figures = append(figures.Figures, document.Box{100, at, 120, at + 20})
+		if i < 230 {
+			grid.Rules = append(grid.Rules, document.Box{100, at, 5825, at + 1}.Quad(), document.Box{at, 100, at + 1, 5825}.Quad())
+		}
+	}
+	for name, marks := range map[string]document.Marks{"rules": rules, "figures": figures, "cells": grid, "earlier": {Partial: true}} {
+		assert.Contains(t, arrange(marks).Meta, "layout_limited", name)
+	}
+	assert.Empty(t, arrange(document.Marks{Rules: rules.Rules[:1000], Figures: figures.Figures[:200]}).Meta)
+}

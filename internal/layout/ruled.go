@@ -15,7 +15,7 @@ func (s *sheet) ruledTables(pieces []*piece) (tables []*unit, rest []*piece) {
 			rules: lattice, slack: apart,
 			xs: lattice.down.edges(lattice.across.extent(), apart), ys: lattice.across.edges(lattice.down.extent(), apart),
 		}
-		if len(m.xs) < 3 || len(m.ys) < 3 || len(m.xs)*len(m.ys) > maxCells {
+		if len(m.xs) < 3 || len(m.ys) < 3 || !s.admits(len(m.xs)*len(m.ys)) {
 			continue
 		}
 		box := document.Box{m.xs[0], m.ys[0], m.xs[len(m.xs)-1], m.ys[len(m.ys)-1]}
@@ -63,7 +63,7 @@ func (s *sheet) ruledGrid(m mesh, pieces []*piece) *grid {
 	case filled < 3 || 8*filled < len(g.cells) || 3*tall > len(pieces):
 		return nil
 	case 2*crowded > len(pieces): // only groups of columns are ruled
-		return alignedGrid(s.frame.rowsOf(pieces), func(r row) []row { return slices.Collect(slices.Chunk(r, 1)) })
+		return s.alignedGrid(s.frame.rowsOf(pieces), func(r row) []row { return slices.Collect(slices.Chunk(r, 1)) })
 	default:
 		return g
 	}

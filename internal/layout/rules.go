@@ -22,8 +22,7 @@ type rules struct{ across, down ruleSet }
 // maxRules bounds the work on a drawing made of countless strokes. The longest are kept.
 const maxRules = 1000
 
-func newRules(quads []document.Quad, f frame, textHeight float64) rules {
-	var r rules
+func newRules(quads []document.Quad, f frame, textHeight float64) (r rules, all bool) {
 	for _, quad := range quads {
 		switch box := f.box(quad); {
 		case box.Height() < max(textHeight/3, box.Width()/25) && box.Width() > box.Height():
@@ -32,7 +31,8 @@ func newRules(quads []document.Quad, f frame, textHeight float64) rules {
 			r.down = append(r.down, rule{xSpan(box).middle(), ySpan(box)})
 		}
 	}
-	return rules{r.across.mend(textHeight), r.down.mend(textHeight)}
+	across, down := r.across.mend(textHeight), r.down.mend(textHeight)
+	return rules{across.longest(), down.longest()}, max(len(across), len(down)) <= maxRules
 }
 
 // mend joins the strokes of a rule that was drawn cell by cell, doubled or scanned with gaps.
@@ -55,12 +55,16 @@ func (set ruleSet) mend(textHeight float64) ruleSet {
 		}
 		set = set[n:]
 	}
-	if len(mended) > maxRules {
-		sortBy(mended, func(r rule) float64 { return -r.length() })
-		mended = mended[:maxRules]
-		sortBy(mended, func(r rule) float64 { return r.at })
-	}
 	return mended
+}
+
+func (set ruleSet) longest() ruleSet {
+	if len(set) > maxRules {
+		sortBy(set, func(r rule) float64 { return -r.length() })
+		set = set[:maxRules]
+		sortBy(set, func(r rule) float64 { return r.at })
+	}
+	return set
 }
 
 // crossing lists the rules that lie within between and pass the point along them.

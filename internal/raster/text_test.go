@@ -204,3 +204,18 @@ func TestPicturesThatDifferOnlyInTheirMasksAreToldApart(t *testing.T) {
 		assert.NotEqual(t, key("one page", ruled(128, 128)), key("one page", ruled(64, 256)))
 	}
 }
+
+func TestMarksPastTheirLimitsAreReported(t *testing.T) {
+	r := start(t, Options{})
+	var pictures []string
+	for i := range 300 {
+		pictures = append(pictures, fmt.Sprintf("q 9 0 0 9 %d %d cm /Im Do Q", 20*(i%20), 20*(i/20)))
+	}
+	for content, partial := range map[string]bool{
+		strings.Repeat("9 9 m 99 9 l S\n", 4000): false, strings.Repeat("9 9 m 99 9 l S\n", 4001): true,
+		strings.Join(pictures[:200], "\n"): false, strings.Join(pictures, "\n"): true,
+	} {
+		doc := open(t, r, newSheet(400, 400).image(8, 8, grey8, ruled(8, 8)).draw(t, content, show(20, 380, "Title")))
+		assert.Equal(t, partial, text(t, doc, 0).Marks.Partial, len(content))
+	}
+}

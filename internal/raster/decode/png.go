@@ -49,8 +49,8 @@ func openPNG(src *io.SectionReader, _ Place) (*picture, error) {
 		if name == "IDAT" {
 			break
 		}
-		if size <= longestUseful && slices.Contains([]string{"IHDR", "PLTE", "tRNS", "pHYs", "eXIf"}, name) {
-			body, err := read(src, f.dataAt+8, size)
+		if slices.Contains([]string{"IHDR", "PLTE", "tRNS", "pHYs", "eXIf"}, name) {
+			body, err := read(src, f.dataAt+8, min(size, longestUseful))
 			if err != nil {
 				return nil, err
 			}

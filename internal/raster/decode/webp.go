@@ -18,8 +18,8 @@ func openWebP(src *io.SectionReader, _ Place) (*picture, error) {
 	}
 	pic := &picture{width: config.Width, height: config.Height, channels: rgba}
 	area := int64(pic.width+16) * int64(pic.height+16)
-	const firstChunk, mostChunks = 12, 16
-	for at, i := int64(firstChunk), 0; at+8 <= src.Size() && i < mostChunks; i++ {
+	const firstChunk = 12
+	for at := int64(firstChunk); at+8 <= src.Size(); {
 		head, err := read(src, at, 8)
 		if err != nil {
 			return nil, err

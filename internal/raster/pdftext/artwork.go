@@ -36,6 +36,7 @@ type artwork struct {
 	covers                   []cover
 
 	rules                      []document.Quad
+	moreRules                  bool // than were kept
 	images, outlines, drawings clusters
 	// cutouts are images of a few pixels that get their shape from a mask.
 	cutouts clusters
@@ -163,7 +164,11 @@ func (a *artwork) trace(o pdfium.Object, asRules bool) (straight bool) {
 
 func (a *artwork) addRule(from, to document.Point) {
 	box := document.Quad{from, to, to, from}.Box()
-	if length(box) < shortestRule*a.point || len(a.rules) == maxRules {
+	if length(box) < shortestRule*a.point {
+		return
+	}
+	if len(a.rules) == maxRules {
+		a.moreRules = true
 		return
 	}
 	b := tidyBox(grow(box, 0.5))
@@ -202,15 +207,17 @@ func (a *artwork) buried() bool {
 
 func (a *artwork) marks() document.Marks {
 	const leastStrokes = 8 // fewer are frames with round corners
-	marks := document.Marks{Rules: a.rules}
+	marks := document.Marks{Rules: a.rules, Partial: a.moreRules}
 	var figures clusters
 	for _, c := range append(a.images.heavier(1), a.drawings.heavier(leastStrokes)...) {
+		marks.Partial = marks.Partial || c.fused
 		backdrop := c.box.Area() > 0.85*a.frame.box().Area()
 		if !backdrop && min(c.box.Width(), c.box.Height()) >= leastFigureSide*a.point {
 			figures.add(c.box, 1, 0)
 		}
 	}
 	for _, c := range figures {
+		marks.Partial = marks.Partial || c.fused
 		marks.Figures = append(marks.Figures, tidyBox(c.box))
 	}
 	return marks

@@ -13,23 +13,26 @@ const maxClusters = 256
 type cluster struct {
 	box    document.Box
 	weight int
+	// fused means that it stands for boxes that lie apart.
+	fused bool
 }
 
 type clusters []cluster
 
 // add joins a box with every cluster within reach of it.
 func (cs *clusters) add(box document.Box, weight int, reach float64) {
+	fused := false
 	for before := -1; before != len(*cs); {
 		before = len(*cs)
 		*cs = slices.DeleteFunc(*cs, func(c cluster) bool {
 			near := grow(box, reach).Intersect(c.box) != document.Box{}
 			if near {
-				box, weight = box.Union(c.box), weight+c.weight
+				box, weight, fused = box.Union(c.box), weight+c.weight, fused || c.fused
 			}
 			return near
 		})
 	}
-	if *cs = append(*cs, cluster{box, weight}); len(*cs) > maxClusters {
+	if *cs = append(*cs, cluster{box, weight, fused}); len(*cs) > maxClusters {
 		cs.fuse()
 	}
 }
@@ -37,7 +40,7 @@ func (cs *clusters) add(box document.Box, weight int, reach float64) {
 func (cs *clusters) fuse() {
 	var all cluster
 	for _, c := range *cs {
-		all = cluster{all.box.Union(c.box), all.weight + c.weight}
+		all = cluster{all.box.Union(c.box), all.weight + c.weight, true}
 	}
 	*cs = clusters{all}
 }

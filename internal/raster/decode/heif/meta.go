@@ -2,6 +2,8 @@ package heif
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"io"
 )
 
@@ -35,7 +37,10 @@ func readMeta(src *io.SectionReader) (*meta, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := io.ReadAll(io.LimitReader(section, maxMeta))
+	if section.Size() > maxMeta {
+		return nil, fmt.Errorf("%w: a description of its images that is over %d MiB", errors.ErrUnsupported, maxMeta>>20)
+	}
+	data, err := io.ReadAll(section)
 	if err != nil {
 		return nil, err
 	}
