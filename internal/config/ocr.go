@@ -26,7 +26,7 @@ type OCR struct {
 	MaxQueuedRequests  int `key:"max_queued_requests" default:"128" min:"1" help:"Requests under way at once; further ones get a 429."`
 	PaddleInstances    int `key:"paddle_instances" default:"0" help:"Engine workers, each reading one page at a time. paddle and tesseract share them. 0 is one a core, as memory allows."`
 	TesseractInstances int `key:"tesseract_instances" default:"0" help:"How many of those workers tesseract may use. 0 is all."`
-	RasterWorkers      int `key:"raster_workers" default:"0" help:"Processes that render pages. 0 is half of the cores, up to 4, but 2 on two or three cores. 1 renders in the server itself."`
+	RasterWorkers      int `key:"raster_workers" default:"0" help:"Processes that render pages. 0 is half of the cores, up to 4, but 2 on two or three cores. 1 renders in the server itself, which is slower."`
 	PageWindow         int `key:"page_window" default:"0" help:"The most pages of one document held at once. 0 follows ocr.max_concurrency, up to 32."`
 	MaxResident        MiB `key:"max_resident_mb" default:"0" help:"The memory budget for pages. 0 is what the memory limit leaves after the workers."`
 
@@ -35,7 +35,7 @@ type OCR struct {
 	MaxImageMegapixels float64 `key:"max_image_megapixels" default:"2000" min:"0.01" help:"The size of one image as its header states it. Large ones are read at a lower resolution."`
 	MaxBatchFiles      int     `key:"max_batch_files" default:"1000" min:"1" help:"The files of one batch."`
 	MaxBatch           MiB     `key:"max_batch_mb" default:"4096" help:"The size of one batch. 0 is no limit."`
-	PageTimeout        Seconds `key:"page_timeout_s" default:"300" min:"0.001" help:"How long a worker may take over one page before it is stopped."`
+	PageTimeout        Seconds `key:"page_timeout_s" default:"300" min:"0.001" help:"How long opening a file, or one step of a page, may run before it is stopped."`
 	RequestTimeout     Seconds `key:"request_timeout_s" default:"3600" help:"How long a request may take before a 504. Jobs are not bound by it. 0 is no limit."`
 
 	UnreadStatus          int      `key:"unread_status" default:"502" max:"599" help:"The status of a reply that has unread pages and no text. 0 is 200."`

@@ -15,6 +15,37 @@ import (
 
 // Data is a stream's decoded data. It knows the filters that content and tables use, and none for images.
 func (r *Reader) Data(stream *Stream) ([]byte, error) {
+	return r.decode(stream, r.Array(stream.Dict["/Filter"]))
+}
+
+// LastFilter is the filter that gives a stream's decoded data, or "", with its parameters.
+func (r *Reader) LastFilter(stream *Stream) (filter Name, parameters Dict) {
+	filters, all := r.Array(stream.Dict["/Filter"]), r.Array(stream.Dict["/DecodeParms"])
+	last := len(filters) - 1
+	if last < 0 {
+		return "", nil
+	}
+	if last < len(all) {
+		parameters = r.Dict(all[last])
+	}
+	filter, _ = r.Resolve(filters[last]).(Name)
+	return filter, parameters
+}
+
+// Coded is the data that a stream's last filter takes. It is not loaded if the file holds it as it is.
+func (r *Reader) Coded(stream *Stream) (*io.SectionReader, error) {
+	filters := r.Array(stream.Dict["/Filter"])
+	if len(filters) <= 1 && r.crypt == nil {
+		return r.stored(stream)
+	}
+	data, err := r.decode(stream, filters[:max(0, len(filters)-1)])
+	if err != nil {
+		return nil, err
+	}
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), nil
+}
+
+func (r *Reader) stored(stream *Stream) (*io.SectionReader, error) {
 	const closer, slack = "endstream", 4
 	end := stream.start + r.Int(stream.Dict["/Length"], 0)
 	if r.lex.Find(closer, end, end+slack) < 0 {
@@ -22,12 +53,20 @@ func (r *Reader) Data(stream *Stream) ([]byte, error) {
 			return nil, ErrMalformed
 		}
 	}
-	data, err := r.readAll(io.NewSectionReader(r.src, stream.start, end-stream.start))
+	return io.NewSectionReader(r.src, stream.start, end-stream.start), nil
+}
+
+func (r *Reader) decode(stream *Stream, filters Array) ([]byte, error) {
+	stored, err := r.stored(stream)
+	if err != nil {
+		return nil, err
+	}
+	data, err := r.readAll(stored)
 	if r.crypt != nil {
 		data = r.crypt.decrypt(r.crypt.streams, stream.ref, data)
 	}
 	parameters := r.Array(stream.Dict["/DecodeParms"])
-	for i, filter := range r.Array(stream.Dict["/Filter"]) {
+	for i, filter := range filters {
 		if err == nil {
 			data, err = r.unpack(r.Resolve(filter), data)
 		}

@@ -22,7 +22,7 @@ type Reader struct {
 	src       *io.SectionReader
 	lex       *Lexer
 	limit     int64
-	places    map[int]place
+	places    places
 	note      func(number int64, at place) // takes each entry of the tables
 	size      int                          // the first object number that is not in use
 	lastTable int64
@@ -39,12 +39,6 @@ type Stream struct {
 	start int64
 }
 
-// place is where an object is: at an offset, or in the object stream numbered container, or nowhere.
-type place struct {
-	offset    int64
-	container int
-}
-
 type objectStream struct {
 	number  int
 	lex     *Lexer
@@ -57,7 +51,7 @@ func NewReader(src *io.SectionReader, limit int64) (*Reader, error) { return Ope
 // Open reads a file's tables. Limit bounds their memory, and that of any decoded stream.
 // An encrypted file needs either of its passwords, and its strings and streams are given decrypted.
 func Open(src *io.SectionReader, password string, limit int64) (*Reader, error) {
-	r := &Reader{src: src, lex: NewLexer(src), limit: limit, places: map[int]place{}}
+	r := &Reader{src: src, lex: NewLexer(src), limit: limit, places: places{}}
 	r.note = r.keep
 	r.readTables()
 	if r.err == nil && r.Trailer["/Encrypt"] != nil {
@@ -66,6 +60,19 @@ func Open(src *io.SectionReader, password string, limit int64) (*Reader, error) 
 		}
 	}
 	return r, r.err
+}
+
+// SetLimit changes the limit that the Reader was opened with.
+func (r *Reader) SetLimit(limit int64) { r.limit = limit }
+
+// Bytes is about the memory that the Reader holds.
+func (r *Reader) Bytes() int64 {
+	const offsetBytes = 40
+	bytes := r.places.bytes() + offsetBytes*int64(len(r.unpacked.offsets))
+	if r.unpacked.lex != nil {
+		bytes += r.unpacked.lex.src.Size()
+	}
+	return bytes
 }
 
 // Err is the first fault that was met. An object that caused one is given as nil.
@@ -86,7 +93,7 @@ func (r *Reader) Resolve(value any) any {
 	}
 	r.depth++
 	defer func() { r.depth-- }()
-	switch at := r.places[ref.Number]; {
+	switch at := r.places.at(ref.Number); {
 	case at == place{}:
 		return nil
 	case r.depth > deepest:
@@ -129,28 +136,6 @@ func (r *Reader) Int(value any, otherwise int64) int64 {
 		return n
 	}
 	return otherwise
-}
-
-// Page finds a page by the counts in the page tree. It is nil if they lead nowhere.
-func (r *Reader) Page(index int) Dict {
-	node, before := r.Dict(r.Dict(r.Trailer["/Root"])["/Pages"]), int64(index)
-	for range maxDepth {
-		if node["/Kids"] == nil {
-			return node
-		}
-		kids := r.Array(node["/Kids"])
-		node = nil
-		for _, value := range kids {
-			kid := r.Dict(value)
-			count := r.Int(kid["/Count"], 1)
-			if before < count {
-				node = kid
-				break
-			}
-			before -= count
-		}
-	}
-	return nil
 }
 
 // Real is the value of a number, or 0.
@@ -202,7 +187,7 @@ func (r *Reader) packedObject(container, number int) any {
 			return nil
 		}
 		r.unpacked = objectStream{number: container, lex: LexBytes(data), offsets: map[int]int64{}}
-		for range min(count, int64(len(r.places))) {
+		for range min(count, int64(len(r.places))*blockObjects) {
 			id, _ := r.unpacked.lex.Integer()
 			offset, _ := r.unpacked.lex.Integer()
 			r.unpacked.offsets[int(id)] = first + offset

@@ -9,9 +9,6 @@ import (
 // TailBytes is how far from a file's end the pointer to its tables is looked for.
 const TailBytes = 2048
 
-// placeBytes is what an object costs in a Reader's map, while that grows.
-const placeBytes = 80
-
 // TablesHold reports whether objects are where a file's cross-reference tables say. It keeps
 // none of them, and trusts a compressed table of more than limit bytes.
 func TablesHold(src *io.SectionReader, limit int64) bool {
@@ -63,10 +60,9 @@ func (r *Reader) readTables() {
 
 // keep records where an object is. Its first entry counts.
 func (r *Reader) keep(number int64, at place) {
-	if _, known := r.places[int(number)]; !known {
-		r.places[int(number)], r.size = at, max(r.size, int(number)+1)
-	}
-	if int64(len(r.places))*placeBytes > r.limit {
+	r.places.add(int(number), at)
+	r.size = max(r.size, int(number)+1)
+	if r.places.bytes() > r.limit {
 		r.fail(ErrMemory)
 	}
 }

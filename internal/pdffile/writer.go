@@ -49,6 +49,13 @@ func NewUpdate(w io.Writer, base *Reader) *Writer {
 	return writer
 }
 
+// NewAppendix is NewUpdate without the copy: it writes only what goes after the file's end.
+func NewAppendix(w io.Writer, base *Reader) *Writer {
+	writer := &Writer{out: counter{w: bufio.NewWriter(w), n: base.src.Size()}, next: base.size, base: base, crypt: base.crypt}
+	writer.printf("\n")
+	return writer
+}
+
 // Err is the first error so far.
 func (w *Writer) Err() error { return w.out.err }
 

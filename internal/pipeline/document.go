@@ -27,6 +27,7 @@ type Document struct {
 
 	retries  atomic.Int64
 	timeouts atomic.Int64
+	refusals atomic.Int64
 }
 
 // Open checks the request and prices the file, without loading a page. Scratch

@@ -34,6 +34,10 @@ func (d *Document) readOwnText(ctx context.Context, index int) (*document.Page, 
 	if page == nil || err != nil || page.Degraded != "" {
 		return nil, err
 	}
+	// With no other page to deliver, a page past the limits is the request's outcome.
+	if page.Source == "" && d.refusals.Add(1) == int64(len(d.pages)) {
+		return nil, document.Errorf(document.CodeTooLarge, "%s", page.Unread)
+	}
 	defer d.p.timer(stageLayout)()
 	page.Index = index
 	layout.Arrange(page, marks)

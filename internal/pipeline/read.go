@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -55,6 +56,7 @@ func (d *Document) readWith(ctx context.Context, s *station, index int) (*docume
 	if page.Degraded == document.DegradedScript {
 		dropMisread(page)
 	}
+	page.Unread = cmp.Or(held.Damage, page.Unread)
 	if !s.info.Arranged {
 		layout.Arrange(page, marks)
 	}

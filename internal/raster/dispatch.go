@@ -19,6 +19,7 @@ type job struct {
 	req    rasterworker.Request
 	files  []*os.File
 	harm   *harm // its document's
+	keep   int64 // what its document last wanted a worker to keep
 }
 
 // answer is the outcome of a job that did not fail.
@@ -76,12 +77,20 @@ func (r *Rasteriser) runInPool(ctx context.Context, w *worker.Worker, j job) (a 
 	defer r.watchForSlowness(j)()
 	ctx, cancel := r.withTimeout(ctx)
 	defer cancel()
+	lease := r.leases.take(w.PID(), j.keep)
+	j.req.Keep, a.Keep = lease.size, lease.size // a call that fails tells nothing new
 	a.files, err = w.Call(ctx, j.call(&a))
+	kept := min(a.Keep, lease.size)
+	if used := worker.PrivateBytes(w.PID()); used == 0 || used > WorkerBytes+kept { // it is gone, or has grown
+		w.Retire()
+		kept = 0
+	}
+	r.leases.put(w.PID(), lease, kept)
 	return a, err
 }
 
 func (j job) call(into *answer) worker.Call {
-	return worker.Call{Method: j.method, Args: j.req, Files: j.files, Reply: &into.Reply, ExtraMemory: j.req.Grant}
+	return worker.Call{Method: j.method, Args: j.req, Files: j.files, Reply: &into.Reply, ExtraMemory: j.req.Grant + j.req.Keep}
 }
 
 // runInServer is the last resort: it is slower than a worker, and shares a process with every request.
@@ -93,6 +102,9 @@ func (r *Rasteriser) runInServer(ctx context.Context, j job) (a answer, err erro
 	defer turn.Release()
 	ctx, cancel := r.withTimeout(ctx)
 	defer cancel()
+	lease := r.leases.take(os.Getpid(), j.keep)
+	j.req.Keep = lease.size
+	defer func() { r.leases.put(os.Getpid(), lease, a.Keep) }()
 	defer func() {
 		if cause := recover(); cause != nil { // which would have cost only a worker
 			r.opts.Logger.ErrorContext(ctx, "the renderer panicked", "method", j.method, "cause", cause)

@@ -41,6 +41,8 @@ type Document struct {
 	harm harm
 	// The memory that the last page took, which the next one is likely to take too.
 	lastRender, lastText atomic.Int64
+	// keep is what a worker last wanted for keeping the document open.
+	keep atomic.Int64
 }
 
 // wholeFile is the index of calls that are about no one page.
@@ -125,7 +127,7 @@ func (d *Document) callWriting(ctx context.Context, disk *spool.Claim, method st
 // call runs a method. It returns the reply's file, if that has one.
 func (d *Document) call(ctx context.Context, method string, req rasterworker.Request, more ...*os.File) (rasterworker.Reply, *os.File, error) {
 	req.Document, req.Password = d.id, d.password
-	a, err := d.run(ctx, job{method: method, req: req, files: append([]*os.File{d.file}, more...), harm: &d.harm})
+	a, err := d.run(ctx, job{method: method, req: req, files: append([]*os.File{d.file}, more...), harm: &d.harm, keep: d.keep.Load()})
 	reply := a.Reply
 	switch {
 	case err != nil:
@@ -155,6 +157,9 @@ func (d *Document) run(ctx context.Context, j job) (answer, error) {
 		if err = d.r.rewarm(ctx, j.req.Grant == 0); err == nil {
 			a, err = d.r.run(ctx, j)
 		}
+	}
+	if err == nil && a.NeedsMore == 0 {
+		d.keep.Store(a.Keep)
 	}
 	d.harm.note(j.req.Index, err)
 	return a, err

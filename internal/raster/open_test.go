@@ -140,6 +140,15 @@ func TestNestedEnvelopesAreOpenedAndLeaveNoFile(t *testing.T) {
 	assert.Len(t, files, 1)
 }
 
+func TestTooManyEnvelopesAreRefused(t *testing.T) {
+	data := testdoc.Report{Pages: 1}.PDF()
+	for range 9 {
+		data = envelope(t, data)
+	}
+	_, err := start(t, Options{}).Open(t.Context(), save(t, data), "")
+	assert.ErrorContains(t, err, "over 8 signed envelopes")
+}
+
 // layouts is one document in the three ways that a PDF can be laid out.
 func layouts(t *testing.T, pdf []byte) map[string][]byte {
 	return map[string][]byte{

@@ -18,6 +18,8 @@ type Page struct {
 	ToSource document.Transform
 	// Reduced means that the page has fewer pixels than were wanted, to fit the memory limit.
 	Reduced bool
+	// Damage says why the page may not be whole.
+	Damage string
 	// Meta is for clients.
 	Meta map[string]any
 }
@@ -45,7 +47,7 @@ func (d *Document) Render(ctx context.Context, index int, target Target, grant i
 	if target.Part == nil {
 		d.lastRender.Store(reply.Used)
 	}
-	page := &Page{Image: img, DPI: rendered.DPI, ToSource: rendered.ToSource, Reduced: rendered.Wanted != [2]int{}}
+	page := &Page{Image: img, DPI: rendered.DPI, ToSource: rendered.ToSource, Reduced: rendered.Wanted != [2]int{}, Damage: reply.Damage}
 	if page.Reduced {
 		page.Meta = map[string]any{"downscaled": map[string]any{
 			"from": rendered.Wanted,

@@ -71,8 +71,8 @@ type Options struct {
 	// InProcess renders in the server itself, one page at a time. The owner then pays
 	// WorkerBytes for that, as for one worker.
 	InProcess bool
-	// Ledger, if set, pays for what no page's grant covers: opening a giant file, and
-	// a spare worker while the pool is busy with slow calls.
+	// Ledger, if set, pays for what no page's grant covers: opening a giant file, keeping a large
+	// one open, and a spare worker while the pool is busy with slow calls.
 	Ledger *budget.Ledger
 	// Timeout bounds each call, from when it starts to run. 0 is no limit.
 	Timeout time.Duration
@@ -97,6 +97,7 @@ type Rasteriser struct {
 
 	documents atomic.Uint64
 
+	leases    leases
 	slowCalls atomic.Int64 // that are running in the pool
 	spareTurn *budget.Ledger
 
@@ -116,14 +117,14 @@ func New(opts Options) *Rasteriser {
 	inServer.Interruptible = true
 	return &Rasteriser{
 		opts: opts, limits: limits, service: rasterworker.NewService(inServer),
+		leases:     leases{ledger: opts.Ledger, idle: map[int]*lease{}},
 		serverTurn: budget.NewLedger(1), spareTurn: budget.NewLedger(1),
 		spec: &worker.Spec{
 			Kind:    rasterworker.Kind,
 			Options: limits,
 			// One call runs at a time, and garbage has to stay small beside a heap of some 10 MiB.
-			Env:          []string{"GOMAXPROCS=1", "GOGC=30"},
-			MemoryCap:    WorkerBytes + killMargin,
-			RecycleAbove: WorkerBytes,
+			Env:       []string{"GOMAXPROCS=1", "GOGC=30"},
+			MemoryCap: WorkerBytes + killMargin,
 		},
 	}
 }

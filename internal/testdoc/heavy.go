@@ -15,6 +15,8 @@ type Report struct {
 	Pages int
 	// Slow lists the pages that take many minutes to draw.
 	Slow []int
+	// Dense lists the pages that have 26,000 numbers besides their line.
+	Dense []int
 	// Fields is how many filled form fields each page has. Bare ones have no appearance of their own.
 	Fields int
 	Bare   bool
@@ -56,6 +58,9 @@ func (r Report) PDF() []byte {
 		content := fmt.Sprintf("BT /F 14 Tf 72 720 Td (%s) Tj ET\n", ReportLine(i))
 		if slices.Contains(r.Slow, i) {
 			content = "q /Faint gs 0.9 0.9 0.8 rg\n" + strings.Repeat("0 0 m 612 5 l 605 792 l 5 785 l f\n", 12000) + "Q\n" + content
+		}
+		if slices.Contains(r.Dense, i) {
+			content += "BT /F 2 Tf 3 TL 9 700 Td\n" + strings.Repeat("("+strings.Repeat("17 ", 130)+") '\n", 200) + "ET\n"
 		}
 		page := w.Add("<</Type/Page/Parent %v/MediaBox[0 0 612 792]/Resources %v/Contents %v/Annots%v>>", tree, resources, w.AddDeflated("", []byte(content)), annotations)
 		pages = append(pages, page)

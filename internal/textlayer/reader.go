@@ -44,11 +44,16 @@ func New(eyes Eyes, pages []int) *Reader {
 }
 
 // Read returns a page whose lines are not yet in reading order, or nil if the whole page
-// needs OCR. It may wait for other pages, so the caller must hold no memory grant.
+// needs OCR. A page with more text than is allowed has no Source, and says so in Unread.
+// It may wait for other pages, so the caller must hold no memory grant.
 func (r *Reader) Read(ctx context.Context, index int) (*document.Page, document.Marks, error) {
 	layer, err := r.layer(ctx, index)
 	if err != nil || layer.Doubt != "" {
 		return nil, document.Marks{}, err
+	}
+	page := &document.Page{Index: index, Width: layer.Width, Height: layer.Height, DPI: layer.DPI, ToSource: layer.ToSource, Unread: layer.Unread}
+	if len(layer.Lines) == 0 {
+		return page, document.Marks{}, nil // it was refused
 	}
 	smudges, few := findSmudges(layer.Lines)
 	if !few {
@@ -58,10 +63,7 @@ func (r *Reader) Read(ctx context.Context, index int) (*document.Page, document.
 	if err != nil || !trusted || len(smudges)+len(suspects) > mostMended {
 		return nil, document.Marks{}, err
 	}
-	page := &document.Page{
-		Index: index, Width: layer.Width, Height: layer.Height, DPI: layer.DPI, ToSource: layer.ToSource,
-		Source: document.SourceText, Lines: layer.Lines,
-	}
+	page.Source, page.Lines = document.SourceText, layer.Lines
 	if err := r.mend(ctx, page, append(smudges, suspects...)); err != nil {
 		return nil, document.Marks{}, err
 	}

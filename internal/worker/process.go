@@ -275,6 +275,9 @@ func (p *process) kill(reason Reason) {
 	_ = p.conn.Close() // its peer is gone
 }
 
+// PID is the id of the worker's process.
+func (w *Worker) PID() int { return w.pid() }
+
 func (p *process) pid() int { return p.cmd.Process.Pid }
 
 func (p *process) lastWords() string {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bufio"
+	"bytes"
 	"net/http"
 	"os/exec"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"quire/internal/pdffile"
 	"quire/internal/testdoc"
 	"quire/test/harness"
 )
@@ -52,4 +54,30 @@ func TestTheFirstStartSaysThatItCompiles(t *testing.T) {
 
 	harness.Start(t, nil).Kill() // which fills the shared cache, if no other test has
 	assert.NotContains(t, harness.Start(t, nil).Log(), line)
+}
+
+func TestAPageWithTooMuchTextIsRefusedAndNotSentToOCR(t *testing.T) {
+	server := harness.Start(t, nil)
+	pdf := testdoc.Report{Pages: 2, Dense: []int{1}}.PDF()
+	refused(t, server.OCR(t, pdf, "pages", "1"), http.StatusRequestEntityTooLarge, "too_large", "25000 words")
+	both := server.OCR(t, pdf).Expect(t, http.StatusOK)
+	assert.Len(t, both.Document(t).UnreadPages, 1)
+	assert.Contains(t, string(both.Body), testdoc.ReportLine(0))
+}
+
+func TestAPageThatBreaksOffKeepsItsTextAndIsReported(t *testing.T) {
+	server := harness.Start(t, nil)
+	var pdf bytes.Buffer
+	w := pdffile.NewWriter(&pdf)
+	tree := w.Reserve()
+	page := w.Add("<</Type/Page/Parent %v/MediaBox[0 0 300 60]/Resources<</Font<</F<</Subtype/Type1/BaseFont/Helvetica>>>>>>/Contents %v>>",
+		tree, w.AddDeflated("", []byte("BT /F 14 Tf 20 35 Td (The first line is whole) Tj 0 -20 Td (but the sec")))
+	w.Put(tree, "<</Type/Pages/Count 1/Kids[%v]>>", page)
+	require.NoError(t, w.Finish(w.Add("<</Type/Catalog/Pages %v>>", tree)))
+	for _, layer := range []string{"auto", "off"} {
+		reply := server.OCR(t, pdf.Bytes(), "text_layer", layer).Expect(t, http.StatusOK)
+		assert.Len(t, reply.Document(t).UnreadPages, 1, layer)
+		assert.Contains(t, string(reply.Body), "first line", layer)
+		assert.Contains(t, string(reply.Body), "content is damaged", layer)
+	}
 }

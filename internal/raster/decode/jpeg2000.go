@@ -3,6 +3,7 @@ package decode
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 
@@ -15,23 +16,38 @@ import (
 
 const codestreamSignature = "\xff\x4f\xff\x51"
 
-func openJPEG2000(src *io.SectionReader, _ Place) (*picture, error) {
-	const sizeSegment, endMarker, trailingJunk = 42, "\xff\xd9", 64
-	stream := src
+// codestream finds the coded picture in a file, and fails if it has no end. pdfium
+// would draw what it has of a cut one, and report nothing.
+func codestream(src *io.SectionReader) (stream *io.SectionReader, err error) {
+	const endMarker, trailingJunk = "\xff\xd9", 64
+	stream = src
 	if start, _ := read(src, 0, 4); string(start) != codestreamSignature {
-		var err error
 		if stream, err = heif.Find(src, "jp2c"); err != nil {
 			return nil, err
 		}
 	}
-	head, err := read(stream, 0, sizeSegment)
-	if err != nil {
-		return nil, err
-	}
-	// pdfium would draw what it has of a cut file, and report nothing.
 	tailSize := min(stream.Size(), trailingJunk)
 	if tail, _ := read(stream, stream.Size()-tailSize, tailSize); !bytes.Contains(tail, []byte(endMarker)) {
 		return nil, io.ErrUnexpectedEOF
+	}
+	return stream, nil
+}
+
+// JPEG2000BreaksOff reports whether an image's data ends before the picture does.
+func JPEG2000BreaksOff(src *io.SectionReader) bool {
+	_, err := codestream(src)
+	return errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+func openJPEG2000(src *io.SectionReader, _ Place) (*picture, error) {
+	const sizeSegment = 42
+	stream, err := codestream(src)
+	if err != nil {
+		return nil, err
+	}
+	head, err := read(stream, 0, sizeSegment)
+	if err != nil {
+		return nil, err
 	}
 	number := func(at int) int { return int(binary.BigEndian.Uint32(head[at:])) }
 	components := int(binary.BigEndian.Uint16(head[40:]))

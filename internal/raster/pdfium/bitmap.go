@@ -22,7 +22,7 @@ const (
 func (p *Page) Render(whole image.Point, window image.Rectangle, colour bool) (*pixels.Image, error) {
 	format := uint32(formatGrey)
 	switch {
-	case colour && p.fields:
+	case colour && p.form != 0:
 		format = formatBGRA // without alpha, form values get the coloured fringes of an LCD
 	case colour:
 		format = formatBGR
@@ -36,7 +36,7 @@ func (p *Page) Render(whole image.Point, window image.Rectangle, colour bool) (*
 		0, withAnnotations | smallImageCache,
 	}
 	p.call("FPDF_RenderPageBitmap", place...)
-	if p.fields {
+	if p.form != 0 {
 		p.call("FPDF_FFLDraw", append([]uint32{p.form}, place...)...)
 	}
 	return p.export(canvas, pixels.Upright)

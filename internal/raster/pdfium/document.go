@@ -18,6 +18,8 @@ var (
 	ErrPassword   = errors.New("the password is missing or wrong")
 	ErrEncryption = errors.New("the encryption scheme is not supported")
 	ErrMalformed  = errors.New("the file is malformed")
+	// ErrStale is a page that shares its content with one that was flattened. It loads once the document is opened anew.
+	ErrStale = errors.New("the page was changed with another")
 )
 
 // MaxFileBytes is the largest file that a 32-bit pdfium can address.
@@ -26,30 +28,23 @@ const MaxFileBytes = math.MaxUint32
 // Document is an open PDF. Check Err before trusting anything that it produced.
 type Document struct {
 	*instance
-	source *source
 	handle uint32
-	form   uint32 // the form environment, made on first use
-	edited bool
+	tables int64 // see TableBytes
+	// formInfo is what every form environment is made from.
+	formInfo  uint32
+	flattened map[int]bool
 }
 
-// source lets a document outlive the file descriptor that it was opened with.
-type source struct{ io.ReaderAt }
-
-func (s *source) ReadAt(p []byte, at int64) (int, error) {
-	if s.ReaderAt == nil {
-		return 0, io.ErrClosedPipe
-	}
-	return s.ReaderAt.ReadAt(p, at)
-}
-
-// Open opens a PDF in an instance of its own, which may hold limit bytes.
+// Open opens a PDF in an instance of its own, which may hold limit bytes. The
+// file is read only during calls, and never while the document is suspended.
 func (l *Library) Open(ctx context.Context, file io.ReaderAt, size int64, password string, limit int64) (*Document, error) {
 	in, err := l.instantiate(ctx, limit)
 	if err != nil {
 		return nil, err
 	}
-	d := &Document{instance: in, source: &source{file}}
-	access, _, err := in.files.CreateFileAccessReader(size, io.NewSectionReader(d.source, 0, size))
+	d := &Document{instance: in, flattened: map[int]bool{}}
+	defer d.countAsTables(in.mem.held())
+	access, _, err := in.files.CreateFileAccessReader(size, io.NewSectionReader(file, 0, size))
 	if err == nil {
 		d.handle = d.call("FPDF_LoadCustomDocument", uint32(*access), d.cString(password))
 	}
@@ -75,32 +70,44 @@ func (l *Library) Open(ctx context.Context, file io.ReaderAt, size int64, passwo
 // Close frees all of the document's memory.
 func (d *Document) Close() { d.close() }
 
-// Suspend lets go of the file and of all memory that is not in use, and returns how much
+// Suspend lets go of all memory that is not in use, and returns how much
 // is still held. It reports false if the document cannot be resumed.
 func (d *Document) Suspend() (held int64, ok bool) {
-	d.source.ReaderAt = nil
 	// Trimming uses up addresses, and page tables with them.
-	if d.edited || d.mem.size > addressSpace/4 {
+	if d.mem.size > addressSpace/4 {
 		return 0, false
 	}
 	d.trim()
 	return d.mem.held(), d.Err() == nil
 }
 
-// Resume continues with the same file, and a new limit on all that the document holds.
-func (d *Document) Resume(ctx context.Context, file io.ReaderAt, limit int64) {
-	d.ctx, d.source.ReaderAt = ctx, file
+// Resume continues with a new limit on all that the document holds.
+func (d *Document) Resume(ctx context.Context, limit int64) {
+	d.ctx = ctx
 	d.mem.limit, d.mem.peak = limit, d.mem.held()
 }
 
 // Peak is the most that the document held since it was opened or resumed.
 func (d *Document) Peak() int64 { return d.mem.peak }
 
+// TableBytes is the part of what it holds that is the cross-reference table and the page tree,
+// which any page would have to read again if the document were closed.
+func (d *Document) TableBytes() int64 { return d.tables }
+
+func (d *Document) countAsTables(heldBefore int64) { d.tables += d.mem.held() - heldBefore }
+
+// Edited reports whether any page has been flattened.
+func (d *Document) Edited() bool { return len(d.flattened) > 0 }
+
+// Flattened reports whether LoadFlat has changed a page, which Load then gives as changed.
+func (d *Document) Flattened(index int) bool { return d.flattened[index] }
+
 // Pages is the number of pages.
 func (d *Document) Pages() int { return d.number("FPDF_GetPageCount", d.handle) }
 
 // PageSize is a page's displayed size in points, read without loading the page.
 func (d *Document) PageSize(index int) (width, height float64, ok bool) {
+	defer d.countAsTables(d.mem.held())
 	ok = d.call("FPDF_GetPageSizeByIndexF", d.handle, uint32(index), d.scratch) != 0
 	return d.float(0), d.float(1), ok && d.float(0) > 0 && d.float(1) > 0
 }

@@ -1,6 +1,7 @@
 package pdfium
 
 import (
+	"iter"
 	"math"
 
 	"quire/internal/document"
@@ -12,8 +13,8 @@ const link, freeText, line, stamp, ink, widget, watermark = 2, 3, 4, 13, 15, 20,
 // Page is a loaded page. Its geometry is in PDF user space, where y grows upwards.
 type Page struct {
 	*Document
-	page   uint32
-	fields bool
+	page uint32
+	form uint32 // the form environment, if it has fields
 	// Box is the part of user space that is displayed.
 	Box document.Box
 	// Turns is how many quarter turns clockwise it is displayed at.
@@ -22,16 +23,23 @@ type Page struct {
 
 // Load parses a page, which must be closed before the document is suspended.
 func (d *Document) Load(index int) (*Page, error) {
+	d.PageSize(index) // which reads the page tree that far
 	p := &Page{Document: d, page: d.call("FPDF_LoadPage", d.handle, uint32(index))}
 	if p.page == 0 {
 		return nil, ErrMalformed
 	}
-	// Fields are only drawn through a form, even in a merged file that has lost its own.
-	if p.fields = p.hasAnnotation(func(kind uint32) bool { return kind == widget }); p.fields {
-		if d.form == 0 {
-			d.form = d.call("FPDFDOC_InitFormFillEnvironment", d.handle, d.call("FPDF_FORMFILLINFO_Create"))
+	if d.Edited() && !d.flattened[index] && p.endsFlat() {
+		p.Close()
+		return nil, ErrStale
+	}
+	// Fields are only drawn through a form, even in a merged file that has lost its own. Each page
+	// has a new one, or a field would show the value of another page's field of the same name.
+	if p.hasAnnotation(func(kind uint32) bool { return kind == widget }) {
+		if d.formInfo == 0 {
+			d.formInfo = d.call("FPDF_FORMFILLINFO_Create")
 		}
-		d.call("FORM_OnAfterLoadPage", p.page, d.form) // draws the values that have no appearance yet
+		p.form = d.call("FPDFDOC_InitFormFillEnvironment", d.handle, d.formInfo)
+		d.call("FORM_OnAfterLoadPage", p.page, p.form) // draws the values that have no appearance yet
 	}
 	d.call("FPDF_GetPageBoundingBox", p.page, d.scratch)
 	p.Box = d.rect()
@@ -44,20 +52,58 @@ func (d *Document) Load(index int) (*Page, error) {
 }
 
 // LoadFlat is Load, but first makes form values and annotations part of the content, so
-// that their text can be read. The document cannot be resumed after that.
+// that their text can be read.
 func (d *Document) LoadFlat(index int) (*Page, error) {
 	p, err := d.Load(index)
-	if err != nil || !p.annotated() {
+	if err != nil || d.flattened[index] || !p.annotated() {
 		return p, err
 	}
-	d.edited = true
+	shared, objects := d.Edited(), p.number("FPDFPage_CountObjects", p.page)
+	d.flattened[index] = true
 	// Flattening overlooks boxes that the page inherits, and would change its size.
 	for _, set := range []string{"FPDFPage_SetMediaBox", "FPDFPage_SetCropBox"} {
 		d.call(set, p.page, single(p.Box[0]), single(p.Box[1]), single(p.Box[2]), single(p.Box[3]))
 	}
+	p.fieldsToStamps()
 	d.call("FPDFPage_Flatten", p.page, 0)
 	p.Close()
-	return d.Load(index)
+	// Flattening adds one form. More means that this page's content draws it for another page too.
+	if p, err = d.Load(index); err == nil && shared && p.number("FPDFPage_CountObjects", p.page) > objects+1 {
+		p.Close()
+		return nil, ErrStale
+	}
+	return p, err
+}
+
+// fieldsToStamps relabels the page's fields, which have their appearances by now. To flatten a
+// field, pdfium loads the annotations of every page, to see whether another has it too.
+func (p *Page) fieldsToStamps() {
+	if p.form == 0 {
+		return
+	}
+	key, value := p.cString("Subtype"), p.cString("S\x00t\x00a\x00m\x00p\x00\x00") // in UTF-16
+	for annotation, kind := range p.annotations() {
+		if kind == widget {
+			p.call("FPDFAnnot_SetStringValue", annotation, key, value)
+		}
+	}
+	p.call("free", key)
+	p.call("free", value)
+}
+
+// endsFlat reports whether the page ends as a flattened one does: with a form that holds only forms.
+func (p *Page) endsFlat() bool {
+	isForm := func(object uint32) bool { return Kind(p.call("FPDFPageObj_GetType", object)) == kindForm }
+	last := p.call("FPDFPage_GetObject", p.page, p.call("FPDFPage_CountObjects", p.page)-1)
+	if !isForm(last) {
+		return false
+	}
+	for i := range p.number("FPDFFormObj_CountObjects", last) {
+		if !isForm(p.call("FPDFFormObj_GetObject", last, uint32(i))) {
+			return false
+		}
+	}
+	return true
 }
 
 func single(v float64) uint32 { return math.Float32bits(float32(v)) }
@@ -74,8 +120,9 @@ func (in *instance) matrix() document.Transform {
 
 // Close frees the page, and the images that were decoded for it.
 func (p *Page) Close() {
-	if p.fields {
+	if p.form != 0 {
 		p.call("FORM_OnBeforeClosePage", p.page, p.form)
+		p.call("FPDFDOC_ExitFormFillEnvironment", p.form)
 	}
 	p.call("FPDF_ClosePage", p.page)
 }
@@ -114,14 +161,24 @@ func (p *Page) Marked() bool {
 }
 
 func (p *Page) hasAnnotation(wanted func(kind uint32) bool) bool {
-	for i := range p.number("FPDFPage_GetAnnotCount", p.page) {
-		if annotation := p.call("FPDFPage_GetAnnot", p.page, uint32(i)); annotation != 0 {
-			kind := p.call("FPDFAnnot_GetSubtype", annotation)
-			p.call("FPDFPage_CloseAnnot", annotation)
-			if wanted(kind) {
-				return true
-			}
+	for _, kind := range p.annotations() {
+		if wanted(kind) {
+			return true
 		}
 	}
 	return false
+}
+
+// annotations lends each annotation's handle, with its kind.
+func (p *Page) annotations() iter.Seq2[uint32, uint32] {
+	return func(yield func(annotation, kind uint32) bool) {
+		for i := range p.number("FPDFPage_GetAnnotCount", p.page) {
+			if annotation := p.call("FPDFPage_GetAnnot", p.page, uint32(i)); annotation != 0 {
+				more := yield(annotation, p.call("FPDFAnnot_GetSubtype", annotation))
+				if p.call("FPDFPage_CloseAnnot", annotation); !more {
+					return
+				}
+			}
+		}
+	}
 }

@@ -4,6 +4,7 @@
 package pdftext
 
 import (
+	"fmt"
 	"math"
 
 	"quire/internal/document"
@@ -13,7 +14,8 @@ import (
 // Unknown stands for a glyph that has no usable Unicode value.
 const Unknown = '\uFFFD'
 
-// A page past these sizes goes to OCR. They bound the worker's heap and its reply.
+// A page past these sizes is refused: OCR would take minutes over it, and be less exact. They
+// bound the worker's heap, its reply, and what the page takes in the server.
 const (
 	maxGlyphs = 100_000
 	maxWords  = 25_000
@@ -34,6 +36,8 @@ type Layer struct {
 	Frame
 	// Doubt says why the page has to be read by OCR. If it is set, the rest is empty.
 	Doubt string `json:"doubt,omitempty"`
+	// Unread says why the page's text is missing, or may not be whole. OCR would not mend that.
+	Unread string `json:"unread,omitempty"`
 	// Lines are in the order of drawing, not of reading.
 	Lines    []document.Line `json:"lines,omitempty"`
 	Marks    document.Marks  `json:"marks"`
@@ -73,7 +77,8 @@ func Extract(page *pdfium.Page, frame Frame) *Layer {
 	}
 	switch {
 	case !complete || words > maxWords:
-		return doubt("the page has too much text")
+		return &Layer{Frame: frame, Unread: fmt.Sprintf("the page's own text is over the limit of %d words or %d characters: "+
+			"split the page, or send text_layer=off to have OCR try it", maxWords, maxGlyphs)}
 	case words == 0:
 		return doubt("the page shows no text of its own")
 	}

@@ -7,63 +7,39 @@ import (
 	"slices"
 	"unicode"
 
-	"github.com/klauspost/compress/zlib"
-
-	"quire/internal/pdffile"
 	"quire/internal/pixels"
-	"quire/internal/raster/decode/jpeg"
+	"quire/internal/raster/integrity"
 	"quire/internal/raster/pdfium"
 )
 
 // pdfium draws what it can of damaged data and reports nothing, so the damage is looked for here.
 
-const errImage = unreadableError("the page's image is damaged")
+const errImage = unreadableError(integrity.Image)
 
 // checkScan is an error if images make up most of a page, and the data of a large one breaks off.
 func checkScan(page *pdfium.Page, found scan) error {
-	if found.coverage <= 0.5 {
+	if !found.mostlyImages() {
 		return nil
 	}
 	for o := range page.Objects() {
 		if o.Kind != pdfium.KindImage || o.Box.Area() < found.chief.Box.Area()/10 || o.Filters() != 1 {
 			continue
 		}
-		breaksOff := map[pdfium.Codec]func([]byte, int) bool{pdfium.JPEG: jpegBreaksOff, pdfium.Deflate: deflateBreaksOff}[o.Codec()]
+		breaksOff := map[pdfium.Codec]func(*io.SectionReader, int) bool{
+			pdfium.JPEG: integrity.JPEGBreaksOff, pdfium.Deflate: integrity.DeflateBreaksOff,
+		}[o.Codec()]
 		if breaksOff == nil {
 			continue
 		}
 		_, rows := o.Pixels()
 		broken := false
-		if o.WithData(func(data []byte) { broken = breaksOff(data, rows) }); broken {
+		if o.WithData(func(data []byte) {
+			broken = breaksOff(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), rows)
+		}); broken {
 			return errImage
 		}
 	}
 	return nil
-}
-
-func jpegBreaksOff(data []byte, rows int) bool {
-	const spared = 32 // rows at the foot, where scanners cut their data short
-	decoder, err := jpeg.NewDecoder(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), nil)
-	if err != nil {
-		return errors.Is(err, io.ErrUnexpectedEOF) // pdfium may understand a header that is only odd
-	}
-	decoder.LumaOnly = decoder.YCbCr && decoder.Components == pixels.RGB
-	for range min(rows, decoder.Height) - spared {
-		if _, err := decoder.Next(); err != nil {
-			return true
-		}
-	}
-	return false
-}
-
-// deflateBreaksOff lets pass data that lacks only its end or its checksum, and so has rows of one length.
-func deflateBreaksOff(data []byte, rows int) bool {
-	in, err := zlib.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return true
-	}
-	size, err := io.Copy(io.Discard, in)
-	return err != nil && (size == 0 || size%int64(max(rows, 1)) != 0)
 }
 
 func white(img *pixels.Image) bool {
@@ -86,19 +62,18 @@ func (c *call) explainWhite(page *pdfium.Page, found scan) error {
 			return unreadableError("the page's font is neither embedded nor installed on the server")
 		}
 	}
-	if contentIsCorrupt(c.file, c.Index) {
-		return unreadableError("the page's content is damaged")
+	if c.reply.Damage != "" {
+		return unreadableError(c.reply.Damage)
 	}
 	return nil
 }
 
-func contentIsCorrupt(src *io.SectionReader, index int) bool {
-	file, err := pdffile.NewReader(src, syntaxBytes)
-	return err == nil && slices.ContainsFunc(file.Array(file.Page(index)["/Contents"]), func(value any) bool {
-		stream, ok := file.Resolve(value).(*pdffile.Stream)
-		if ok {
-			_, err = file.Data(stream)
-		}
-		return pdffile.IsCorrupt(err)
-	})
+// noteDamage says in the reply if some of the page's data is lost. What is left of it is still read.
+func (c *call) noteDamage(deflatedImages bool) error {
+	if c.pdf.checker == nil {
+		return nil
+	}
+	damage, err := c.pdf.checker.Check(c.Index, deflatedImages)
+	c.reply.Damage = string(damage)
+	return c.outOfRoom(err)
 }

@@ -74,6 +74,8 @@ type scan struct {
 	density  float64       // in pixels a point, of the finest large image
 }
 
+func (s scan) mostlyImages() bool { return s.coverage > 0.5 }
+
 func (c *call) inspect(page *pdfium.Page) (scan, error) {
 	s := scan{only: !page.Marked()}
 	var largest, finest float64

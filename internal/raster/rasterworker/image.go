@@ -76,9 +76,7 @@ func (c *call) RenderPDF(pdf io.ReaderAt, size int64, shape pixels.Shape) (img *
 		}
 		return err
 	})
-	if doc := c.shelf.take(c.Document); doc != nil {
-		doc.Close() // the next frame has another wrapper
-	}
+	c.shelf.drop(c.Document) // the next frame has another wrapper
 	if err != nil {
 		img.Close()
 		return nil, err

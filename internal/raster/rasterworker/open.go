@@ -21,7 +21,7 @@ const (
 	maxPages, maxFrames = 100_000, 20_000
 	// maxEnvelopes allows for a document that several people signed in turn.
 	maxEnvelopes = 8
-	// syntaxBytes bounds a look at what pdfium does not tell. A file that needs more is taken on trust.
+	// syntaxBytes is the least room for a look at what pdfium does not tell.
 	syntaxBytes = 4 << 20
 )
 
@@ -29,9 +29,9 @@ const (
 func (c *call) open() error {
 	contents := &Contents{}
 	c.reply.Contents = contents
-	for range maxEnvelopes {
-		if !repair.IsEnvelope(c.file) {
-			break
+	for opened := 0; repair.IsEnvelope(c.file); opened++ {
+		if opened == maxEnvelopes {
+			return document.Errorf(document.CodeUnsupportedFormat, "the file is in over %d signed envelopes, one inside another: send the document itself", maxEnvelopes)
 		}
 		if err := c.rewrite(func(w io.Writer) error { return repair.Unwrap(w, c.file) }); err != nil {
 			return err
@@ -84,9 +84,7 @@ func (c *call) rewrite(write func(io.Writer) error) error {
 	if err != nil {
 		return errors.Join(spool.Explain(err), file.Close())
 	}
-	if doc := c.shelf.take(c.Document); doc != nil {
-		doc.Close()
-	}
+	c.shelf.drop(c.Document)
 	if c.out != nil {
 		defer c.out.Close()
 	}
@@ -155,7 +153,7 @@ func (c *call) listPages() error {
 		case doc.XFAOnly():
 			return document.Errorf(document.CodeUnsupportedFormat,
 				"the PDF is an XFA form, which only Adobe's programs can lay out: print it to an ordinary PDF first")
-		case count == 1 && doc.HasAttachments() && isPortfolio(c.file):
+		case count == 1 && doc.HasAttachments() && c.isPortfolio():
 			return document.Errorf(document.CodeUnsupportedFormat,
 				"the PDF is a portfolio, whose only page is a cover for the files attached to it: send those files")
 		case count <= 0:
@@ -180,8 +178,8 @@ func (c *call) listPages() error {
 	})
 }
 
-func isPortfolio(src *io.SectionReader) bool {
-	file, err := pdffile.NewReader(src, syntaxBytes)
+func (c *call) isPortfolio() bool {
+	file, err := pdffile.Open(c.file, c.Password, c.syntaxLimit())
 	return err == nil && file.Dict(file.Trailer["/Root"])["/Collection"] != nil
 }
 

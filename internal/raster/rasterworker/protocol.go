@@ -68,6 +68,8 @@ type Request struct {
 	Password string `json:"password,omitempty"`
 	// Grant is the memory that the call may use, beyond what an idle worker has.
 	Grant int64 `json:"grant"`
+	// Keep is the memory beyond ShelfBytes that is paid for until the next call, or for ShelfLife.
+	Keep int64 `json:"keep,omitempty"`
 
 	// Dir is where MethodOpen and MethodSearchable may write.
 	Dir string `json:"dir,omitempty"`
@@ -97,6 +99,10 @@ type Reply struct {
 
 	// Used is the least grant that pdfium would have done with.
 	Used int64 `json:"used,omitempty"`
+	// Keep is the Request.Keep that would keep the worker's large documents open. It holds no more than that, nor than it was given.
+	Keep int64 `json:"keep"`
+	// Damage says why a page that was rendered or extracted may not be whole.
+	Damage string `json:"damage,omitempty"`
 }
 
 // Contents is what MethodOpen finds in a file.

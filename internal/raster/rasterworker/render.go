@@ -63,6 +63,10 @@ func (c *call) drawWhole(page *pdfium.Page, found scan, p plan) (*pixels.Image, 
 	if p.size != p.wanted {
 		c.reply.Rendered.Wanted = p.wanted
 	}
+	// A scan's deflated images are checked below, as they are decoded.
+	if err := c.noteDamage(!found.mostlyImages()); err != nil {
+		return nil, err
+	}
 	if img := c.liftAsFile(page, p.lift); img != nil {
 		return img, nil
 	}
@@ -117,9 +121,15 @@ func coloured(page *pdfium.Page) bool {
 func (c *call) text() error {
 	return c.withPage(true, func(page *pdfium.Page) error {
 		found, err := c.inspect(page)
-		if err == nil {
-			c.reply.Layer = pdftext.Extract(page, frameOf(page, c.opts.plan(page, found, c.Target).size))
+		if err != nil {
+			return err
 		}
+		c.reply.Layer = pdftext.Extract(page, frameOf(page, c.opts.plan(page, found, c.Target).size))
+		if len(c.reply.Layer.Lines) == 0 {
+			return nil
+		}
+		err = c.noteDamage(true)
+		c.reply.Layer.Unread = c.reply.Damage
 		return err
 	})
 }

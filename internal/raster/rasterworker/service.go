@@ -74,10 +74,12 @@ type call struct {
 	spool.Meter // of a method that writes
 	*Service
 	Request
-	ctx   context.Context
-	file  *io.SectionReader
-	reply Reply
-	out   *os.File // goes back with the reply
+	ctx    context.Context
+	file   *io.SectionReader
+	pdf    *openPDF // while one of its pages is loaded
+	wanted int64    // the Keep that the document would have needed
+	reply  Reply
+	out    *os.File // goes back with the reply
 }
 
 // Do serves one call. The files that it is given stay the caller's, and so do those that it returns.
@@ -98,6 +100,7 @@ func (s *Service) Do(ctx context.Context, method string, req Request, files []*o
 		c.shelf.clear()
 		err = context.Cause(ctx)
 	}
+	c.reply.Keep = max(c.wanted, c.shelf.wanted())
 	if err == nil && c.out != nil {
 		return c.reply, []*os.File{c.out}, nil
 	}
@@ -108,6 +111,7 @@ func (s *Service) Do(ctx context.Context, method string, req Request, files []*o
 		err = errors.Join(err, c.out.Close())
 	}
 	reply, err := c.explain(err)
+	reply.Keep = c.reply.Keep
 	return reply, nil, err
 }
 

@@ -1,20 +1,20 @@
 package rasterworker
 
 import (
-	"errors"
 	"slices"
 	"sync"
 	"time"
-
-	"quire/internal/raster/pdfium"
 )
 
 const (
 	// ShelfBytes is the part of an idle worker's memory that open documents may hold.
+	// Large ones hold Request.Keep more.
 	ShelfBytes = 12 << 20
-	// shelfLife is how long an unused document stays open. Nobody tells a worker that a
+	// ShelfLife is how long an unused document stays open. Nobody tells a worker that a
 	// document is finished: it may be busy with another.
-	shelfLife = 3 * time.Second
+	ShelfLife = 3 * time.Second
+	// largeBytes is the size of the tables that take as long to read again as some pages do.
+	largeBytes = 2 << 20
 )
 
 // shelf keeps the documents that were used last open, without their files, so that a
@@ -25,102 +25,103 @@ type shelf struct {
 }
 
 type shelved struct {
-	id     uint64
-	doc    *pdfium.Document
+	*openPDF
 	held   int64
+	large  bool
 	expiry *time.Timer
 }
 
-func (s *shelf) held() (bytes int64) {
+func (s *shelf) held() int64 { return s.heldBy(false) + s.heldBy(true) }
+
+func (s *shelf) heldBy(large bool) (bytes int64) {
 	for _, e := range s.entries {
-		bytes += e.held
+		if e.large == large {
+			bytes += e.held
+		}
 	}
 	return bytes
 }
 
-// take removes a document from the shelf, or returns nil.
-func (s *shelf) take(id uint64) *pdfium.Document {
-	i := slices.IndexFunc(s.entries, func(e *shelved) bool { return e.id == id })
+// wanted is the Keep that would hold the large documents, with room for them to grow.
+func (s *shelf) wanted() int64 { return s.heldBy(true) * 5 / 4 }
+
+// take removes a document from the shelf, or returns nil. A page that has been flattened is of
+// no use as it was, so a document may be open twice: once for flat pages, and once for the others.
+func (s *shelf) take(id uint64, how use, index int) *openPDF {
+	usable := func(e *shelved) bool {
+		return e.id == id && (how != usePage || !e.Flattened(index)) && (how != useFile || e.file.update == nil)
+	}
+	i := slices.IndexFunc(s.entries, func(e *shelved) bool { return usable(e) && e.Edited() == (how == useFlatPage) })
+	if i < 0 {
+		i = slices.IndexFunc(s.entries, usable)
+	}
 	if i < 0 {
 		return nil
 	}
+	return s.remove(i)
+}
+
+func (s *shelf) remove(i int) *openPDF {
 	e := s.entries[i]
 	e.expiry.Stop()
 	s.entries = slices.Delete(s.entries, i, i+1)
-	return e.doc
+	return e.openPDF
 }
 
-// put shelves a document if it fits, and else closes it.
-func (s *shelf) put(id uint64, doc *pdfium.Document) {
-	held, ok := doc.Suspend()
-	if !ok || held > ShelfBytes {
-		doc.Close()
-		return
+// put shelves a document if it fits, and else closes it. It returns the keep with which all large ones would fit.
+func (s *shelf) put(pdf *openPDF, keep int64) (wanted int64) {
+	held, ok := pdf.Suspend()
+	pdf.file.ReaderAt = nil
+	tables := pdf.TableBytes() + pdf.heapBytes()
+	e := &shelved{openPDF: pdf, held: held + pdf.heapBytes(), large: tables > largeBytes}
+	// What pages leave behind is shed by opening the document anew. The more that costs, the less often it is done.
+	most := int64(ShelfBytes)
+	if e.large {
+		most += 2 * tables
 	}
-	s.shrink(ShelfBytes - held)
-	e := &shelved{id: id, doc: doc, held: held}
-	e.expiry = time.AfterFunc(shelfLife, func() {
+	if !ok || e.held > most {
+		pdf.close()
+		if e.large {
+			return s.wanted() + 2*tables
+		}
+		return s.wanted()
+	}
+	e.expiry = time.AfterFunc(ShelfLife, func() {
 		s.lock.Lock()
 		defer s.lock.Unlock()
-		if slices.Contains(s.entries, e) {
-			s.take(id).Close()
+		if i := slices.Index(s.entries, e); i >= 0 {
+			s.remove(i).close()
 		}
 	})
 	s.entries = append(s.entries, e)
+	wanted = s.wanted()
+	if e.held > ShelfBytes+keep {
+		s.remove(len(s.entries) - 1).close()
+	}
+	s.shrinkSmall(ShelfBytes)
+	s.shrink(ShelfBytes + keep)
+	return wanted
 }
 
 func (s *shelf) shrink(to int64) {
 	for s.held() > to {
-		s.take(s.entries[0].id).Close()
+		s.remove(0).close()
+	}
+}
+
+func (s *shelf) shrinkSmall(to int64) {
+	for s.heldBy(false) > to {
+		s.remove(slices.IndexFunc(s.entries, func(e *shelved) bool { return !e.large })).close()
 	}
 }
 
 func (s *shelf) clear() { s.shrink(0) }
 
-// withPDF runs work on the call's document, under the call's grant. If pdfium was refused
-// memory or crashed, that is the result, whatever work returned.
-func (c *call) withPDF(work func(*pdfium.Document) error) error {
-	library, err := c.pdfium()
-	if err != nil {
-		return err
-	}
-	// The last try starts afresh, so that its outcome does not depend on earlier calls.
-	if c.atCeiling() || c.Grant == 0 {
-		c.shelf.clear()
-	}
-	doc := c.shelf.take(c.Document)
-	room := ShelfBytes - c.shelf.held()
-	if doc != nil {
-		doc.Resume(c.ctx, c.file, room+c.Grant)
-	} else if doc, err = library.Open(c.ctx, c.file, c.file.Size(), c.Password, room+c.Grant); err != nil {
-		return err
-	}
-	err = work(doc)
-	c.reply.Used = doc.Peak()
-	fault := doc.Err()
-	if fault == nil {
-		c.shelf.put(c.Document, doc)
-		return err
-	}
-	doc.Close()
-	if errors.As(fault, new(*pdfium.MemoryError)) {
-		return fault
-	}
-	return errors.Join(unreadableError("the PDF renderer crashed on it"), fault)
-}
-
-// withPage is withPDF for the call's page. A flat page has its annotations among its content.
-func (c *call) withPage(flat bool, work func(*pdfium.Page) error) error {
-	return c.withPDF(func(doc *pdfium.Document) error {
-		load := doc.Load
-		if flat {
-			load = doc.LoadFlat
+// drop closes a document.
+func (s *shelf) drop(id uint64) {
+	for i, e := range slices.Backward(s.entries) {
+		if e.id == id {
+			s.remove(i).close()
 		}
-		page, err := load(c.Index)
-		if err != nil {
-			return unreadableError("the page is damaged")
-		}
-		defer page.Close()
-		return work(page)
-	})
+	}
 }

@@ -11,7 +11,7 @@ import (
 // Coding is one of the CCITT codings.
 type Coding int
 
-// The codings that TIFF files use.
+// The codings that TIFF and PDF files use.
 const (
 	RunLength Coding = iota // rows of runs, each starting on a byte
 	Group3
@@ -26,6 +26,9 @@ const noiseShare = 20
 
 // Decoder decodes streams of rows of one width.
 type Decoder struct {
+	// Aligned means that each row starts on a byte, with no end-of-line code before it.
+	Aligned bool
+
 	coding   Coding
 	width    int
 	runs     [2]*table // white, black
@@ -47,7 +50,7 @@ type Decoder struct {
 // NewDecoder makes a Decoder for an image of this size. Call Reset before reading.
 func NewDecoder(coding Coding, width, height int) *Decoder {
 	return &Decoder{
-		coding: coding, width: width, mayLose: height / noiseShare,
+		Aligned: coding == RunLength, coding: coding, width: width, mayLose: height / noiseShare,
 		runs: [2]*table{newTable(whiteCodes + longCodes), newTable(blackCodes + longCodes)}, modes: newTable(modeCodes),
 	}
 }
@@ -101,7 +104,7 @@ const endOfLineZeros = 11
 
 func (d *Decoder) readRow() bool {
 	twoD := d.coding == Group4
-	if d.coding == RunLength {
+	if d.Aligned {
 		d.skip(d.count & 7)
 	}
 	for ends := 1; d.coding != RunLength && !d.finished && d.endOfLine(); ends++ {

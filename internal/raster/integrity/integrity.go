@@ -1,0 +1,180 @@
+// Package integrity finds the data of a PDF page that breaks off or is corrupt. pdfium draws
+// what it can of such data and reports nothing. It runs in the raster worker, and streams what it checks.
+package integrity
+
+import (
+	"errors"
+	"io"
+
+	"quire/internal/pdffile"
+)
+
+// Damage is what is wrong with a page, in words for the caller, or "".
+type Damage string
+
+// The kinds of damage.
+const (
+	Content Damage = "the page's content is damaged"
+	Image   Damage = "the page's image is damaged"
+)
+
+const (
+	// deepest is how far pdfium follows a page tree. It follows forms less far.
+	deepest = 1024
+	// mostRemembered is how many verdicts are kept before all are forgotten.
+	mostRemembered = 4096
+)
+
+// Checker checks the pages of one file.
+type Checker struct {
+	file  *pdffile.Reader
+	pages []page
+
+	// What many pages share is not read again for each.
+	verdicts            map[pdffile.Ref]Damage
+	resources, xobjects lastDict
+}
+
+// page is a leaf of the page tree, with the resources that it inherits.
+type page struct{ node, resources any }
+
+// New lists a file's pages. If it does not find as many as the renderer, it checks none.
+func New(file *pdffile.Reader, pages int) *Checker {
+	c := &Checker{file: file, verdicts: map[pdffile.Ref]Damage{}}
+	c.list(file.Dict(file.Trailer["/Root"])["/Pages"], nil, map[pdffile.Ref]bool{}, 0)
+	if len(c.pages) != pages {
+		c.pages = nil
+	}
+	return c
+}
+
+func (c *Checker) list(value, resources any, seen map[pdffile.Ref]bool, depth int) {
+	node := c.file.Dict(value)
+	if node["/Kids"] == nil {
+		c.pages = append(c.pages, page{value, resources})
+		return
+	}
+	if ref, indirect := value.(pdffile.Ref); indirect {
+		if seen[ref] || depth > deepest {
+			return
+		}
+		seen[ref] = true
+	}
+	resources = either(node["/Resources"], resources)
+	kids := c.file.Array(node["/Kids"])
+	leaves := c.file.Int(node["/Count"], 0) == int64(len(kids)) // which then need not be loaded
+	for _, kid := range kids {
+		if leaves {
+			c.pages = append(c.pages, page{kid, resources})
+		} else {
+			c.list(kid, resources, seen, depth+1)
+		}
+	}
+}
+
+func either(value, otherwise any) any {
+	if value == nil {
+		return otherwise
+	}
+	return value
+}
+
+// Bytes is about the memory that the Checker holds, with its file.
+func (c *Checker) Bytes() int64 {
+	const perPage, perEntry = 64, 96
+	return c.file.Bytes() + perPage*int64(len(c.pages)) + perEntry*int64(len(c.verdicts)+len(c.resources.dict)+len(c.xobjects.dict))
+}
+
+// Check looks at a page's content, and at the forms and images that it draws. Deflated images take
+// as long to check as to decode, so a caller that has decoded them can leave them out.
+// The only error is pdffile.ErrMemory.
+func (c *Checker) Check(index int, deflated bool) (Damage, error) {
+	if index >= len(c.pages) {
+		return "", nil
+	}
+	node, resources := c.file.Dict(c.pages[index].node), c.pages[index].resources
+	for depth := 0; node["/Kids"] != nil && depth < deepest; depth++ { // a branch with one page
+		resources = either(node["/Resources"], resources)
+		kids := append(c.file.Array(node["/Kids"]), nil)
+		node = c.file.Dict(kids[0])
+	}
+	if len(c.verdicts) > mostRemembered {
+		clear(c.verdicts)
+	}
+	v := &visit{Checker: c, deflated: deflated, seen: map[pdffile.Ref]bool{}}
+	var streams []*pdffile.Stream
+	for _, value := range c.file.Array(node["/Contents"]) {
+		if stream, ok := c.file.Resolve(value).(*pdffile.Stream); ok {
+			streams = append(streams, stream)
+		}
+	}
+	return v.content(streams, either(node["/Resources"], resources), 0), v.err
+}
+
+// visit is the check of one page.
+type visit struct {
+	*Checker
+	deflated bool
+	seen     map[pdffile.Ref]bool
+	err      error
+}
+
+// object checks a form or an image. Resources are those of the content that draws it.
+func (v *visit) object(value, resources any, depth int) Damage {
+	ref, indirect := value.(pdffile.Ref)
+	if damage, known := v.verdicts[ref]; known || !indirect || v.seen[ref] || depth > deepest {
+		return damage
+	}
+	v.seen[ref] = true
+	stream, ok := v.file.Resolve(ref).(*pdffile.Stream)
+	if !ok {
+		return ""
+	}
+	var damage Damage
+	switch {
+	case v.file.Resolve(stream.Dict["/Subtype"]) == pdffile.Name("/Form"):
+		damage = v.content([]*pdffile.Stream{stream}, either(stream.Dict["/Resources"], resources), depth+1)
+	case v.imageBreaksOff(stream):
+		damage = Image
+	default:
+		// In a layered scan, the text is in a mask.
+		if damage = v.object(stream.Dict["/Mask"], nil, depth+1); damage == "" {
+			damage = v.object(stream.Dict["/SMask"], nil, depth+1)
+		}
+	}
+	if v.err == nil && v.deflated && (stream.Dict["/Resources"] != nil || stream.Dict["/Width"] != nil) {
+		v.verdicts[ref] = damage // it would be the same on any page
+	}
+	return damage
+}
+
+// coded is a stream's data under its last filter. It is nil if that cannot be had, and
+// broken then says whether damage is the reason.
+func (v *visit) coded(stream *pdffile.Stream) (data *io.SectionReader, broken bool) {
+	data, err := v.file.Coded(stream)
+	return data, v.isDamage(err)
+}
+
+func (v *visit) isDamage(err error) bool {
+	if errors.Is(err, pdffile.ErrMemory) {
+		v.err = err
+	}
+	return pdffile.IsCorrupt(err) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// lastDict is the indirect dictionary that was resolved last. One that every page shares can be as long as the document.
+type lastDict struct {
+	ref  pdffile.Ref
+	dict pdffile.Dict
+}
+
+func (l *lastDict) resolve(file *pdffile.Reader, value any) pdffile.Dict {
+	ref, indirect := value.(pdffile.Ref)
+	if !indirect {
+		return file.Dict(value)
+	}
+	if ref != l.ref {
+		l.ref, l.dict = ref, file.Dict(ref)
+	}
+	return l.dict
+}
