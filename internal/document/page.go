@@ -72,7 +72,8 @@ const (
 	DegradedTruncated Degradation = "truncated"
 	DegradedUnread    Degradation = "unread"
 	DegradedShort     Degradation = "short"
-	DegradedScript    Degradation = "script" // the engine cannot spell the page's script
+	DegradedScript    Degradation = "script"    // the engine cannot spell the page's script
+	DegradedIllegible Degradation = "illegible" // the engine is unsure of most of the words
 )
 
 // Line is a run of text on one baseline, in logical order. A model engine's line

@@ -198,5 +198,7 @@ func TestAHugeSpeckledPageStaysWithinTheCap(t *testing.T) {
 	for y := range text.Height {
 		copy(img.Row(y), text.Row(y))
 	}
-	assert.Contains(t, strings.Join(texts(read(t, newEngine(t), img, "en")), " "), "Halftone plate")
+	page := read(t, newEngine(t), img, "en")
+	assert.Contains(t, strings.Join(texts(page), " "), "Halftone plate")
+	assert.Less(t, page.Meta["tesseract_scale"], 0.6)
 }

@@ -28,9 +28,7 @@ type picture struct {
 
 // newPicture copies a page at the largest size that Tesseract can afford.
 func newPicture(page *pixels.Image, dpi float64) picture {
-	scale := min(1,
-		math.Sqrt(maxPixels/float64(page.Width)/float64(page.Height)),
-		maxSide/float64(max(page.Width, page.Height)))
+	scale := min(1, roomFor(float64(page.Width), float64(page.Height), maxPixels))
 	grey := greyCopy(page, scale)
 	for blots(grey) > maxBlots {
 		scale *= 0.75 // specks fade into the paper long before letters do
@@ -43,6 +41,24 @@ func newPicture(page *pixels.Image, dpi float64) picture {
 		p.dpi = dpi * scale
 	}
 	return p
+}
+
+// roomFor is the largest scale at which a picture has no more than so many pixels, and fits Tesseract's coordinates.
+func roomFor(width, height, most float64) float64 {
+	return min(math.Sqrt(most/width/height), maxSide/max(width, height))
+}
+
+// enlarged is the picture at up to zoom times its size, if Tesseract can afford enough of that to matter.
+func (p picture) enlarged(zoom float64) (picture, bool) {
+	const leastZoom, mostZoom = 1.4, 3
+	// It leaves room for the picture itself, which is kept.
+	zoom = min(zoom, mostZoom, roomFor(float64(p.Width), float64(p.Height), maxPixels*2/3))
+	if zoom < leastZoom {
+		return p, false
+	}
+	large := pixels.Resize(p.Image, int(float64(p.Width)*zoom), int(float64(p.Height)*zoom), pixels.Lanczos)
+	back := document.Transform{float64(p.Width) / float64(large.Width), 0, 0, float64(p.Height) / float64(large.Height), 0, 0}
+	return picture{Image: large, dpi: p.dpi * zoom, toPage: back.Then(p.toPage)}, blots(large) <= maxBlots
 }
 
 func greyCopy(page *pixels.Image, scale float64) *pixels.Image {
@@ -92,12 +108,16 @@ func blots(grey *pixels.Image) int {
 	return n
 }
 
-// otsu is the grey level that best splits the picture in two.
-func otsu(grey *pixels.Image) byte {
-	var histogram [256]int
+func histogramOf(grey *pixels.Image) (histogram [256]int) {
 	for _, v := range grey.Pix {
 		histogram[v]++
 	}
+	return histogram
+}
+
+// otsu is the grey level that best splits the picture in two.
+func otsu(grey *pixels.Image) byte {
+	histogram := histogramOf(grey)
 	var total float64
 	for level, n := range histogram {
 		total += float64(level * n)

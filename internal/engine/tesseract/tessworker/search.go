@@ -3,8 +3,10 @@ package tessworker
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"unicode"
+	"unicode/utf8"
 
 	"quire/internal/document"
 	"quire/internal/engine/tesseract/protocol"
@@ -23,12 +25,18 @@ const (
 	minScriptConf = 1
 	// fewLetters is a page too short for that model, and cheap to read every way.
 	fewLetters = 200
+	// Letters that are less than smallPitch pixels apart are read again at goodPitch, unless they score cleanConf.
+	smallPitch, goodPitch = 10, 15
+	cleanConf             = 0.93
 )
 
 // reading is one attempt at a page.
 type reading struct {
 	turn   int
 	models string
+	// tilt is what was undone, and asIs means that none was looked for.
+	tilt float64
+	asIs bool
 
 	lines   []document.Line
 	letters int
@@ -38,12 +46,17 @@ type reading struct {
 	merit float64
 }
 
-// search looks for the turn and the models that read a page best. An upright page
-// in the expected language is read once.
+// search looks for the turn, the size and the models that read a page best. An upright page
+// of ordinary print in the expected language is read once.
 type search struct {
 	session *session
 	picture picture
 	args    protocol.ReadArgs
+
+	// small means that the picture has been enlarged.
+	small bool
+	// found is zero unless the orientation model was asked, and had an answer.
+	found detection
 
 	tried []reading
 	best  reading
@@ -52,20 +65,24 @@ type search struct {
 
 func (s *search) run() (*document.Page, error) {
 	page := &document.Page{Width: s.args.Shape.Width, Height: s.args.Shape.Height}
-	s.try(0, s.args.Models)
-	if s.err == nil && s.best.letters > 0 && s.best.conf < sureConf {
-		if script := s.reconsider(); script != "" {
-			page.Degraded = document.DegradedScript
-			page.SetMeta("script", script)
-		}
+	if scale := float64(s.picture.Width) / float64(page.Width); scale < 1 {
+		page.SetMeta("tesseract_scale", math.Round(scale*1000)/1000)
 	}
-	if s.best.conf < noiseConf && s.best.letters >= minNoiseLetters {
-		page.Degraded = document.DegradedScript
+	s.try(0, s.args.Models)
+	s.tryEnlarged()
+	if s.err == nil && s.best.letters > 0 && s.best.conf < sureConf {
+		s.reconsider()
+	}
+	if s.best.tilt != 0 && s.best.conf < sureConf { // the tilt may be that of only a part of the page
+		s.keepBetter(s.read(s.picture, reading{turn: s.best.turn, models: s.best.models, asIs: true}))
+	}
+	if page.Degraded = s.flaw(); page.Degraded == document.DegradedScript && s.foreign() {
+		page.SetMeta("script", s.found.script)
 	}
 	if s.best.models == s.args.Models {
 		if model := guessLanguage(s.best.lines, s.args.Latin); model != "" && model != s.args.Models {
 			// Its scores are no higher, but only the language's own model has its accents.
-			s.best = s.read(s.best.turn, model)
+			s.best = s.read(s.picture, reading{turn: s.best.turn, models: model, asIs: s.best.asIs})
 		}
 	}
 	page.Lines = s.best.lines
@@ -74,24 +91,64 @@ func (s *search) run() (*document.Page, error) {
 	return page, s.err
 }
 
-// reconsider tries other turns and scripts. It returns the page's script if no installed model can read that.
-func (s *search) reconsider() (unreadable string) {
-	found, ok := s.session.detect(s.picture)
-	models := s.args.Scripts[found.script]
-	if ok {
-		s.try(found.turn, cmp.Or(models, s.args.Models))
+// tryEnlarged reads small print again. Tesseract finds lines and words on a copy in black and
+// white, in which small letters run together or fall apart.
+func (s *search) tryEnlarged() {
+	if s.best.letters == 0 || s.best.conf >= cleanConf {
+		return
+	}
+	if pitch := s.best.pitch() / s.picture.toPage[0]; pitch < smallPitch {
+		large, ok := s.picture.enlarged(goodPitch / pitch)
+		if ok && s.keepBetter(s.read(large, reading{models: s.args.Models})) {
+			s.picture, s.small = large, true
+		}
+	}
+}
+
+// keepBetter chooses between two readings of the same turn and models.
+func (s *search) keepBetter(r reading) bool {
+	better := r.merit > s.best.merit
+	if better {
+		s.best = r
+	}
+	return better
+}
+
+// reconsider tries other turns and scripts.
+func (s *search) reconsider() {
+	var ok bool
+	if s.found, ok = s.session.detect(s.picture); ok {
+		s.try(s.found.turn, cmp.Or(s.args.Scripts[s.found.script], s.args.Models))
 		if s.best.conf < poorConf {
-			s.try(found.turn, s.args.Models) // it errs on scripts more often than on turns
+			s.try(s.found.turn, s.args.Models) // it errs on scripts more often than on turns
 		}
 	}
 	if !ok || s.best.letters < fewLetters {
 		s.tryEveryWay()
 	}
-	foreign := s.args.Scripts != nil && ok && models == "" && found.script != "Fraktur" && found.scriptConf >= minScriptConf
-	if foreign && s.best.conf < poorConf {
-		return found.script
+}
+
+// foreign reports whether the page seems to be in a script that no installed model reads.
+func (s *search) foreign() bool {
+	return s.args.Scripts != nil && s.args.Scripts[s.found.script] == "" && s.found.script != "Fraktur" && s.found.scriptConf >= minScriptConf
+}
+
+// flaw tells another script, whose reading is thrown away, from a bad copy, whose words are
+// worth having with a warning. They score alike, so it goes by the orientation model.
+func (s *search) flaw() document.Degradation {
+	noise := s.best.conf < noiseConf && s.best.letters >= minNoiseLetters
+	switch suspect := s.foreign() && s.best.conf < poorConf; {
+	case suspect && s.small && s.best.conf >= noiseConf: // that model sees other scripts in blurred print
+		return document.DegradedIllegible
+	case suspect:
+		return document.DegradedScript
+	case !noise:
+		return ""
+	case s.found.script == "Latin" || s.found.script != "" && s.found.scriptConf < minScriptConf:
+		return document.DegradedIllegible
+	default:
+		return document.DegradedScript
 	}
-	return ""
 }
 
 func (s *search) tryEveryWay() {
@@ -113,24 +170,29 @@ func (s *search) try(turn int, models string) {
 	if slices.ContainsFunc(s.tried, func(r reading) bool { return r.turn == turn && r.models == models }) {
 		return
 	}
-	r := s.read(turn, models)
+	r := s.read(s.picture, reading{turn: turn, models: models})
 	if len(s.tried) == 0 || (r.conf >= noiseConf && r.merit > 1.1*s.best.merit+1) {
 		s.best = r
 	}
 	s.tried = append(s.tried, reading{turn: turn, models: models})
 }
 
-func (s *search) read(turn int, models string) reading {
-	r := reading{turn: turn, models: models}
+// read fills in an attempt. Tesseract cuts sloping lines into blocks, even within a word, so they are levelled first.
+func (s *search) read(picture picture, r reading) reading {
 	if s.err != nil {
 		return r
 	}
-	picture := s.picture.upright(turn)
-	r.lines, s.err = s.session.recognise(picture, models, segmentAuto)
+	if picture = picture.upright(r.turn); !r.asIs {
+		r.tilt = picture.tilt()
+	}
+	if r.tilt != 0 {
+		picture = picture.levelled(r.tilt)
+	}
+	r.lines, s.err = s.session.recognise(picture, r.models, segmentAuto)
 	if s.err == nil && len(r.lines) == 0 {
 		// Layout analysis finds nothing on a page with a word or two. Without it,
 		// Tesseract finds text in any photograph, so only what is likely stays.
-		r.lines, s.err = s.session.recognise(picture, models, segmentBlock)
+		r.lines, s.err = s.session.recognise(picture, r.models, segmentBlock)
 		r.lines = slices.DeleteFunc(r.lines, func(l document.Line) bool { return l.Conf < poorConf })
 	}
 	for _, line := range r.lines {
@@ -150,4 +212,18 @@ func (r *reading) count(word document.Word) {
 			r.merit += max(0, word.Conf-0.5)
 		}
 	}
+}
+
+// pitch is the median width of a character, in the page's pixels. Heights tell less, since
+// the box of a misread word may take in a rule or the next line. The reading must have words.
+func (r *reading) pitch() float64 {
+	var widths []float64
+	for _, line := range r.lines {
+		for _, word := range line.Words {
+			count := utf8.RuneCountInString(word.Text)
+			widths = append(widths, slices.Repeat([]float64{word.Quad.Length() / float64(count)}, count)...)
+		}
+	}
+	slices.Sort(widths)
+	return widths[len(widths)/2]
 }
