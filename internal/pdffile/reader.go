@@ -45,9 +45,6 @@ type objectStream struct {
 	offsets map[int]int64
 }
 
-// NewReader is Open without a password.
-func NewReader(src *io.SectionReader, limit int64) (*Reader, error) { return Open(src, "", limit) }
-
 // Open reads a file's tables. Limit bounds their memory, and that of any decoded stream.
 // An encrypted file needs either of its passwords, and its strings and streams are given decrypted.
 func Open(src *io.SectionReader, password string, limit int64) (*Reader, error) {

@@ -41,7 +41,7 @@ func FuzzCheck(f *testing.F) {
 	f.Add(testdoc.Report{Pages: 2, Stamp: true}.PDF())
 	f.Add(testdoc.PDF(testdoc.Page{Width: 30, Height: 30}, testdoc.Page{Width: 20, Height: 20}))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		file, err := pdffile.NewReader(section(data), 1<<20)
+		file, err := pdffile.Open(section(data), "", 1<<20)
 		if err != nil {
 			t.Skip()
 		}
