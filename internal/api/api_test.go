@@ -19,6 +19,7 @@ import (
 
 	"quire/internal/budget"
 	"quire/internal/metrics"
+	"quire/internal/pipeline"
 	"quire/internal/spool"
 )
 
@@ -198,4 +199,34 @@ func TestWhichNamesAreServedWithoutTokens(t *testing.T) {
 			assert.False(t, s.serves(host), host)
 		}
 	}
+}
+
+func TestOnlyDownloadsThatWaitForTheServerCountAgainstTheirLimit(t *testing.T) {
+	s, router := bareServer(t)
+	s.opts.Limits.Downloads, s.opts.Pipeline = 1, pipeline.New(pipeline.Options{})
+	router.With(s.limitDownloads).Get("/other", func(http.ResponseWriter, *http.Request) {})
+	var statuses []int
+	tryOther := func() {
+		w := httptest.NewRecorder()
+		router.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/other", nil))
+		statuses = append(statuses, w.Code)
+	}
+	router.With(s.limitDownloads).Get("/first", func(w http.ResponseWriter, _ *http.Request) {
+		tryOther()
+		_, _ = io.WriteString(w, "a result")
+	})
+	router.ServeHTTP(slowClient{httptest.NewRecorder(), tryOther}, httptest.NewRequest(http.MethodGet, "/first", nil))
+	assert.Equal(t, []int{http.StatusTooManyRequests, http.StatusOK}, statuses)
+	assert.Zero(t, s.downloads.Load())
+}
+
+// slowClient does something else before it takes each write.
+type slowClient struct {
+	http.ResponseWriter
+	meanwhile func()
+}
+
+func (c slowClient) Write(p []byte) (int, error) {
+	c.meanwhile()
+	return c.ResponseWriter.Write(p)
 }

@@ -13,6 +13,7 @@ import (
 	"runtime/debug"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/go-chi/chi/v5"
 
@@ -21,6 +22,20 @@ import (
 	"quire/internal/jobs"
 	"quire/internal/pixels"
 )
+
+// limitDownloads keeps downloads that wait for the processor from taking every connection.
+// Those that wait for their clients do not count, so slow readers shut nobody out.
+func (s *Server) limitDownloads(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		outcomeOf(r).busy = &s.downloads
+		if limit := s.opts.Limits.Downloads; s.downloads.Add(1) > int64(limit) && limit > 0 {
+			s.fail(w, r, document.Errorf(document.CodeOverloaded,
+				"%d results are being written already, which is a quarter of server.max_connections; try again later", limit).After(2*time.Second))
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
 
 // jobResult answers as the direct call would have.
 func (s *Server) jobResult(w http.ResponseWriter, r *http.Request) error {

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
+	"sync/atomic"
 
 	"quire/internal/budget"
 	"quire/internal/document"
@@ -23,6 +24,8 @@ type outcome struct {
 	begun  bool // the status has been sent
 	// memory pays for what the request keeps until it ends.
 	memory *budget.Holding
+	// busy, if set, counts the request for as long as it is not waiting for its client.
+	busy *atomic.Int64
 
 	failure error
 	level   slog.Level
@@ -46,8 +49,20 @@ func (o *outcome) send() error {
 		o.begun = true
 		o.client.WriteHeader(cmp.Or(o.status, http.StatusOK))
 	}
+	defer o.awaitClient()()
 	_, err := o.unsent.WriteTo(o.client)
 	return err
+}
+
+func (o *outcome) awaitClient() (done func()) {
+	o.countBusy(-1)
+	return func() { o.countBusy(1) }
+}
+
+func (o *outcome) countBusy(n int64) {
+	if o.busy != nil {
+		o.busy.Add(n)
+	}
 }
 
 // flush is send, through net/http's own buffer too.
@@ -67,6 +82,7 @@ func (o *outcome) finish() error {
 }
 
 func (o *outcome) close() {
+	o.countBusy(-1)
 	o.unsent.Reset()
 	o.memory.Release()
 }
@@ -90,6 +106,7 @@ func (d directWriter) Write(p []byte) (int, error) {
 	if err := d.send(); err != nil {
 		return 0, err
 	}
+	defer d.awaitClient()()
 	return d.client.Write(p)
 }
 

@@ -63,8 +63,8 @@ func (s *Server) routes() *chi.Mux {
 		r.Get("/v1/jobs", s.handle(s.listJobs))
 		r.With(quietly).Get("/v1/jobs/{id}", s.handle(s.getJob))
 		r.Delete("/v1/jobs/{id}", s.handle(s.deleteJob))
-		r.Get("/v1/jobs/{id}/result", s.handle(s.jobResult))
-		r.With(quietly).Get("/v1/jobs/{id}/pages", s.handle(s.jobPages))
+		r.With(s.limitDownloads).Get("/v1/jobs/{id}/result", s.handle(s.jobResult))
+		r.With(quietly, s.limitDownloads).Get("/v1/jobs/{id}/pages", s.handle(s.jobPages))
 		r.With(quietly).Get("/v1/jobs/{id}/pages/{index}/image", s.handle(s.jobPageImage))
 
 		r.Put("/process", s.handle(s.process))

@@ -66,6 +66,8 @@ type Limits struct {
 	Wait time.Duration
 	// Waiting is how many of them may wait at once. 0 is no limit.
 	Waiting int
+	// Downloads is how many results of jobs may be in the making at once. 0 is no limit.
+	Downloads int
 }
 
 // Server answers the API. Serve it with package clients, which times what it reads and writes.
@@ -75,6 +77,7 @@ type Server struct {
 	opts        Options
 	queue       *admission.Queue
 	patient     atomic.Int64 // callers that wait for a place
+	downloads   atomic.Int64 // of jobs, that are not waiting for their clients
 	tokens      []digest
 	description []byte
 }

@@ -47,6 +47,7 @@ func (a *App) wireAPI(context.Context) (err error) {
 			RequestTimeout: cfg.OCR.RequestTimeout.Duration(),
 			Wait:           cfg.Mistral.Wait.Duration(),
 			Waiting:        (cfg.Server.MaxConnections + 1) / 2,
+			Downloads:      (cfg.Server.MaxConnections + 3) / 4,
 		},
 	})
 	return err
@@ -73,7 +74,7 @@ func poolStatus(name string, pool *worker.Pool) api.Workers {
 	return status
 }
 
-// Requests that outlast the grace period get abortWait to end, and replyWait to say so.
+// Requests that do not finish in time get abortWait to end, and replyWait to say so.
 const abortWait, replyWait = 2 * time.Second, time.Second
 
 // Serve answers on server.listen until ctx ends, and then lets admitted requests finish.
@@ -108,18 +109,20 @@ func (a *App) Serve(ctx context.Context) error {
 	// The listener stays open meanwhile, because clients retry a 503 more readily than a refused connection.
 	grace, drained := a.cfg.Server.ShutdownGrace.Duration(), a.api.Drain()
 	a.logger.InfoContext(ctx, "draining", "grace", grace)
-	deadline := time.Now().Add(grace)
+	// The end of the grace is kept for stopping, since whoever sent the signal may kill the process after it.
+	finishing := grace - min(abortWait+replyWait, grace/2)
+	deadline := time.Now().Add(finishing)
 	select {
 	case <-drained:
-	case <-time.After(grace):
-		a.logger.WarnContext(ctx, "requests are still running after server.shutdown_grace_s; their callers get a 503")
+	case <-time.After(finishing):
+		a.logger.WarnContext(ctx, "requests are still running near the end of server.shutdown_grace_s; their callers get a 503")
 		abort(admission.ShuttingDown())
 		select {
 		case <-drained:
 		case <-time.After(abortWait):
 		}
 	}
-	// Slow readers get what is left of the grace, and the last replies a moment to leave.
+	// Slow readers get what is left of that time, and the last replies a moment to leave.
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), max(time.Until(deadline), replyWait))
 	defer cancel()
 	if err := server.Shutdown(closing); err != nil {

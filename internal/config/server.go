@@ -14,7 +14,7 @@ type Server struct {
 	AllowUnauthenticated bool     `key:"allow_unauthenticated" default:"false" help:"Allows listening beyond loopback without tokens, under any address and under private names such as a container's."`
 	AllowedHosts         []string `key:"allowed_hosts" as:"hosts" help:"Names that a server without tokens answers under, besides loopback and that of server.public_url."`
 	PublicURL            string   `key:"public_url" as:"url" help:"The address that clients use, with any path prefix, for the URLs in replies behind a proxy. Empty takes it from each request."`
-	ShutdownGrace        Seconds  `key:"shutdown_grace_s" default:"25" help:"How long running requests may take to finish after SIGTERM."`
+	ShutdownGrace        Seconds  `key:"shutdown_grace_s" default:"25" help:"How long the server may take to stop after SIGTERM. Running requests get all but the last 3 s, and at least half."`
 	ReadStall            Seconds  `key:"read_stall_s" default:"30" min:"0.01" help:"How long a client may send or accept nothing before it is dropped."`
 	MaxConnections       int      `key:"max_connections" default:"512" min:"1" help:"Open connections. Further ones wait to be accepted. Half may be callers that wait under mistral.wait_s."`
 }

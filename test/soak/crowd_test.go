@@ -117,6 +117,13 @@ func crowd(t *testing.T, server *harness.Server, all []errand) float64 {
 func TestCrowd(t *testing.T) {
 	all := errands(t)
 	t.Run("in 512 MiB", func(t *testing.T) { crowd(t, confine(t, 512, nil).Server, all) })
+	t.Run("in 512 MiB among the slow", func(t *testing.T) {
+		if testing.Short() { // its page timeout is too short for giants
+			slowCrowd(t, slices.Repeat([]errand{batch(1), accounted("a scan", scan(1, 1, 2, 200))}, 4))
+		} else {
+			slowCrowd(t, all)
+		}
+	})
 	t.Run("in 2 GiB against no limit", func(t *testing.T) {
 		benchmark(t)
 		var limited, unlimited float64

@@ -132,6 +132,7 @@ paths:
                       description: A page record, as format=ndjson has it.
                       required: [index, text, width, height, lines, regions, tables]
                   next: {type: integer, description: The from of the next call.}
+        "429": {$ref: "#/components/responses/Overloaded"}
         default: {$ref: "#/components/responses/Error"}
 
   /v1/jobs/{id}/pages/{index}/image:
