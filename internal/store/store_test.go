@@ -174,7 +174,7 @@ func TestReplicas(t *testing.T) {
 	signature, err := replicas[1].Sign(ctx, "ann", file.ID, until)
 	require.NoError(t, err)
 	fetch := func() error {
-		_, content, err := replicas[2].OpenSigned(ctx, file.ID, until, signature)
+		_, content, err := replicas[2].OpenSigned(ctx, file.ID, until, signature, isAnn)
 		if err == nil {
 			assert.Equal(t, "scan", string(readAll(t, content)))
 		}
