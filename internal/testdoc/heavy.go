@@ -29,12 +29,11 @@ type Report struct {
 // ReportLine is the text of a Report's page.
 func ReportLine(index int) string { return fmt.Sprintf("The quick brown fox jumps on page %d", index) }
 
-const plainFont = "/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>>>"
-
 // PDF is the report's file.
 func (r Report) PDF() []byte {
 	var file bytes.Buffer
 	w := pdffile.NewWriter(&file)
+	plainFont := fmt.Sprintf("/Font<</F %v>>", w.Add("<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>"))
 	tree, resources := w.Reserve(), w.Add("<<%s/ExtGState<</Faint<</ca 0.5>>>>>>", plainFont)
 	appearance := func(text string) string {
 		return fmt.Sprintf("/AP<</N %v>>", w.AddDeflated(fmt.Sprintf("/Subtype/Form/BBox[0 0 200 12]/Resources<<%s>>", plainFont),

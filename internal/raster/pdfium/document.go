@@ -77,6 +77,12 @@ func (d *Document) Suspend() (held int64, ok bool) {
 	if d.mem.size > addressSpace/4 {
 		return 0, false
 	}
+	// Where pages share their resources, flattening one takes longer for each that went before.
+	// Opening anew costs about as much, for each page of the document, as this many of those steps.
+	const stepsPerPage = 50
+	if n := len(d.flattened); n*n > stepsPerPage*max(d.Pages(), 4*stepsPerPage) {
+		return 0, false
+	}
 	d.trim()
 	return d.mem.held(), d.Err() == nil
 }
