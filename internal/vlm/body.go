@@ -4,60 +4,37 @@ import (
 	"bytes"
 	"crypto/rand"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 )
 
-// body keeps images out of the JSON that the SDK builds in memory. The SDK sees a
-// marker for each one, which is replaced by the image as the request is sent.
-type body struct {
-	parts  []Part
-	marker string // random, so that no prompt can hold it
-}
-
-func newBody(parts []Part) body { return body{parts: parts, marker: rand.Text()} }
-
-func (b body) message() openai.ChatCompletionMessageParamUnion {
-	if len(b.parts) == 1 && b.parts[0].image == nil {
-		return openai.UserMessage(b.parts[0].text) // text-only servers may not take a list
+// newBody gives the JSON of a call, and its length. What is built in memory has a
+// marker for each image, which is replaced by the image as the body is read.
+func newBody(req Request, soFar string, use feature) (io.Reader, int64, error) {
+	marker := rand.Text() // random, so that no prompt can hold it
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(newChatRequest(req, soFar, use, marker)); err != nil {
+		return nil, 0, fmt.Errorf("encode request: %w", err)
 	}
-	content := make([]openai.ChatCompletionContentPartUnionParam, len(b.parts))
-	for i, part := range b.parts {
-		if part.image == nil {
-			content[i] = openai.TextContentPart(part.text)
-			continue
-		}
-		content[i] = openai.ImageContentPart(openai.ChatCompletionContentPartImageImageURLParam{
-			URL: "data:" + part.mediaType + ";base64," + b.marker,
-		})
-	}
-	return openai.UserMessage(content)
-}
 
-func (b body) spliceImages(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-	rest, err := io.ReadAll(req.Body)
-	if err != nil {
-		return nil, fmt.Errorf("read request: %w", err)
-	}
+	rest := bytes.TrimSpace(encoded.Bytes())
+	length := int64(len(rest))
 	var pieces []io.Reader
-	for _, part := range b.parts {
+	for _, part := range req.Parts {
 		if part.image == nil {
 			continue
 		}
-		before, after, _ := bytes.Cut(rest, []byte(b.marker))
+		before, after, _ := bytes.Cut(rest, []byte(marker))
 		size := part.image.Size()
 		pieces = append(pieces, bytes.NewReader(before), &base64Reader{source: io.NewSectionReader(part.image, 0, size)})
-		req.ContentLength += int64(base64.StdEncoding.EncodedLen(int(size)) - len(b.marker))
+		length += int64(base64.StdEncoding.EncodedLen(int(size)) - len(marker))
 		rest = after
 	}
-	req.Body = io.NopCloser(io.MultiReader(append(pieces, bytes.NewReader(rest))...))
-	req.GetBody = nil // it would send the markers
-	return next(req)
+	return io.MultiReader(append(pieces, bytes.NewReader(rest))...), length, nil
 }
 
 // base64Reader encodes as it is read. The standard encoder is a Writer, which would need a goroutine.

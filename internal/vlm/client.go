@@ -8,9 +8,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
-
 	"quire/internal/document"
 )
 
@@ -23,10 +20,9 @@ const (
 
 // Client calls one model server. It is safe for concurrent use.
 type Client struct {
-	opts      Options
-	transport *http.Transport
-	chat      openai.ChatCompletionService
-	refused   atomic.Uint32 // the features that this server turned out not to have
+	opts    Options
+	http    *http.Client
+	refused atomic.Uint32 // the features that this server turned out not to have
 }
 
 // New makes a client. It does not contact the server.
@@ -34,25 +30,15 @@ func New(opts Options) *Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 16
 	transport.MaxResponseHeaderBytes = 64 << 10
-	base := strings.TrimSuffix(strings.TrimRight(opts.URL, "/"), "/v1") + "/v1/"
-	settings := []option.RequestOption{
-		option.WithBaseURL(base),
-		option.WithMaxRetries(0), // the SDK would send a page again after a timeout
-		option.WithHTTPClient(&http.Client{
-			Transport: transport,
-			// Documents go to the server that was configured, and nowhere else.
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		}),
-	}
-	if opts.APIKey != "" {
-		settings = append(settings, option.WithAPIKey(opts.APIKey))
-	}
-	// Unlike openai.NewClient, the service by itself reads no OPENAI_* variable.
-	return &Client{opts: opts, transport: transport, chat: openai.NewChatCompletionService(settings...)}
+	return &Client{opts: opts, http: &http.Client{
+		Transport: transport,
+		// Documents go to the server that was configured, and nowhere else.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
 }
 
 // Close drops the client's idle connections.
-func (c *Client) Close() { c.transport.CloseIdleConnections() }
+func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 // Complete asks the model, and resumes a reply that reaches its cap. Failures are
 // CodeModelBusy for overload, CodeEngineUnavailable for a server that cannot be

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptrace"
+	"net/url"
+	"strings"
 	"sync/atomic"
 	"time"
-
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
-	"github.com/openai/openai-go/v3/shared"
 
 	"quire/internal/document"
 )
@@ -62,7 +60,7 @@ func (c *Client) exchange(ctx context.Context, req Request, soFar string) (*segm
 			return nil, c.stalled(ctx)
 		case !answered && reused && retries < maxRetries:
 			// A keep-alive socket that the server has closed says nothing about the server.
-			c.transport.CloseIdleConnections()
+			c.http.CloseIdleConnections()
 			retries++
 		case !answered:
 			return nil, document.Errorf(document.CodeEngineUnavailable, "the model server cannot be reached").Because(err)
@@ -92,45 +90,40 @@ func (c *Client) send(ctx context.Context, req Request, soFar string, use featur
 		GotConn: func(info httptrace.GotConnInfo) { reused.Store(info.Reused) },
 	})
 
-	var response *http.Response
-	body := newBody(req.Parts)
-	params := openai.ChatCompletionNewParams{
-		Model:    req.Model,
-		Messages: []openai.ChatCompletionMessageParamUnion{body.message()},
+	post, err := c.newPost(ctx, req, soFar, use)
+	if err != nil {
+		return nil, false, err
 	}
-	extra := map[string]any{}
-	if use&maxTokensField != 0 {
-		params.MaxTokens = openai.Int(int64(req.MaxTokens))
-	} else {
-		params.MaxCompletionTokens = openai.Int(int64(req.MaxTokens))
+	response, err := c.http.Do(post)
+	if err == nil && response.StatusCode >= http.StatusMultipleChoices {
+		defer response.Body.Close()
+		return nil, reused.Load(), c.readRefusal(response)
 	}
-	if use&sampling != 0 {
-		params.Temperature = openai.Float(req.Temperature)
-		if req.TopP > 0 {
-			params.TopP = openai.Float(req.TopP)
-		}
-	}
-	if use&streaming != 0 {
-		params.StreamOptions.IncludeUsage = openai.Bool(true)
-		extra["stream"] = true
-	}
-	if use&logprobs != 0 {
-		params.Logprobs = openai.Bool(true)
-	}
-	if soFar != "" {
-		params.Messages = append(params.Messages, openai.AssistantMessage(soFar))
-		extra["continue_final_message"], extra["add_generation_prompt"] = true, false
-	} else if use&responseFormat != 0 { // in a continuation the grammar would open a second object
-		params.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
-			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: "reply", Schema: req.Schema},
-		}
-	}
-	params.SetExtraFields(extra)
-
-	// The reply is taken raw, since a server may stream or not, whatever it was asked.
-	_, err := c.chat.New(ctx, params,
-		option.WithHeader(TaskHeader, req.Task),
-		option.WithMiddleware(c.refuseErrorStatus, body.spliceImages),
-		option.WithResponseBodyInto(&response))
 	return response, reused.Load(), err
+}
+
+func (c *Client) newPost(ctx context.Context, req Request, soFar string, use feature) (*http.Request, error) {
+	base, err := url.Parse(strings.TrimSuffix(strings.TrimRight(c.opts.URL, "/"), "/v1") + "/v1/")
+	if err != nil {
+		return nil, errors.New("its URL is not valid") // err quotes it, with any password
+	}
+	base.Path = strings.TrimSuffix(base.Path, "/") + "/" // a URL with a query may lack it
+	endpoint := base.ResolveReference(&url.URL{Path: "chat/completions"})
+	body, length, err := newBody(req, soFar, use)
+	if err != nil {
+		return nil, err
+	}
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint.String(), body)
+	if err != nil {
+		return nil, err
+	}
+	post.ContentLength = length // not every server takes a chunked body
+	post.Header.Set("Content-Type", "application/json")
+	post.Header.Set("Accept", "application/json")
+	post.Header.Set("User-Agent", "quire")
+	post.Header.Set(TaskHeader, req.Task)
+	if c.opts.APIKey != "" {
+		post.Header.Set("Authorization", "Bearer "+c.opts.APIKey)
+	}
+	return post, nil
 }

@@ -31,8 +31,7 @@ func (s *segment) append(next *segment) {
 	s.capped, s.looping = next.capped, next.looping
 }
 
-// message is a streamed chunk or a whole completion. The SDK's own types accept
-// fields of the wrong type in silence, and keep a copy of every field's JSON.
+// message is a streamed chunk or a whole completion.
 type message struct {
 	Choices []struct {
 		Delta, Message struct{ Content string }
@@ -108,7 +107,7 @@ func (r *receiver) readWhole(body io.Reader) error {
 	return r.take(data)
 }
 
-// readStream decodes the events itself. The SDK's decoder drops the "error:" field, in which
+// readStream decodes server-sent events. It also reads the non-standard "error:" field, in which
 // llama.cpp up to September 2025 reports a failure before it ends the stream as if all were well.
 func (r *receiver) readStream(body *boundedReader) error {
 	lines := bufio.NewScanner(body)

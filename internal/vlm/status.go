@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/openai/openai-go/v3/option"
-
 	"quire/internal/document"
 )
 
@@ -37,16 +35,10 @@ type statusError struct {
 
 func (e *statusError) Error() string { return fmt.Sprintf("status %d: %s", e.status, e.body) }
 
-// refuseErrorStatus gets to an error reply before the SDK does, which would read it without limit.
-func (c *Client) refuseErrorStatus(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-	response, err := next(req)
-	if err != nil || response.StatusCode < http.StatusMultipleChoices {
-		return response, err
-	}
-	defer response.Body.Close()
+func (c *Client) readRefusal(response *http.Response) error {
 	said, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10)) // the status is what matters
 	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31)
-	return nil, &statusError{
+	return &statusError{
 		status: response.StatusCode, body: c.fitForLog(string(said)),
 		retryAfter: min(time.Duration(seconds)*time.Second, longestRetry),
 	}

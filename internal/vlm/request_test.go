@@ -1,0 +1,67 @@
+package vlm_test
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"quire/internal/vlm"
+	"quire/internal/vlm/vlmtest"
+)
+
+func TestWhatAServerReceives(t *testing.T) {
+	bodies := make(chan string, 2)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		bodies <- string(body)
+		assert.Equal(t, "POST /a%2Fb/v1/chat/completions", r.Method+" "+r.RequestURI)
+		assert.Equal(t, http.Header{
+			"Accept": {"application/json"}, "Accept-Encoding": {"gzip"}, "Authorization": {"Bearer secret"},
+			"Content-Length": {strconv.Itoa(len(body))}, "Content-Type": {"application/json"},
+			"User-Agent": {"quire"}, vlm.TaskHeader: {"ocr.test"},
+		}, r.Header)
+		_, _ = io.WriteString(w, `{"choices":[{"message":{"content":"half"},"finish_reason":"length"}]}`)
+	}))
+	defer server.Close()
+	req := question()
+	req.Parts = []vlm.Part{imageOf([]byte("abcd")), vlm.Text("<é>")}
+	req.TopP, req.MaxContinuations, req.Schema = 0.9, 1, json.RawMessage(`{"z":1,"a":2}`)
+	ask(t, vlmtest.New(t, nil).Client(t, func(o *vlm.Options) { o.URL, o.APIKey = server.URL+"/a%2Fb", "secret" }), req)
+
+	const (
+		user = `{"role":"user","content":[
+			{"type":"image_url","image_url":{"url":"data:image/png;base64,YWJjZA=="}},{"type":"text","text":"<é>"}]}`
+		common = `"model":"m","max_tokens":500,"temperature":0,"top_p":0.9,"logprobs":true,
+			"stream":true,"stream_options":{"include_usage":true}`
+	)
+	require.Len(t, bodies, 2)
+	first := <-bodies
+	assert.JSONEq(t, `{"messages":[`+user+`],`+common+`,
+		"response_format":{"type":"json_schema","json_schema":{"name":"reply","schema":{"z":1,"a":2}}}}`, first)
+	assert.Contains(t, first, `{"z":1,"a":2}`, "a model writes fields in the schema's order")
+	assert.JSONEq(t, `{"messages":[`+user+`,{"role":"assistant","content":"half"}],`+common+`,
+		"continue_final_message":true,"add_generation_prompt":false}`, <-bodies)
+}
+
+func TestAPasswordInTheURLIsSentAndNeverQuoted(t *testing.T) {
+	server := vlmtest.New(t, vlmtest.Always(answer{Text: "ok"}))
+	clientAt := func(path string) *vlm.Client {
+		return server.Client(t, func(o *vlm.Options) { o.URL = strings.Replace(o.URL, "//", "//me:hunter2@", 1) + path })
+	}
+	ask(t, clientAt(""), question())
+	assert.Equal(t, "Basic bWU6aHVudGVyMg==", server.Calls()[0].Header.Get("Authorization"))
+
+	server.Close()
+	for _, path := range []string{"", "/%zz"} {
+		_, err := clientAt(path).Complete(t.Context(), question())
+		require.ErrorContains(t, err, "cannot be reached")
+		assert.NotContains(t, err.Error(), "hunter2")
+	}
+}
