@@ -9,9 +9,6 @@ import (
 	"strings"
 
 	"github.com/containerd/cgroups/v3"
-	"github.com/containerd/cgroups/v3/cgroup1"
-	stats1 "github.com/containerd/cgroups/v3/cgroup1/stats"
-	"github.com/containerd/cgroups/v3/cgroup2"
 	"github.com/prometheus/procfs"
 )
 
@@ -63,41 +60,46 @@ func ancestry(root string, proc procfs.FS, controller string) []group {
 // drop. Clean page cache is left out, active or not: a spool that has been read
 // back would otherwise make a healthy server look full.
 func (g group) memory() (limit, used int64) {
-	var rawLimit, usage, cache, dirty uint64
+	stat := map[string]int64{}
+	for line := range strings.Lines(g.read("memory.stat")) {
+		name, value, _ := strings.Cut(line, " ")
+		stat[name] = byteCount(value)
+	}
+	if len(stat) == 0 {
+		return 0, 0
+	}
+	var usage, cache, dirty int64
 	if g.unified {
-		manager, err := cgroup2.Load("/", cgroup2.WithMountpoint(g.dir))
-		if err != nil {
-			return 0, 0
-		}
-		metrics, _ := manager.StatFiltered(cgroup2.StatMemory) // a failure reads as zeros
-		m := metrics.GetMemory()
-		rawLimit, usage = m.GetUsageLimit(), m.GetUsage()
-		cache, dirty = m.GetActiveFile()+m.GetInactiveFile(), m.GetFileDirty()+m.GetFileWriteback()
+		limit, usage = byteCount(g.read("memory.max")), byteCount(g.read("memory.current"))
+		cache, dirty = stat["active_file"]+stat["inactive_file"], stat["file_dirty"]+stat["file_writeback"]
 	} else {
-		var metrics stats1.Metrics
-		// The library appends "memory" to the root, which ".." takes off again.
-		controller := cgroup1.NewMemory(g.dir, cgroup1.IgnoreModules("memsw", "kmem", "kmem.tcp"))
-		_ = controller.Stat("..", &metrics) // what it read before a failure is still good
-		m := metrics.GetMemory()
-		rawLimit, usage = m.GetHierarchicalMemoryLimit(), m.GetUsage().GetUsage()
-		cache, dirty = m.GetTotalActiveFile()+m.GetTotalInactiveFile(), m.GetTotalDirty()+m.GetTotalWriteback()
+		limit, usage = stat["hierarchical_memory_limit"], byteCount(g.read("memory.usage_in_bytes"))
+		cache, dirty = stat["total_active_file"]+stat["total_inactive_file"], stat["total_dirty"]+stat["total_writeback"]
 	}
-	if rawLimit >= noLimit {
-		rawLimit = 0
+	return limit, max(0, usage-cache+dirty)
+}
+
+// read gives the text of one of the group's files, which is empty if the group lacks that controller.
+// The cgroups library's readers would bring eBPF, D-Bus and systemd clients into the build.
+func (g group) read(name string) string {
+	text, _ := os.ReadFile(filepath.Join(g.dir, name))
+	return string(text)
+}
+
+// byteCount is 0 for what is no real amount, such as v2's "max".
+func byteCount(text string) int64 {
+	n, err := strconv.ParseUint(strings.TrimSpace(text), 10, 64)
+	if err != nil || n >= noLimit {
+		return 0
 	}
-	return int64(rawLimit), max(0, int64(usage)-int64(cache)+int64(dirty))
+	return int64(n)
 }
 
 // cpuQuota is the number of cores that the group may keep busy, or 0 for no limit.
-// The cgroups library does not read it.
 func (g group) cpuQuota() float64 {
-	read := func(name string) []string {
-		text, _ := os.ReadFile(filepath.Join(g.dir, name)) // no file, no quota
-		return strings.Fields(string(text))
-	}
-	fields := read("cpu.max")
+	fields := strings.Fields(g.read("cpu.max"))
 	if !g.unified {
-		fields = append(read("cpu.cfs_quota_us"), read("cpu.cfs_period_us")...)
+		fields = strings.Fields(g.read("cpu.cfs_quota_us") + " " + g.read("cpu.cfs_period_us"))
 	}
 	if len(fields) != 2 {
 		return 0

@@ -27,12 +27,12 @@ func v1Mounts(root string) string {
 		"32 20 0:28 " + root + " /sys/fs/cgroup/cpu,cpuacct rw - cgroup cgroup rw,cpu,cpuacct\n"
 }
 
-// Each level has 30 MiB of page cache, of which 5 are dirty.
+// Each level has 30 MiB of page cache, of which 5 are dirty or being written.
 func v1Level(dir string, hierarchicalLimit, usageMiB int64) files {
 	dir = "sys/fs/cgroup/memory/" + dir + "/memory."
 	return files{
-		dir + "stat": fmt.Sprintf("hierarchical_memory_limit %d\ntotal_inactive_file %d\ntotal_active_file %d\ntotal_dirty %d\n",
-			hierarchicalLimit, 20*mib, 10*mib, 5*mib),
+		dir + "stat": fmt.Sprintf("hierarchical_memory_limit %d\ntotal_inactive_file %d\ntotal_active_file %d\ntotal_dirty %d\ntotal_writeback %d\n",
+			hierarchicalLimit, 20*mib, 10*mib, 3*mib, 2*mib),
 		dir + "oom_control":    "oom_kill 0\n",
 		dir + "usage_in_bytes": fmt.Sprintln(usageMiB * mib),
 	}
@@ -41,7 +41,7 @@ func v1Level(dir string, hierarchicalLimit, usageMiB int64) files {
 func v2Level(dir string, limit any, usageMiB int64) files {
 	dir = "sys/fs/cgroup/" + dir + "/memory."
 	return files{
-		dir + "stat":    fmt.Sprintf("inactive_file %d\nactive_file %d\nfile_dirty %d\n", 20*mib, 10*mib, 5*mib),
+		dir + "stat":    fmt.Sprintf("inactive_file %d\nactive_file %d\nfile_dirty %d\nfile_writeback %d\n", 20*mib, 10*mib, 3*mib, 2*mib),
 		dir + "max":     fmt.Sprintln(limit),
 		dir + "current": fmt.Sprintln(usageMiB * mib),
 	}
@@ -126,6 +126,19 @@ func TestReadHost(t *testing.T) {
 			assert.Equal(t, cores, host.Cores)
 		})
 	}
+}
+
+func FuzzCgroupMemory(f *testing.F) {
+	f.Add("active_file 10\nfile_dirty 3\n", "536870912\n", "4096\n")
+	f.Add("active_file\n\nfile_dirty -1 2", "18446744073709551615", "x")
+	f.Add("", "-5", "-5")
+	f.Fuzz(func(t *testing.T, stat, limit, usage string) {
+		const dir = "sys/fs/cgroup/memory."
+		host := hostFrom(t, self("0::/\n", v2Mount), files{dir + "stat": stat, dir + "max": limit, dir + "current": usage})
+		assert.GreaterOrEqual(t, host.CgroupLimit, int64(0))
+		assert.Less(t, host.CgroupLimit, int64(1<<62))
+		assert.GreaterOrEqual(t, host.CgroupUse(), int64(0))
+	})
 }
 
 func TestLimit(t *testing.T) {
