@@ -16,8 +16,9 @@ const (
 	maxBlots = 80_000
 )
 
-// minDPI is the least stated resolution that is believed. Cameras and screenshots say 72 or 96.
-const minDPI = 100
+// minDPI is the least resolution that Tesseract's own program believes. Its estimate is often
+// higher, and then it takes small print for specks.
+const minDPI = 70
 
 // picture is a grey copy of a page, perhaps scaled and turned.
 type picture struct {
@@ -38,7 +39,7 @@ func newPicture(page *pixels.Image, dpi float64) picture {
 		float64(page.Width) / float64(grey.Width), 0, 0, float64(page.Height) / float64(grey.Height), 0, 0,
 	}}
 	if dpi >= minDPI {
-		p.dpi = dpi * scale
+		p.dpi = max(dpi*scale, minDPI)
 	}
 	return p
 }

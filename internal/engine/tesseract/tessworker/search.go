@@ -25,9 +25,10 @@ const (
 	minScriptConf = 1
 	// fewLetters is a page too short for that model, and cheap to read every way.
 	fewLetters = 200
-	// Letters that are less than smallPitch pixels apart are read again at goodPitch, unless they score cleanConf.
+	// A reading below this may gain from being made again at another size or tilt.
+	cleanConf = 0.95
+	// Letters that are less than smallPitch pixels apart are read again at goodPitch.
 	smallPitch, goodPitch = 10, 15
-	cleanConf             = 0.93
 )
 
 // reading is one attempt at a page.
@@ -73,8 +74,8 @@ func (s *search) run() (*document.Page, error) {
 	if s.err == nil && s.best.letters > 0 && s.best.conf < sureConf {
 		s.reconsider()
 	}
-	if s.best.tilt != 0 && s.best.conf < sureConf { // the tilt may be that of only a part of the page
-		s.keepBetter(s.read(s.picture, reading{turn: s.best.turn, models: s.best.models, asIs: true}))
+	if s.best.tilt != 0 && s.best.conf < cleanConf { // levelling blurs a little, and may suit only a part of the page
+		s.combine(s.read(s.picture, reading{turn: s.best.turn, models: s.best.models, asIs: true}))
 	}
 	if page.Degraded = s.flaw(); page.Degraded == document.DegradedScript && s.foreign() {
 		page.SetMeta("script", s.found.script)
@@ -99,18 +100,32 @@ func (s *search) tryEnlarged() {
 	}
 	if pitch := s.best.pitch() / s.picture.toPage[0]; pitch < smallPitch {
 		large, ok := s.picture.enlarged(goodPitch / pitch)
-		if ok && s.keepBetter(s.read(large, reading{models: s.args.Models})) {
+		if ok && s.combine(s.read(large, reading{models: s.args.Models})) {
 			s.picture, s.small = large, true
 		}
 	}
 }
 
-// keepBetter chooses between two readings of the same turn and models.
-func (s *search) keepBetter(r reading) bool {
-	better := r.merit > s.best.merit
-	if better {
-		s.best = r
+// combine keeps the better of two readings of the same turn and models, and reports whether that is the new one.
+// Layout analysis may take any part of a page for a picture, so the other's lines fill the places that it left out.
+func (s *search) combine(other reading) (better bool) {
+	if better = other.merit > s.best.merit; better {
+		s.best, other = other, s.best
 	}
+	taken := make([]document.Box, len(s.best.lines))
+	for i, line := range s.best.lines {
+		taken[i] = line.Quad.Box()
+	}
+	isTaken := func(word document.Word) bool {
+		box := word.Quad.Box()
+		return slices.ContainsFunc(taken, func(line document.Box) bool { return 4*line.Intersect(box).Area() > box.Area() })
+	}
+	for _, line := range other.lines {
+		if line.Conf >= noiseConf && !slices.ContainsFunc(line.Words, isTaken) {
+			s.best.lines = append(s.best.lines, line)
+		}
+	}
+	s.best.score()
 	return better
 }
 
@@ -195,13 +210,18 @@ func (s *search) read(picture picture, r reading) reading {
 		r.lines, s.err = s.session.recognise(picture, r.models, segmentBlock)
 		r.lines = slices.DeleteFunc(r.lines, func(l document.Line) bool { return l.Conf < poorConf })
 	}
+	r.score()
+	return r
+}
+
+func (r *reading) score() {
+	r.letters, r.conf, r.merit = 0, 0, 0
 	for _, line := range r.lines {
 		for _, word := range line.Words {
 			r.count(word)
 		}
 	}
 	r.conf /= float64(max(r.letters, 1))
-	return r
 }
 
 func (r *reading) count(word document.Word) {

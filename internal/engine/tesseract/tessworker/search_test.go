@@ -7,7 +7,28 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/engine/tesseract/protocol"
+	"quire/internal/pixels"
 )
+
+func TestTwoReadingsFillEachOthersGaps(t *testing.T) {
+	at := func(y float64, text string, conf float64) document.Line {
+		quad := document.Box{0, y, 100, y + 10}.Quad()
+		return document.Line{Text: text, Quad: quad, Conf: conf, Words: []document.Word{{Text: text, Quad: quad, Conf: conf}}}
+	}
+	s := search{best: reading{lines: []document.Line{at(1, "lnvoice", 0.6), at(20, "Total", 0.7), at(40, "xq", 0.2)}}}
+	second := reading{lines: []document.Line{at(0, "Invoice", 0.95)}}
+	s.best.score()
+	second.score()
+	assert.True(t, s.combine(second))
+	assert.Equal(t, []document.Line{at(0, "Invoice", 0.95), at(20, "Total", 0.7)}, s.best.lines)
+	assert.Equal(t, len("InvoiceTotal"), s.best.letters)
+}
+
+func TestAScreenshotsResolutionIsPassedOn(t *testing.T) {
+	page := pixels.New(pixels.Shape{Width: 8, Height: 8, Channels: pixels.Grey})
+	assert.InDelta(t, 96, newPicture(page, 96).dpi, 0)
+	assert.Zero(t, newPicture(page, 1).dpi)
+}
 
 func TestABadCopyIsToldFromAnotherScript(t *testing.T) {
 	for name, c := range map[string]struct {
