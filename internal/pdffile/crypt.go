@@ -6,7 +6,7 @@ import (
 	"crypto/cipher"
 	"crypto/md5"
 	"crypto/rand"
-	"crypto/rc4" //nolint:staticcheck // an update must use the cipher that its file has
+	"crypto/rc4"
 	"slices"
 	"strconv"
 )
