@@ -165,3 +165,10 @@ func FuzzUnwrap(f *testing.F) {
 		require.Less(t, out.Len(), len(data))
 	})
 }
+
+func TestATreeThatClaimsTooManyPagesIsNotCutToFit(t *testing.T) {
+	const mostThatOpen = 100_000
+	salvage, err := repair.Scan(file(objects("<</Type/Pages/Count 2000000000/Kids[2 0 R 9 0 R]>>", "<</Type/Page/Parent 1 0 R>>")), limit)
+	require.NoError(t, err)
+	assert.Len(t, salvage.Lost(), mostThatOpen+1)
+}
