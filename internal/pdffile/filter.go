@@ -14,6 +14,7 @@ import (
 )
 
 // Data is a stream's decoded data. It knows the filters that content and tables use, and none for images.
+// If the last filter's data breaks off, what it gave comes with the error.
 func (r *Reader) Data(stream *Stream) ([]byte, error) {
 	return r.decode(stream, r.Array(stream.Dict["/Filter"]))
 }
@@ -67,10 +68,10 @@ func (r *Reader) decode(stream *Stream, filters Array) ([]byte, error) {
 	}
 	parameters := r.Array(stream.Dict["/DecodeParms"])
 	for i, filter := range filters {
-		if err == nil {
-			data, err = r.unpack(r.Resolve(filter), data)
+		if err != nil {
+			return nil, err
 		}
-		if err == nil && i < len(parameters) {
+		if data, err = r.unpack(r.Resolve(filter), data); err == nil && i < len(parameters) {
 			data, err = r.unpredict(r.Dict(parameters[i]), data)
 		}
 	}
@@ -98,7 +99,7 @@ func (r *Reader) readAll(in io.Reader) ([]byte, error) {
 	case int64(len(data)) == r.limit:
 		return nil, ErrMemory
 	case err != nil:
-		return nil, errors.Join(ErrMalformed, err)
+		return data, errors.Join(ErrMalformed, err)
 	default:
 		return data, nil
 	}

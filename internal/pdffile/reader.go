@@ -163,6 +163,11 @@ func (r *Reader) objectAt(offset int64) (number int, value any) {
 		return int(id), value
 	}
 	l.Pos += int64(len("stream"))
+	keywordEnd := l.Pos
+	// Some programs put blanks before the end of the line.
+	if l.SkipWhile(func(c byte) bool { return c == ' ' || c == '\t' }); !l.Has(l.Pos, "\r") && !l.Has(l.Pos, "\n") {
+		l.Pos = keywordEnd
+	}
 	for _, lineEnd := range []string{"\r", "\n"} {
 		if l.Has(l.Pos, lineEnd) {
 			l.Pos++

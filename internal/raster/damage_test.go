@@ -6,9 +6,11 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"math/big"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -46,6 +48,35 @@ func deflate(t *testing.T, end bool, parts ...string) []byte {
 	return out.Bytes()
 }
 
+// lzwWithoutEnd clears the table before each byte, so that every code has nine bits.
+func lzwWithoutEnd(text string) []byte {
+	const clearTable, pairBits = 256, 18
+	packed := new(big.Int)
+	for _, c := range []byte(text) {
+		packed.Lsh(packed, pairBits).Or(packed, big.NewInt(clearTable<<9|int64(c)))
+	}
+	return packed.Lsh(packed, uint(-pairBits*len(text)&7)).Bytes()
+}
+
+func TestCarelessStreamsAreNotDamage(t *testing.T) {
+	r, words := start(t, Options{}), show(20, 580, "Title")
+	s := newSheet(300, 600)
+	s.entries = fmt.Sprintf("/Contents[%v %v]", s.raw("", []byte("q "+words+strings.Repeat("\x00", 200))), s.raw("", []byte("Q")))
+	padded := s.draw(t)
+
+	s = newSheet(300, 600)
+	s.entries = "/Contents " + s.raw("/Filter/FlateDecode/Room/XX", deflate(t, true, words)).String()
+	// The file keeps its length, and so its table.
+	blanks := regexp.MustCompile(`/Room/XX(.*\nstream)\n`).ReplaceAll(s.draw(t), []byte("/Room/X$1 \n"))
+	require.Contains(t, string(blanks), "stream \n")
+
+	for name, pdf := range map[string][]byte{"padding before another stream": padded, "a blank after the keyword": blanks} {
+		layer := text(t, open(t, r, pdf), 0)
+		assert.Equal(t, []string{"Title"}, texts(layer), name)
+		assert.Empty(t, layer.Unread, name)
+	}
+}
+
 func TestContentThatBreaksOffIsReported(t *testing.T) {
 	var lines []string
 	for i := range 40 {
@@ -54,7 +85,7 @@ func TestContentThatBreaksOffIsReported(t *testing.T) {
 	top, rest := strings.Join(lines[:20], ""), strings.Join(lines[20:], "")
 	sound, front := deflate(t, true, top, rest), deflate(t, false, top)
 	wrongSum := func(data []byte) []byte { return slices.Concat(data[:len(data)-4], []byte("sum!")) }
-	const flate = "/Filter/FlateDecode"
+	const flate, lzw = "/Filter/FlateDecode", "/Filter/LZWDecode"
 	r := start(t, Options{})
 	for name, c := range map[string]struct {
 		filter string
@@ -65,6 +96,12 @@ func TestContentThatBreaksOffIsReported(t *testing.T) {
 		"no checksum":           {flate, sound[:len(sound)-4], ""},
 		"a wrong checksum":      {flate, wrongSum(sound), ""},
 		"flushed but not ended": {flate, front, ""},
+		"flushed and padded":    {flate, slices.Concat(front, make([]byte, 15)), ""},
+		"padded":                {flate, slices.Concat(sound, make([]byte, 200)), ""},
+		"no predictor":          {flate + "/DecodeParms<</Predictor 1>>", front, ""},
+		"LZW with no end code":  {lzw, lzwWithoutEnd(top), ""},
+		"cut LZW":               {lzw, lzwWithoutEnd(top + rest[:28]), integrity.Content},
+		"wiped to the end":      {"", []byte(top + "BT" + strings.Repeat("\x00", 200)), integrity.Content},
 		"no last ET":            {"", []byte(top + "BT"), ""},
 		"a comment at the end":  {"", []byte(top + "% (the end"), ""},
 		"an inline image":       {"", []byte(top + "BI /W 40/H 1/BPC 8/CS/G ID " + strings.Repeat("(\xff", 20) + " EI"), ""},
@@ -90,6 +127,20 @@ func TestContentThatBreaksOffIsReported(t *testing.T) {
 		s.xobjects += "/Unused " + s.raw("/Subtype/Form/BBox[0 0 1 1]", []byte("(cut")).String()
 		locked := qpdf(t, s.draw(t, "/Form Do"), "--stream-data=preserve", "--object-streams=generate", "--encrypt", "", "owner", "256")
 		assert.EqualValues(t, c.want, text(t, open(t, r, locked), 0).Unread, "%s, in a form of a locked file", name)
+	}
+}
+
+func TestAScanWithACutMaskOrTwoFiltersIsReported(t *testing.T) {
+	const size = "/Subtype/Image/Width 256/Height 256" + grey8
+	r, pix := start(t, Options{}), ruled(256, 256)
+	sound := deflate(t, true, string(pix))
+	for want, data := range map[integrity.Damage][]byte{"": sound, integrity.Image: sound[:len(sound)/2]} {
+		masked, twice := newSheet(256, 256), newSheet(256, 256)
+		masked.image(256, 256, grey8+"/SMask "+masked.raw(size+"/Filter/FlateDecode", data).String(), make([]byte, len(pix)))
+		twice.xobjects = "/Im " + twice.raw(size+"/Filter[/FlateDecode/FlateDecode]", deflate(t, true, string(data))).String()
+		for name, s := range map[string]*sheet{"a mask": masked, "two filters": twice} {
+			assert.EqualValues(t, want, render(t, open(t, r, s.draw(t, s.fill())), 0, Target{DPI: 72}).Damage, name)
+		}
 	}
 }
 
@@ -171,5 +222,8 @@ func TestACutImageIsReported(t *testing.T) {
 			doc := open(t, r, s.draw(t, show(20, 580, "Title"), "99 0 0 99 0 0 cm /Im Do"))
 			assert.EqualValues(t, want, text(t, doc, 0).Unread, "%s, as the mask of a picture", name)
 		}
+		s := newSheet(600, 600)
+		s.xobjects = "/Im " + s.raw(size+c.entries, slices.Concat(c.data, make([]byte, 500))).String()
+		assert.Empty(t, text(t, open(t, r, s.draw(t, show(20, 580, "Title"), "99 0 0 99 0 0 cm /Im Do")), 0).Unread, "%s, padded", name)
 	}
 }

@@ -19,7 +19,8 @@ const codestreamSignature = "\xff\x4f\xff\x51"
 // codestream finds the coded picture in a file, and fails if it has no end. pdfium
 // would draw what it has of a cut one, and report nothing.
 func codestream(src *io.SectionReader) (stream *io.SectionReader, err error) {
-	const endMarker, trailingJunk = "\xff\xd9", 64
+	// Some programs fill a file up to a whole block. Coded data never holds the marker.
+	const endMarker, trailingJunk = "\xff\xd9", 4096
 	stream = src
 	if start, _ := read(src, 0, 4); string(start) != codestreamSignature {
 		if stream, err = heif.Find(src, "jp2c"); err != nil {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"hash/adler32"
 	"io"
 
@@ -19,7 +20,7 @@ func (v *visit) content(streams []*pdffile.Stream, resources any, depth int) Dam
 		if !v.decode(s, stream) {
 			return Content
 		}
-		s.scan([]byte("\n"))
+		s.endStream()
 	}
 	if s.damaged() {
 		return Content
@@ -29,7 +30,7 @@ func (v *visit) content(streams []*pdffile.Stream, resources any, depth int) Dam
 	}
 	xobjects := v.xobjects.resolve(v.file, v.resources.resolve(v.file, resources)["/XObject"])
 	for _, name := range s.order {
-		if damage := v.object(xobjects[name], resources, depth); damage != "" {
+		if damage := v.object(xobjects[name], resources, false, depth); damage != "" {
 			return damage
 		}
 	}
@@ -39,9 +40,12 @@ func (v *visit) content(streams []*pdffile.Stream, resources any, depth int) Dam
 // decode scans a stream, and reports false if its coding is damaged.
 func (v *visit) decode(s *scanner, stream *pdffile.Stream) (whole bool) {
 	filter, parameters := v.file.LastFilter(stream)
-	if filter != "" && filter != "/FlateDecode" || parameters["/Predictor"] != nil {
+	if filter != "" && filter != "/FlateDecode" || v.file.Int(parameters["/Predictor"], 1) > 1 {
 		data, err := v.file.Data(stream)
 		s.scan(data)
+		if filter == "/LZWDecode" && len(data) > 0 && errors.Is(err, io.ErrUnexpectedEOF) {
+			return true // its end code is often left out, so only the syntax can tell
+		}
 		s.blind = s.blind || err != nil
 		return !v.isDamage(err)
 	}
@@ -59,21 +63,31 @@ func (v *visit) decode(s *scanner, stream *pdffile.Stream) (whole bool) {
 }
 
 // inflate puts up with what careless programs write: no data at all, no last block after a
-// flush, and a checksum that is missing or wrong. A wrong one does make the scanner stricter.
+// flush, padding, and a checksum that is missing or wrong. A wrong one does make the scanner stricter.
 func inflate(s *scanner, data *io.SectionReader) (whole bool) {
-	const header, flushMarker = 2, "\x00\x00\xff\xff"
+	const header = 2
 	if data.Size() <= header {
 		return true
 	}
-	in, sum := bufio.NewReader(io.NewSectionReader(data, header, data.Size()-header)), adler32.New()
+	blocks := io.NewSectionReader(data, header, data.Size()-header)
+	in, sum := bufio.NewReader(blocks), adler32.New()
 	if _, err := io.Copy(io.MultiWriter(s, sum), flate.NewReader(in)); err != nil {
-		return in.Buffered() <= len("\r\n") && bytes.HasSuffix(bytes.TrimRight(tail(data, 8), "\r\n"), []byte(flushMarker))
+		read, _ := blocks.Seek(0, io.SeekCurrent) // it cannot fail
+		return endsInFlush(blocks, read-int64(in.Buffered()))
 	}
 	var stated uint32
 	if binary.Read(in, binary.BigEndian, &stated) == nil && stated != sum.Sum32() {
 		s.strict = true
 	}
 	return true
+}
+
+// endsInFlush reports whether deflated data that gave out at a place is whole up to a flush, with only padding after that.
+func endsInFlush(blocks *io.SectionReader, at int64) bool {
+	const flushMarker = "\x00\x00\xff\xff"
+	end := tail(blocks, int64(len(flushMarker)+longestPadding))
+	kept := bytes.TrimRight(end, padding)
+	return bytes.HasSuffix(kept, []byte(flushMarker)) && at >= blocks.Size()-int64(len(end)-len(kept))
 }
 
 func tail(data *io.SectionReader, length int64) []byte {

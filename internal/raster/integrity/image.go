@@ -22,7 +22,7 @@ const (
 	leastPixels = 1000
 )
 
-func (v *visit) imageBreaksOff(stream *pdffile.Stream) bool {
+func (v *visit) imageBreaksOff(stream *pdffile.Stream, isMask bool) bool {
 	const longestSide = 1 << 17 // pdfium draws none that is longer
 	width, height := v.file.Int(stream.Dict["/Width"], 0), v.file.Int(stream.Dict["/Height"], 0)
 	if max(width, height) > longestSide || width*height < leastPixels {
@@ -42,7 +42,7 @@ func (v *visit) imageBreaksOff(stream *pdffile.Stream) bool {
 	case "/JBIG2Decode":
 		breaksOff = func(data *io.SectionReader, _ int) bool { return jbig2BreaksOff(data) }
 	case "/FlateDecode":
-		if v.deflated {
+		if v.deflated || isMask || len(v.file.Array(stream.Dict["/Filter"])) > 1 {
 			breaksOff = DeflateBreaksOff
 		}
 	}

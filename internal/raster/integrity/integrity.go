@@ -23,6 +23,8 @@ const (
 	deepest = 1024
 	// mostRemembered is how many verdicts are kept before all are forgotten.
 	mostRemembered = 4096
+	// padding is the bytes that programs fill up a stream with.
+	padding = "\x00 \r\n"
 )
 
 // Checker checks the pages of one file.
@@ -86,7 +88,8 @@ func (c *Checker) Bytes() int64 {
 }
 
 // Check looks at a page's content, and at the forms and images that it draws. Deflated images take
-// as long to check as to decode, so a caller that has decoded them can leave them out.
+// as long to check as to decode, so a caller that decodes them can leave out those
+// that it is given as they are stored: not masks, nor those with a second filter.
 // The only error is pdffile.ErrMemory.
 func (c *Checker) Check(index int, deflated bool) (Damage, error) {
 	if index >= len(c.pages) {
@@ -120,7 +123,7 @@ type visit struct {
 }
 
 // object checks a form or an image. Resources are those of the content that draws it.
-func (v *visit) object(value, resources any, depth int) Damage {
+func (v *visit) object(value, resources any, isMask bool, depth int) Damage {
 	ref, indirect := value.(pdffile.Ref)
 	if damage, known := v.verdicts[ref]; known || !indirect || v.seen[ref] || depth > deepest {
 		return damage
@@ -134,12 +137,12 @@ func (v *visit) object(value, resources any, depth int) Damage {
 	switch {
 	case v.file.Resolve(stream.Dict["/Subtype"]) == pdffile.Name("/Form"):
 		damage = v.content([]*pdffile.Stream{stream}, either(stream.Dict["/Resources"], resources), depth+1)
-	case v.imageBreaksOff(stream):
+	case v.imageBreaksOff(stream, isMask):
 		damage = Image
 	default:
 		// In a layered scan, the text is in a mask.
-		if damage = v.object(stream.Dict["/Mask"], nil, depth+1); damage == "" {
-			damage = v.object(stream.Dict["/SMask"], nil, depth+1)
+		if damage = v.object(stream.Dict["/Mask"], nil, true, depth+1); damage == "" {
+			damage = v.object(stream.Dict["/SMask"], nil, true, depth+1)
 		}
 	}
 	if v.err == nil && v.deflated && (stream.Dict["/Resources"] != nil || stream.Dict["/Width"] != nil) {

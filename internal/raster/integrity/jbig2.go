@@ -18,7 +18,7 @@ func jbig2BreaksOff(data *io.SectionReader) bool {
 	}
 	unused := false // a dictionary that no region has followed
 	for l.Pos < data.Size() {
-		if rest := l.Peek(l.Pos, shortestHeader); len(rest) < shortestHeader && len(bytes.Trim(rest, " \r\n")) == 0 {
+		if rest := l.Peek(l.Pos, shortestHeader); len(bytes.Trim(rest[:min(len(rest), shortestHeader)], padding)) == 0 {
 			break
 		}
 		kind, length := jbig2Header(l)

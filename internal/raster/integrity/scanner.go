@@ -60,8 +60,14 @@ type scanner struct {
 
 // damaged reports whether the content has ended in the middle of something, or holds what is no content.
 func (s *scanner) damaged() bool {
-	cut := s.state != between || s.operands || s.inText && s.zeros > longestPadding
+	cut := s.state != between || s.operands
 	return !s.blind && (cut || s.wiped || s.stray > mostStrayBytes || s.strict && s.unknown)
+}
+
+// endStream takes zeros at the end of a stream for padding, unless they interrupt text.
+func (s *scanner) endStream() {
+	s.scan([]byte("\n"))
+	s.wiped, s.zeros = s.wiped || s.inText && s.zeros > longestPadding, 0
 }
 
 func (s *scanner) Write(data []byte) (int, error) {
