@@ -31,6 +31,7 @@ type App struct {
 	spool      *spool.Spool
 	enginePool *worker.Pool
 	rasterPool *worker.Pool
+	sparePool  *worker.Pool
 	pipeline   *pipeline.Pipeline
 	models     *models
 	store      *store.Store // nil, with files and jobs, if cfg.Local

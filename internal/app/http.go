@@ -59,13 +59,16 @@ func (a *App) resources() api.Resources {
 		Memory: api.Memory{
 			Limit: a.sizing.Limit, Used: a.memoryUsed(), Budget: ledger.Capacity, Reserved: ledger.Reserved, Requests: a.heap.Reserved(),
 		},
-		Workers: []api.Workers{poolStatus("engine", a.enginePool), poolStatus("raster", a.rasterPool)},
+		Workers: []api.Workers{
+			poolStatus("engine", a.enginePool.Size(), a.enginePool.Workers()),
+			poolStatus("raster", a.rasterPool.Size(), append(a.rasterPool.Workers(), a.sparePool.Workers()...)),
+		},
 	}
 }
 
-func poolStatus(name string, pool *worker.Pool) api.Workers {
-	status := api.Workers{Pool: name, Size: pool.Size()}
-	for _, w := range pool.Workers() {
+func poolStatus(name string, size int, workers []worker.Status) api.Workers {
+	status := api.Workers{Pool: name, Size: size}
+	for _, w := range workers {
 		status.Running++
 		if w.Busy {
 			status.Busy++

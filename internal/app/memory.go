@@ -75,6 +75,7 @@ func (a *App) wireMemory(ctx context.Context) (err error) {
 
 	a.enginePool = a.newPool(plan.EngineWorkers, plan.ResidentEngineWorkers)
 	a.rasterPool = a.newPool(plan.RasterWorkers, plan.RasterWorkers)
+	a.sparePool = a.newPool(1, 1)
 	return nil
 }
 
@@ -147,5 +148,5 @@ func (a *App) memoryRoom() int64 {
 }
 
 func (a *App) workers() []worker.Status {
-	return slices.Concat(a.enginePool.Workers(), a.rasterPool.Workers())
+	return slices.Concat(a.enginePool.Workers(), a.rasterPool.Workers(), a.sparePool.Workers())
 }

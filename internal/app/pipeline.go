@@ -20,6 +20,7 @@ func (a *App) wirePipeline(ctx context.Context) error {
 	ocr, plan := a.cfg.OCR, a.sizing.Plan
 	rendering := raster.Options{
 		Pool:      a.rasterPool,
+		SparePool: a.sparePool,
 		Ledger:    a.memory,
 		Spool:     a.spool,
 		InProcess: ocr.RasterWorkers == 1,

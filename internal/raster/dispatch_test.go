@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -74,7 +75,9 @@ func inBackground(t *testing.T, doc *Document, index int) (stop func() error) {
 
 func TestOnlyQuickCallsPassAPoolOfSlowPages(t *testing.T) {
 	ledger := budget.NewLedger(ceiling)
-	r := start(t, Options{Ledger: ledger})
+	var spareCalls atomic.Int64
+	sparePool := worker.NewPool(worker.PoolOptions{OnCall: func(string, string, time.Duration) { spareCalls.Add(1) }})
+	r := start(t, Options{Ledger: ledger, SparePool: sparePool})
 	slow, alsoSlow := open(t, r, testdoc.Report{Pages: 2, Slow: []int{0, 1}}.PDF()), open(t, r, testdoc.Report{Pages: 1, Slow: []int{0}}.PDF())
 	r.opts.Patience = time.Millisecond
 	inBackground(t, slow, 0)
@@ -92,6 +95,8 @@ func TestOnlyQuickCallsPassAPoolOfSlowPages(t *testing.T) {
 	r.opts.Patience = time.Hour
 	assert.Equal(t, []string{testdoc.ReportLine(0)}, texts(text(t, open(t, r, testdoc.Report{Pages: 1}.PDF()), 0)))
 	assert.Equal(t, int64(WorkerBytes), ledger.Stats().Peak)
+	assert.Positive(t, spareCalls.Load(), "its owner hears of the spare worker's calls")
+	assert.Empty(t, sparePool.Workers(), "it does not outlive its memory")
 	assert.Zero(t, ledger.Stats().Reserved)
 }
 

@@ -68,6 +68,8 @@ func (e *TimeoutError) Error() string { return "the call took longer than " + e.
 type Options struct {
 	// Pool lends the workers. It is not used with InProcess.
 	Pool *worker.Pool
+	// SparePool lends the spare worker, for an owner that watches its workers. It may be nil.
+	SparePool *worker.Pool
 	// InProcess renders in the server itself, one page at a time. The owner then pays
 	// WorkerBytes for that, as for one worker.
 	InProcess bool
@@ -112,6 +114,7 @@ type Rasteriser struct {
 func New(opts Options) *Rasteriser {
 	opts.Patience = cmp.Or(opts.Patience, min(defaultPatience, opts.Timeout/4), defaultPatience)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	opts.SparePool = cmp.Or(opts.SparePool, worker.NewPool(worker.PoolOptions{}))
 	limits := opts.build()
 	inServer := limits
 	inServer.Interruptible = true

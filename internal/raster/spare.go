@@ -94,7 +94,12 @@ func (r *Rasteriser) runInSpare(ctx context.Context, s *spare, j job) (a answer,
 	defer s.release()
 	ctx, cancel := context.WithTimeoutCause(ctx, r.opts.Patience, errNotQuick)
 	defer cancel()
-	a.files, err = worker.RunOnce(ctx, r.spec, j.call(&a))
+	w, err := r.opts.SparePool.Acquire(ctx, r.spec)
+	if err == nil {
+		defer r.opts.SparePool.Trim() // nothing pays for an idle one
+		defer w.Release()
+		a.files, err = w.Call(ctx, j.call(&a))
+	}
 	if errors.Is(err, errNotQuick) {
 		j.harm.slow.Store(true)
 	}
