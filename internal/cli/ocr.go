@@ -31,7 +31,7 @@ var fieldFlags = []struct{ name, short, help string }{
 	{"quality", "q", "fast, balanced or best"},
 	{"engine", "e", "paddle, tesseract, or another engine of the catalogue"},
 	{"pages", "p", "the pages to read, counted from 0, such as 0,2-4"},
-	{"password", "", "the PDFs' password"},
+	{"password", "", "the PDFs' password, which other users can see here but not in " + config.EnvPassword},
 }
 
 type ocrOptions struct {
@@ -169,6 +169,9 @@ func (o *ocrOptions) formFields(cmd *cobra.Command) (map[string]string, error) {
 			return nil, fmt.Errorf("--field %s: it is given twice, with different values", name)
 		}
 		fields[name] = value
+	}
+	if _, given := fields["password"]; !given && os.Getenv(config.EnvPassword) != "" {
+		fields["password"] = os.Getenv(config.EnvPassword)
 	}
 	return fields, nil
 }

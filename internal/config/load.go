@@ -14,9 +14,10 @@ import (
 
 // Variables that steer the command line and are not settings.
 const (
-	EnvConfig = "QUIRE_CONFIG"
-	EnvServer = "QUIRE_SERVER"
-	EnvToken  = "QUIRE_TOKEN"
+	EnvConfig   = "QUIRE_CONFIG"
+	EnvServer   = "QUIRE_SERVER"
+	EnvToken    = "QUIRE_TOKEN"
+	EnvPassword = "QUIRE_PASSWORD"
 )
 
 const configFlag = "config"
@@ -158,7 +159,7 @@ func (l *loader) apply(s setting) string {
 // warnOfUnknownVariables only warns, because Kubernetes injects QUIRE_PORT and
 // the like for a service named quire.
 func (l *loader) warnOfUnknownVariables(settings []setting) {
-	known := []string{EnvConfig, EnvServer, EnvToken}
+	known := []string{EnvConfig, EnvServer, EnvToken, EnvPassword}
 	for _, s := range settings {
 		for _, key := range s.keys() {
 			known = append(known, s.variables(key)...)

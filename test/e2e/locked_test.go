@@ -46,3 +46,18 @@ func TestOnlyUnlockGivesAnUnlockedCopy(t *testing.T) {
 		client.Do(t, del(job)).Expect(t, http.StatusOK)
 	}
 }
+
+func TestCLITakesAPasswordFromTheEnvironment(t *testing.T) {
+	sh := remoteShell(t)
+	sh.writeOld("plain.pdf", "A letter")
+	lock := exec.CommandContext(t.Context(), testenv.Program(t, "qpdf"), "--encrypt", "secret", "owner", "256", "--", "plain.pdf", "locked.pdf")
+	lock.Dir = sh.dir
+	require.NoError(t, lock.Run())
+	for args, password := range map[string]string{"ocr locked.pdf": "secret", "ocr locked.pdf --password secret": "wrong"} {
+		cmd := sh.command(args)
+		cmd.Env = append(cmd.Env, "QUIRE_PASSWORD="+password)
+		out, err := cmd.Output()
+		require.NoError(t, err, args)
+		assert.Contains(t, string(out), "A letter", args)
+	}
+}
