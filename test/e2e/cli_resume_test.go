@@ -49,6 +49,23 @@ func TestCLISkipsOnlyWhatCameFromTheseBytesAndOptions(t *testing.T) {
 	assert.Contains(t, sh.run(2, "ocr a -p 0 -F pages=1").stderr, "given twice")
 }
 
+func TestCLIReplacesOnlyAFilesOwnResult(t *testing.T) {
+	sh := remoteShell(t)
+	sh.writeOld("a/scan.pdf", "First page")
+	sh.writeOld("b/scan.pdf", "Another letter")
+	sh.write("out/scan.txt", []byte("Typed by hand"))
+	assert.Contains(t, sh.run(0, "ocr a -o out").stderr, "out/scan.txt.~1~")
+	sh.run(0, "ocr b -o out")
+	assert.Equal(t, "Typed by hand", sh.read("out/scan.txt.~1~"))
+	assert.Contains(t, sh.read("out/scan.txt.~2~"), "First page")
+
+	sh.writeOld("b/scan.pdf", "Another ledger")
+	sh.run(0, "ocr b -o out")
+	require.NoError(t, os.Remove(filepath.Join(sh.dir, "out/.quire.done")))
+	assert.Empty(t, sh.run(0, "ocr b -o out").stderr, "the same result again")
+	assert.NoFileExists(t, filepath.Join(sh.dir, "out/scan.txt.~3~"))
+}
+
 func TestCLIReadsAgainUnderOtherSettings(t *testing.T) {
 	sh := newShell(t, nil)
 	sh.writeOld("scan.pdf", "First page")

@@ -1,10 +1,13 @@
 package bulk
 
 import (
+	"bytes"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -37,7 +40,7 @@ func newDraft(target string) (*draft, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
-	if file, err := os.OpenFile(dir, os.O_WRONLY|unix.O_TMPFILE, 0o666); err == nil {
+	if file, err := os.OpenFile(dir, os.O_RDWR|unix.O_TMPFILE, 0o666); err == nil {
 		return &draft{File: file}, nil
 	}
 	return newNamedDraft(dir)
@@ -45,7 +48,7 @@ func newDraft(target string) (*draft, error) {
 
 func newNamedDraft(dir string) (*draft, error) {
 	// Not CreateTemp, whose mode would ignore the user's umask.
-	file, err := scratch.Hold(func() (*os.File, error) { return os.OpenFile(hiddenIn(dir), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666) })
+	file, err := scratch.Hold(func() (*os.File, error) { return os.OpenFile(hiddenIn(dir), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666) })
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +69,31 @@ func (d *draft) keepAs(path string) error {
 		}
 	}
 	return os.Rename(d.path, path)
+}
+
+// setAside gives the file at path a numbered name, unless there is none or the draft is the same. It returns that name.
+func (d *draft) setAside(path string) (string, error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || d.equals(path) {
+		return "", nil
+	}
+	for n := 1; ; n++ {
+		aside := fmt.Sprintf("%s.~%d~", path, n)
+		if _, err := os.Lstat(aside); err != nil {
+			return aside, os.Rename(path, aside)
+		}
+	}
+}
+
+func (d *draft) equals(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	ours, theirs := sha256.New(), sha256.New()
+	_, ourErr := io.Copy(ours, io.NewSectionReader(d, 0, math.MaxInt64))
+	_, err = io.Copy(theirs, file)
+	return ourErr == nil && err == nil && bytes.Equal(ours.Sum(nil), theirs.Sum(nil))
 }
 
 // discard does nothing to a draft that was kept.

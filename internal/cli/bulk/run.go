@@ -142,12 +142,18 @@ func (r Runner) keep(plan *Plan, t task, d *draft, from origin) error {
 	if now, err := plan.originOf(t); err == nil && now != from {
 		return errors.New("it changed while it was being read")
 	}
-	earlier := plan.earlier(t)
+	// The user named only the folder, so what is there may be anybody's work.
+	if plan.resumes && plan.earlier(t).path != from.path {
+		aside, err := d.setAside(t.target)
+		if err != nil {
+			return err
+		}
+		if aside != "" {
+			r.Bar.Printf("quire: warning: %s was the result of another file, or had no record; it is now %s", t.target, aside)
+		}
+	}
 	if err := plan.journals.keep(d, t.target, from); err != nil {
 		return err
-	}
-	if plan.resumes && earlier.path != "" && earlier.path != from.path {
-		r.Bar.Printf("quire: warning: %s was the result of another file, and is now that of %s", t.target, plan.name(t))
 	}
 	_ = os.Remove(partialName(t.target)) // an earlier run's, if there is one
 	return nil
