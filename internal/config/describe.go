@@ -43,10 +43,17 @@ func (s setting) public() any {
 	return s.value.Interface()
 }
 
-// withoutCredentials masks the user and password of a URL, and leaves other text alone.
+// withoutCredentials masks the user and password of a URL, and the query of an HTTP one. It leaves other text alone.
 func withoutCredentials(text string) string {
 	u, err := url.Parse(text)
-	if err != nil || u.User == nil {
+	if err != nil {
+		return text
+	}
+	if u.RawQuery != "" && (u.Scheme == "http" || u.Scheme == "https") {
+		u.RawQuery = mask
+		text = u.String()
+	}
+	if u.User == nil {
 		return text
 	}
 	u.User = nil

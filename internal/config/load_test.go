@@ -246,7 +246,7 @@ func TestWhatSurroundsATokenNeverBecomesOne(t *testing.T) {
 func TestSecretsAreMasked(t *testing.T) {
 	cfg, warnings, err := load(t, `
 server: {tokens: [hunter2]}
-vlm: {api_key: hunter2, url: "http://ada:hunter2@models.example"}
+vlm: {api_key: hunter2, url: "http://ada:hunter2@models.example?key=hunter2"}
 redis: {url: "redis://:hunter2@redis.example"}
 ocr:
   engine_configs:

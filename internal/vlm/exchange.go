@@ -95,6 +95,9 @@ func (c *Client) send(ctx context.Context, req Request, soFar string, use featur
 		return nil, false, err
 	}
 	response, err := c.http.Do(post)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		failed.URL, _, _ = strings.Cut(failed.URL, "?") // a query may hold a key
+	}
 	if err == nil && response.StatusCode >= http.StatusMultipleChoices {
 		defer response.Body.Close()
 		return nil, reused.Load(), c.readRefusal(response)
@@ -102,13 +105,28 @@ func (c *Client) send(ctx context.Context, req Request, soFar string, use featur
 	return response, reused.Load(), err
 }
 
-func (c *Client) newPost(ctx context.Context, req Request, soFar string, use feature) (*http.Request, error) {
-	base, err := url.Parse(strings.TrimSuffix(strings.TrimRight(c.opts.URL, "/"), "/v1") + "/v1/")
+// chatURL completes a server's URL, and keeps its query.
+func chatURL(server string) (*url.URL, error) {
+	const route = "/chat/completions"
+	u, err := url.Parse(server)
 	if err != nil {
 		return nil, errors.New("its URL is not valid") // err quotes it, with any password
 	}
-	base.Path = strings.TrimSuffix(base.Path, "/") + "/" // a URL with a query may lack it
-	endpoint := base.ResolveReference(&url.URL{Path: "chat/completions"})
+	switch path := strings.TrimRight(u.Path, "/"); {
+	case strings.HasSuffix(path, route):
+		return u, nil
+	case strings.HasSuffix(path, "/v1"):
+		return u.JoinPath(route), nil
+	default:
+		return u.JoinPath("/v1", route), nil
+	}
+}
+
+func (c *Client) newPost(ctx context.Context, req Request, soFar string, use feature) (*http.Request, error) {
+	endpoint, err := chatURL(c.opts.URL)
+	if err != nil {
+		return nil, err
+	}
 	body, length, err := newBody(req, soFar, use)
 	if err != nil {
 		return nil, err

@@ -50,6 +50,25 @@ func TestWhatAServerReceives(t *testing.T) {
 		"continue_final_message":true,"add_generation_prompt":false}`, <-bodies)
 }
 
+func TestAServersURLIsCompletedAndKeepsItsQuery(t *testing.T) {
+	called := make(chan string, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		called <- r.RequestURI
+		_, _ = io.WriteString(w, `{"choices":[{"message":{"content":"ok"},"finish_reason":"stop"}]}`)
+	}))
+	defer server.Close()
+	for given, want := range map[string]string{
+		"":                           "/v1/chat/completions",
+		"/v1/":                       "/v1/chat/completions",
+		"?api-version=1":             "/v1/chat/completions?api-version=1",
+		"/openai/v1?api-version=1":   "/openai/v1/chat/completions?api-version=1",
+		"/mine/chat/completions?a=1": "/mine/chat/completions?a=1",
+	} {
+		ask(t, vlmtest.New(t, nil).Client(t, func(o *vlm.Options) { o.URL = server.URL + given }), question())
+		assert.Equal(t, want, <-called)
+	}
+}
+
 func TestAPasswordInTheURLIsSentAndNeverQuoted(t *testing.T) {
 	server := vlmtest.New(t, vlmtest.Always(answer{Text: "ok"}))
 	clientAt := func(path string) *vlm.Client {
@@ -59,7 +78,7 @@ func TestAPasswordInTheURLIsSentAndNeverQuoted(t *testing.T) {
 	assert.Equal(t, "Basic bWU6aHVudGVyMg==", server.Calls()[0].Header.Get("Authorization"))
 
 	server.Close()
-	for _, path := range []string{"", "/%zz"} {
+	for _, path := range []string{"", "/%zz", "?key=hunter2"} {
 		_, err := clientAt(path).Complete(t.Context(), question())
 		require.ErrorContains(t, err, "cannot be reached")
 		assert.NotContains(t, err.Error(), "hunter2")
