@@ -35,8 +35,12 @@ status=$(cd "$scratch" && curl --silent --show-error --max-time "$timeout" --ret
 
 [[ $status == 200 ]] || leave "status $status: $(head -c 300 "$scratch/reply")"
 [[ $(head -c 5 "$scratch/reply") == '%PDF-' ]] || leave "the reply is not a PDF"
-if grep -qi '^X-OCR-Unread-Pages:' "$scratch/headers"; then
+if grep -qiE '^X-OCR-(Unread|Degraded)-Pages:' "$scratch/headers"; then
 	leave "some of its pages could not be read"
+fi
+# The copy lacks whatever the repair could not save, and paperless would keep nothing else.
+if grep -qi '^X-OCR-Repaired:' "$scratch/headers"; then
+	leave "it is damaged"
 fi
 
 chmod --reference="$document" "$scratch/reply"

@@ -189,6 +189,7 @@ func TestPaperlessScript(t *testing.T) {
 	}{
 		"status 401":     {server.As("wrong"), scan()},
 		"status 400":     {server.Client, scan()[:60]},
+		"damaged":        {server.Client, scan()[:bytes.LastIndex(scan(), []byte("startxref"))]},
 		"not a PDF":      {server.Client, picture()},
 		"no whole reply": {harness.Client{URL: "http://" + hangingUp(t)}, scan()},
 	} {
