@@ -43,13 +43,8 @@ func (s *Server) putSchema(w http.ResponseWriter, r *http.Request) error {
 	return writeJSON(w, http.StatusOK, schema)
 }
 
-// compiling runs a step that compiles a JSON Schema of this size, which takes many times that.
-func (s *Server) compiling(r *http.Request, size int, step func() error) (err error) {
-	const factor = 200
-	if waitErr := s.opts.Heap.Work(r.Context(), factor*int64(size), func() { err = step() }); waitErr != nil {
-		return waitErr
-	}
-	return err
+func (s *Server) compiling(r *http.Request, size int, step func() error) error {
+	return extract.Compiling(r.Context(), s.opts.Heap, size, step)
 }
 
 func (s *Server) deleteSchema(w http.ResponseWriter, r *http.Request) error {

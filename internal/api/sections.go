@@ -15,7 +15,7 @@ import (
 
 const (
 	zipType = "application/zip"
-	// sectionBytes is about what sections keep in memory for a page and its headings.
+	// sectionBytes is about what sections keep in memory for a page.
 	sectionBytes = 1 << 10
 )
 
@@ -67,7 +67,7 @@ func (s *Server) sections(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 
-	// The whole reply goes to its buffer, so that a slow client does not hold the outline.
+	// The whole reply goes to its buffer, so that a slow client does not hold the list of pages.
 	if !o.zipped {
 		w.Header().Set("Content-Type", "application/json")
 		return result.WriteJSON(w)

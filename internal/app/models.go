@@ -55,11 +55,12 @@ func (a *App) wireModels(context.Context) error {
 	own := cfg.OCR.Extract
 	m.Extractor = extract.New(extract.Options{
 		Disabled: whyDisabled(own.Enabled, "ocr.extract_enabled", cfg.VLM.URL, "vlm.url"),
-		Client:   client, Model: cmp.Or(own.ModelID, textModel), Store: m.Schemas, DefaultSchema: own.Schema,
+		Client:   client, Model: cmp.Or(own.ModelID, textModel), Store: m.Schemas, Heap: a.heap, DefaultSchema: own.Schema,
 		MaxTokens: own.MaxTokens, MaxChars: own.MaxChars, MaxParts: own.MaxParts, Validate: own.Validate,
 	})
 	m.Sections = sections.New(sections.Options{
 		Client:  client,
+		Heap:    a.heap,
 		Observe: func(timer string, took time.Duration) { a.metrics.Stage("page_memory."+timer, took) },
 		Config: sections.Config{
 			Model: cfg.VLM.Model, TextModel: textModel, TagMode: memory.TagMode, LongestSide: memory.LongestSide, MaxPages: memory.MaxPages,

@@ -8,7 +8,7 @@ import (
 	"quire/internal/document"
 )
 
-// Heap shares out the half of the server's own share that callers can make it use.
+// Heap shares out the part of the server's own share that callers can make it use.
 // It is apart from the ledger of pages, where a reply would wait for slow pages, and
 // a document that held bytes could leave its own pages no room.
 type Heap struct {
@@ -16,6 +16,8 @@ type Heap struct {
 	small, large *Ledger
 	pages        *Ledger
 	held, unsent *Ledger
+	// These are held while a model answers.
+	texts, outlines *Ledger
 }
 
 // NewHeap divides Plan.Server. Work that is too large for it takes the rest from pages.
@@ -23,13 +25,14 @@ func NewHeap(share int64, pages *Ledger) *Heap {
 	return &Heap{
 		small: NewLedger(share / 16), large: NewLedger(share / 4), pages: pages,
 		held: NewLedger(share / 8), unsent: NewLedger(share / 16),
+		texts: NewLedger(share / 16), outlines: NewLedger(share / 16),
 	}
 }
 
 // Reserved is what is in use, besides what was taken from pages.
 func (h *Heap) Reserved() int64 {
 	var sum int64
-	for _, l := range []*Ledger{h.small, h.large, h.held, h.unsent} {
+	for _, l := range []*Ledger{h.small, h.large, h.held, h.unsent, h.texts, h.outlines} {
 		sum += l.Stats().Reserved
 	}
 	return sum
@@ -58,9 +61,27 @@ func (h *Heap) Work(ctx context.Context, bytes int64, work func()) error {
 	return nil
 }
 
-// freeBytes is what a Holding has without asking, so that no crowd can shut out an
+// freeBytes is what anyone may keep without asking, so that no crowd can shut out an
 // ordinary request. The number of connections bounds the sum.
 const freeBytes = 16 << 10
+
+// ReserveText waits for room for a prompt. Unlike Work, its holder may wait for anything else.
+func (h *Heap) ReserveText(ctx context.Context, bytes int64) (*Reservation, error) {
+	return reserveLong(ctx, h.texts, bytes)
+}
+
+// ReserveOutline is ReserveText for a document's headings and bookmarks.
+func (h *Heap) ReserveOutline(ctx context.Context, bytes int64) (*Reservation, error) {
+	return reserveLong(ctx, h.outlines, bytes)
+}
+
+// reserveLong admits one very large holder at a time, and leaves room for small ones beside it.
+func reserveLong(ctx context.Context, ledger *Ledger, bytes int64) (*Reservation, error) {
+	if bytes <= freeBytes {
+		return ledger.TryReserve(0), nil
+	}
+	return ledger.Reserve(ctx, min(bytes, ledger.Capacity()/4*3))
+}
 
 // Holding is memory that is kept for as long as a client or a document takes. Nobody
 // waits for it, since there is no telling how long that is. It is safe for concurrent use.

@@ -1,7 +1,9 @@
 package budget_test
 
 import (
+	"context"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -33,5 +35,21 @@ func TestAFullHeapRefusesOnlyLargeHoldings(t *testing.T) {
 	require.NoError(t, second.Add(budget.MiB))
 	first.Release()
 	second.Release()
+	assert.Zero(t, heap.Reserved())
+}
+
+func TestOneVeryLargeOutlineIsHeldAtATime(t *testing.T) {
+	heap := budget.NewHeap(64*budget.MiB, budget.NewLedger(0))
+	large, err := heap.ReserveOutline(t.Context(), 30*budget.MiB)
+	require.NoError(t, err)
+	small, err := heap.ReserveOutline(t.Context(), budget.MiB/2)
+	require.NoError(t, err)
+	small.Release()
+
+	brief, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	_, err = heap.ReserveOutline(brief, 30*budget.MiB)
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	large.Release()
 	assert.Zero(t, heap.Reserved())
 }

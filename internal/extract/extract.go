@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 
+	"quire/internal/budget"
 	"quire/internal/document"
 	"quire/internal/vlm"
 )
@@ -22,6 +23,7 @@ type Options struct {
 	Client   *vlm.Client
 	Model    string
 	Store    *Store
+	Heap     *budget.Heap
 	// DefaultSchema stands in for a request's empty schema field.
 	DefaultSchema string
 	MaxTokens     int
@@ -56,42 +58,59 @@ func (x *Extractor) Run(ctx context.Context, plan *Plan, pages document.Pages) (
 		return nil, document.Errorf(document.CodeNotConfigured, "structured extraction is off: %s", x.opts.Disabled)
 	}
 	out := &outcome{Schema: plan.Label}
-	parts, err := x.survey(pages, out)
+	parts, textBytes, err := x.survey(pages, out)
 	if err != nil {
 		return nil, err
 	}
+	// A part is held as it was read, joined, in its prompt, and twice in the request's JSON.
+	const copies = 5
+	memory, err := x.opts.Heap.ReserveText(ctx, copies*int64(textBytes+len(plan.Schema.Body)+len(plan.Schema.PromptHint)))
+	if err != nil {
+		return nil, err
+	}
+	defer memory.Release()
 	if err := x.readParts(ctx, plan, pages, parts, out); err != nil {
 		return nil, err
 	}
 	if out.Fields != nil && x.opts.Validate && plan.Schema.Type == TypeJSONSchema {
-		validator, err := newValidator(plan.Schema.Body)
+		err := Compiling(ctx, x.opts.Heap, len(plan.Schema.Body), func() error {
+			validator, err := newValidator(plan.Schema.Body)
+			if err == nil {
+				out.ValidationError = validator.violation(out.Fields)
+			}
+			return err
+		})
 		if err != nil {
 			return nil, err
 		}
-		out.ValidationError = validator.violation(out.Fields)
 	}
 	return json.Marshal(out)
 }
 
 // survey counts the parts, so that a text with too many costs no model call, and notes what it lacks.
-func (x *Extractor) survey(pages document.Pages, out *outcome) (parts int, err error) {
+// textBytes is the size of the longest part or page.
+func (x *Extractor) survey(pages document.Pages, out *outcome) (parts, textBytes int, err error) {
 	flawed := 0
 	watched := func(yield func(*document.Page, error) bool) {
 		for page, err := range pages {
-			if err == nil && (page.Unread != "" || page.Degraded != "") {
-				flawed++
+			if err == nil {
+				textBytes = max(textBytes, len(page.Text))
+				if page.Unread != "" || page.Degraded != "" {
+					flawed++
+				}
 			}
 			if !yield(page, err) {
 				return
 			}
 		}
 	}
-	for _, err := range split(watched, x.opts.MaxChars) {
+	for text, err := range split(watched, x.opts.MaxChars) {
 		if err != nil {
-			return 0, err
+			return 0, 0, err
 		}
+		textBytes = max(textBytes, len(text))
 		if parts++; parts > x.opts.MaxParts {
-			return 0, document.Errorf(document.CodeTooLarge,
+			return 0, 0, document.Errorf(document.CodeTooLarge,
 				"the text is too long for extraction: over %d parts (ocr.extract_max_parts) of %d characters "+
 					"(ocr.extract_max_chars); choose fewer pages", x.opts.MaxParts, x.opts.MaxChars)
 		}
@@ -105,7 +124,7 @@ func (x *Extractor) survey(pages document.Pages, out *outcome) (parts int, err e
 	if parts > 1 {
 		out.Parts = parts
 	}
-	return parts, nil
+	return parts, textBytes, nil
 }
 
 func (x *Extractor) readParts(ctx context.Context, plan *Plan, pages document.Pages, parts int, out *outcome) error {

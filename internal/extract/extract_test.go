@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"quire/internal/budget"
 	"quire/internal/document"
 	"quire/internal/vlm/vlmtest"
 )
@@ -53,7 +54,14 @@ func pagesOf(texts ...string) document.Pages {
 
 func extractor(t *testing.T, answers ...vlmtest.Answer) (*Extractor, *vlmtest.Server) {
 	server := vlmtest.New(t, vlmtest.InTurn(answers...))
-	return New(Options{Client: server.Client(t), Store: NewStore(nil), MaxTokens: 100, MaxChars: 20, MaxParts: 3, Validate: true}), server
+	return extractorAt(t, server), server
+}
+
+func extractorAt(t *testing.T, server *vlmtest.Server) *Extractor {
+	return New(Options{
+		Client: server.Client(t), Store: NewStore(nil), Heap: budget.NewHeap(64*budget.MiB, budget.NewLedger(0)),
+		MaxTokens: 100, MaxChars: 20, MaxParts: 3, Validate: true,
+	})
 }
 
 func run(t *testing.T, x *Extractor, schema string, pages document.Pages) string {
@@ -100,6 +108,19 @@ func TestATextThatCannotBeReadWholeIsRefused(t *testing.T) {
 	_, err = x.Run(t.Context(), &Plan{}, pagesOf("word"))
 	require.ErrorContains(t, err, "ocr.extract_max_chars")
 	assert.Equal(t, document.CodeTooLarge, document.CodeOf(err))
+}
+
+func TestTextThatWaitsForTheModelIsReserved(t *testing.T) {
+	heap, held := budget.NewHeap(64*budget.MiB, budget.NewLedger(0)), make(chan int64, 1)
+	x := extractorAt(t, vlmtest.New(t, func(vlmtest.Call) vlmtest.Answer {
+		held <- heap.Reserved()
+		return vlmtest.Answer{Text: "{}"}
+	}))
+	text := strings.Repeat("word ", 4000)
+	x.opts.Heap, x.opts.MaxChars = heap, len(text)
+	run(t, x, "", pagesOf(text))
+	assert.Greater(t, <-held, int64(len(text)))
+	assert.Zero(t, heap.Reserved())
 }
 
 func TestSplittingLosesNothing(t *testing.T) {

@@ -2,12 +2,14 @@ package extract
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"quire/internal/budget"
 	"quire/internal/document"
 )
 
@@ -21,6 +23,15 @@ const (
 )
 
 var errTooInvolved = errors.New("the schema is too involved to check the fields against")
+
+// Compiling runs a step that compiles a JSON Schema of this size, which takes many times that.
+func Compiling(ctx context.Context, heap *budget.Heap, size int, step func() error) (err error) {
+	const factor = 200
+	if waitErr := heap.Work(ctx, factor*int64(size), func() { err = step() }); waitErr != nil {
+		return waitErr
+	}
+	return err
+}
 
 // validator checks values against one JSON Schema. It takes one caller at a time.
 type validator struct {

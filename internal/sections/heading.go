@@ -2,6 +2,7 @@ package sections
 
 import (
 	"cmp"
+	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -49,6 +50,34 @@ func headingsOf(page *document.Page) []heading {
 		}
 	}
 	return found
+}
+
+// outlineBytes is the memory that a document's headings and bookmarks will take. It keeps none
+// of them, so that a document holds nothing while it waits for that much.
+func (b *Builder) outlineBytes(ctx context.Context, in Input) (bytes int64, err error) {
+	const perNode, titleCopies = 400, 3
+	count := func(title string) { bytes += int64(perNode + titleCopies*len(title)) }
+	if !b.Transcribes() {
+		headings := 0
+		for page, err := range in.Pages {
+			if err != nil {
+				return 0, err
+			}
+			found := headingsOf(page)
+			if headings += len(found); headings > maxHeadings {
+				return 0, document.Errorf(document.CodeTooLarge,
+					"the document has over %d headings, which is the limit for sections: choose fewer pages", maxHeadings)
+			}
+			for _, h := range found {
+				count(h.title)
+			}
+		}
+	}
+	bookmarks, err := in.Doc.Outline(ctx)
+	for _, bookmark := range bookmarks {
+		count(bookmark.Title)
+	}
+	return bytes, err
 }
 
 // placeBookmarks gives each sheet the bookmarks that lead to it, and reports whether there are any.

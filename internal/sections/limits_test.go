@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -36,6 +37,21 @@ func TestEveryHeadingOfAPageGetsItsRow(t *testing.T) {
 	b.pages[0].Markdown = articles(50_001)
 	_, err := sections.New(options(nil)).Build(t.Context(), b.input(t))
 	assert.Equal(t, document.CodeTooLarge, document.CodeOf(err))
+}
+
+func TestHeadingsAndBookmarksAreReservedWhileTheyAreHeld(t *testing.T) {
+	withHeadings, withBookmarks := bookOf(articles(100)), bookOf(articles(100))
+	withHeadings.pages[0].Markdown = articles(100)
+	for i := range 100 {
+		withBookmarks.mark(fmt.Sprint("Article ", i+1), 1, 1)
+	}
+	for _, b := range []*book{withHeadings, withBookmarks} {
+		opts, held := options(nil), int64(0)
+		opts.Observe = func(string, time.Duration) { held = opts.Heap.Reserved() }
+		assert.Len(t, b.build(t, opts).Rows, 100)
+		assert.Greater(t, held, int64(100*100))
+		assert.Zero(t, opts.Heap.Reserved())
+	}
 }
 
 func TestDeepAndLongBookmarksAreKept(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"quire/internal/budget"
 	"quire/internal/document"
 	"quire/internal/pixels"
 	"quire/internal/raster"
@@ -48,6 +49,7 @@ type Options struct {
 	Config
 	// Client is nil if there is no model. Rows then have no summaries.
 	Client *vlm.Client
+	Heap   *budget.Heap
 	// Observe, if set, hears each timer of each document.
 	Observe func(timer string, took time.Duration)
 }
@@ -91,6 +93,15 @@ func (b *Builder) CheckLength(pages int) error {
 // Build runs every stage. A failure of any call fails the whole, so a row is never
 // quietly short of its text or summary. The result must be closed.
 func (b *Builder) Build(ctx context.Context, in Input) (*Result, error) {
+	bytes, err := b.outlineBytes(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	memory, err := b.opts.Heap.ReserveOutline(ctx, bytes)
+	if err != nil {
+		return nil, err
+	}
+	defer memory.Release()
 	file, err := in.Dir.Create()
 	if err != nil {
 		return nil, err
@@ -118,11 +129,10 @@ const (
 // run is one document on its way through the stages.
 type run struct {
 	Options
-	in       Input
-	scratch  *scratch
-	sheets   []*sheet
-	nodes    []*node
-	headings int // that reading the pages has found
+	in      Input
+	scratch *scratch
+	sheets  []*sheet
+	nodes   []*node
 
 	mu     sync.Mutex
 	timers map[string]time.Duration
@@ -155,6 +165,11 @@ func (r *run) build(ctx context.Context, b *Builder) (*Result, error) {
 		stop()
 	}
 	result.finish()
+	// The outline's reservation ends here, and the rows are on disk.
+	r.nodes = nil
+	for _, s := range r.sheets {
+		s.found, s.marks = nil, nil
+	}
 	return result, nil
 }
 

@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"quire/internal/budget"
 	"quire/internal/document"
 	"quire/internal/pixels"
 	"quire/internal/raster"
@@ -82,7 +83,7 @@ type reply struct {
 }
 
 func options(client *vlm.Client) sections.Options {
-	return sections.Options{Client: client, Config: sections.Config{
+	return sections.Options{Client: client, Heap: budget.NewHeap(64*budget.MiB, budget.NewLedger(0)), Config: sections.Config{
 		Model: "vision", TextModel: "text", ScopeConcurrency: 5, TagConcurrency: 4, TitleDetectionConcurrency: 3, NodeAssemblyConcurrency: 3,
 	}}
 }

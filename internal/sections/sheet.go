@@ -92,9 +92,6 @@ func (r *run) addSheet(page *document.Page) (err error) {
 	if r.Client == nil {
 		s.found = headingsOf(page)
 	}
-	if r.headings += len(s.found); r.headings > maxHeadings {
-		return document.Errorf(document.CodeTooLarge, "the document has over %d headings, which is the limit for sections: choose fewer pages", maxHeadings)
-	}
 	r.sheets = append(r.sheets, s)
 	s.text, err = r.scratch.put([]byte(text))
 	return err
