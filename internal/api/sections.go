@@ -67,14 +67,13 @@ func (s *Server) sections(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 
-	// The whole reply goes to its buffer, so that a slow client does not hold the list of pages.
 	if !o.zipped {
 		w.Header().Set("Content-Type", "application/json")
-		return result.WriteJSON(w)
+		return result.WriteJSON(direct(r))
 	}
 	w.Header().Set("Content-Type", zipType)
 	offerAs(w.Header(), strings.TrimSuffix(in.Name, path.Ext(in.Name))+".zip")
-	return result.WriteZIP(w)
+	return result.WriteZIP(direct(r))
 }
 
 // sectionsOrder is what a call for sections, or a job of them, asks for.

@@ -7,6 +7,8 @@ import (
 	"io"
 	"strings"
 	"time"
+
+	"quire/internal/spool"
 )
 
 const noModelNote = "there are no summaries, keywords or entities, because no model is configured (vlm.url)"
@@ -71,7 +73,7 @@ func (res *Result) finish() {
 // WriteJSON writes the reply: what is known of the document, and its rows.
 func (res *Result) WriteJSON(w io.Writer) error {
 	opening := append(bytes.TrimSuffix(encode(res.head), []byte("}")), `,"rows":[`...)
-	_, err := io.Copy(w, io.MultiReader(bytes.NewReader(opening), res.run.scratch.open(res.rows), strings.NewReader("]}\n")))
+	_, err := spool.Copy(w, io.MultiReader(bytes.NewReader(opening), res.run.scratch.open(res.rows), strings.NewReader("]}\n")))
 	return err
 }
 
@@ -97,7 +99,7 @@ func (res *Result) WriteZIP(w io.Writer) error {
 		if entry, err = create(s.imageName()); err != nil {
 			return err
 		}
-		if _, err := io.Copy(entry, res.run.scratch.open(s.image)); err != nil {
+		if _, err := spool.Copy(entry, res.run.scratch.open(s.image)); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -37,4 +38,17 @@ func TestCopiesAndScratchFilesCountAgainstTheSpool(t *testing.T) {
 	assert.Greater(t, srv.Metric(t, "quire_spool_used_bytes"), float64(1600<<10), "a preview keeps both")
 	erase(t, srv.Client, j).Expect(t, http.StatusOK)
 	srv.AwaitMetric(t, 0, "quire_spool_used_bytes")
+}
+
+func TestSectionsAreSentWithoutASecondCopyInTheSpool(t *testing.T) {
+	t.Parallel()
+	srv := oneMachine(t).start(t, harness.Settings{"spool.max_mb": 5})
+	pages := make([]testdoc.Page, 280)
+	for i := range pages {
+		pages[i] = testdoc.Text(fmt.Sprint("Article ", i))
+		pages[i].Bookmark = fmt.Sprint("Article ", i)
+	}
+	name := strings.Repeat("a", 15000) // it starts the path of every row
+	reply := srv.Do(t, harness.Form("/v1/sections", harness.File("file", name, testdoc.TextPDF(pages...)))).Expect(t, http.StatusOK)
+	assert.Greater(t, len(reply.Body), 4<<20)
 }
