@@ -23,8 +23,12 @@ const (
 type Needs struct {
 	Limit int64
 	Cores int
+	// StartBytes is what the first start takes, before there is any worker.
+	StartBytes int64
 	// EngineBytes and RasterBytes are the allowance of one worker.
-	EngineBytes, RasterBytes     int64
+	EngineBytes, RasterBytes int64
+	// LargestEngineBytes is that of the largest kind of engine worker. EngineBytes is for the usual kind.
+	LargestEngineBytes           int64
 	EngineWorkers, RasterWorkers int
 	// Pages is the configured budget for pages.
 	Pages int64
@@ -41,9 +45,10 @@ type Plan struct {
 	Server int64
 	// Spool is the share of a spool that lives in memory, or 0.
 	Spool int64
-	// EngineWorkers can be busy at once, and ResidentEngineWorkers alive.
-	EngineWorkers, ResidentEngineWorkers int
-	RasterWorkers                        int
+	// EngineWorkers and RasterWorkers can be busy at once.
+	EngineWorkers, RasterWorkers int
+	// Engines is the share of the engines' workers of every kind, busy or idle.
+	Engines int64
 	// Pages is the capacity of the ledger that pages are charged to.
 	Pages int64
 	// Ceiling is the most that one page may take. It is above Pages only for a
@@ -55,9 +60,9 @@ type Plan struct {
 // rest to pages. A limit too small to work in is an error that names the minimum.
 func NewPlan(needs Needs) (Plan, error) {
 	plan, spare := leanest(needs)
-	if spare < minPages {
+	if spare < minPages || needs.Limit < needs.StartBytes {
 		least := needs
-		for least.Limit = needs.Limit / MiB * MiB; spare < minPages; {
+		for least.Limit = needs.Limit / MiB * MiB; spare < minPages || least.Limit < needs.StartBytes; {
 			least.Limit += MiB
 			_, spare = leanest(least)
 		}
@@ -71,16 +76,37 @@ func NewPlan(needs Needs) (Plan, error) {
 			spare -= each
 		}
 	}
+	// grow raises the engines' share to want, if keep is left.
+	grow := func(want, keep int64) bool {
+		more := max(0, want-plan.Engines)
+		if more > 0 && spare-more < keep {
+			return false
+		}
+		plan.Engines, spare = plan.Engines+more, spare-more
+		return true
+	}
+	addEngines := func(want int, keep int64) {
+		for plan.EngineWorkers < want && grow(int64(plan.EngineWorkers+1)*needs.EngineBytes, keep) {
+			plan.EngineWorkers++
+		}
+	}
+	// Being able to read every script comes before speed.
+	largest := max(needs.LargestEngineBytes, needs.EngineBytes)
+	grow(largest, minPages)
 	// A count that the operator gave is met even if large pages then lose resolution.
-	add(&plan.EngineWorkers, needs.EngineWorkers, needs.EngineBytes, minPages)
+	addEngines(needs.EngineWorkers, minPages)
 	add(&plan.RasterWorkers, needs.RasterWorkers, needs.RasterBytes, minPages)
-	add(&plan.EngineWorkers, cmp.Or(needs.EngineWorkers, needs.Cores), needs.EngineBytes, wantPages)
+	addEngines(cmp.Or(needs.EngineWorkers, needs.Cores), wantPages)
 	add(&plan.RasterWorkers, cmp.Or(needs.RasterWorkers, min(needs.Cores/2, maxRasterWorkers)), needs.RasterBytes, wantPages)
+	for n := 1; n <= plan.EngineWorkers; n++ {
+		grow(int64(n)*largest, wantPages)
+	}
 	// A PDF's own text is all the raster workers' doing, and one would leave a second core idle.
 	add(&plan.RasterWorkers, cmp.Or(needs.RasterWorkers, min(needs.Cores, 2)), needs.RasterBytes, 2*wantPages)
 	// With plenty left, a second engine's workers stay warm beside the first's.
-	plan.ResidentEngineWorkers = plan.EngineWorkers
-	add(&plan.ResidentEngineWorkers, 2*plan.EngineWorkers, needs.EngineBytes, needs.Limit/2)
+	for n := 1; n <= plan.EngineWorkers; n++ {
+		grow(int64(plan.EngineWorkers)*needs.EngineBytes+int64(n)*largest, needs.Limit/2)
+	}
 
 	plan.Pages = min(cmp.Or(needs.Pages, spare), spare)
 	plan.Ceiling = max(plan.Pages, minPages)
@@ -95,6 +121,7 @@ func leanest(needs Needs) (plan Plan, spare int64) {
 		Server:        min(max(needs.Limit/10, 64*MiB), 1024*MiB),
 		EngineWorkers: 1,
 		RasterWorkers: 1,
+		Engines:       needs.EngineBytes,
 	}
 	if needs.SpoolInMemory {
 		plan.Spool = needs.Limit / 8

@@ -50,10 +50,28 @@ func TestConfiguredCountsAndBudgetWinWhereTheyFit(t *testing.T) {
 	assert.Less(t, p.Pages, int64(200*mib))
 }
 
+func TestSmallWorkersFitWhereLargeOnesDoNot(t *testing.T) {
+	for _, test := range []struct{ limitMiB, workers, enginesMiB int64 }{
+		{320, 1, 64},
+		{512, 2, 190},
+		{1024, 2, 380},
+	} {
+		n := needs(test.limitMiB, 2)
+		n.EngineBytes, n.LargestEngineBytes = 64*mib, 190*mib
+		p := plan(t, n)
+		assert.Equal(t, []int64{test.workers, test.enginesMiB}, []int64{int64(p.EngineWorkers), p.Engines / mib}, "%+v", test)
+	}
+}
+
 func TestALimitTooSmallNamesTheMinimum(t *testing.T) {
 	_, err := budget.NewPlan(needs(399, 2))
 	require.EqualError(t, err, "399 MiB of memory is too little: Quire needs at least 400 MiB")
 	plan(t, needs(400, 2))
+
+	n := needs(410, 2)
+	n.StartBytes = 420 * mib
+	_, err = budget.NewPlan(n)
+	require.ErrorContains(t, err, "at least 420 MiB")
 }
 
 func TestAPlanNeverExceedsItsLimit(t *testing.T) {
@@ -62,10 +80,11 @@ func TestAPlanNeverExceedsItsLimit(t *testing.T) {
 		n := needs(460+random.Int64N(1<<random.IntN(17)), 1+random.IntN(64))
 		n.EngineWorkers, n.RasterWorkers = random.IntN(8), random.IntN(8)
 		n.Pages, n.SpoolInMemory = random.Int64N(3)*random.Int64N(2048*mib), random.IntN(2) == 0
+		n.EngineBytes, n.LargestEngineBytes = (60+random.Int64N(130))*mib, 190*mib
 		p := plan(t, n)
 		total := p.Headroom + p.Server + p.Spool + p.Ceiling +
-			int64(p.ResidentEngineWorkers)*n.EngineBytes + int64(p.RasterWorkers)*n.RasterBytes
+			p.Engines + int64(p.RasterWorkers)*n.RasterBytes
 		require.LessOrEqual(t, total, n.Limit, "%+v", n)
-		require.GreaterOrEqual(t, p.ResidentEngineWorkers, p.EngineWorkers)
+		require.GreaterOrEqual(t, p.Engines, int64(p.EngineWorkers)*n.EngineBytes)
 	}
 }

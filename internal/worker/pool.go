@@ -18,9 +18,9 @@ import (
 type PoolOptions struct {
 	// Size is how many workers can be busy at once.
 	Size int
-	// Resident is how many can be alive, if more than Size. To start a worker past
-	// it, the pool first ends the one that has been idle longest.
-	Resident int
+	// Bytes is the memory of all the workers, busy or idle, each counted at its Spec's Allowance.
+	// To start a worker past it, the pool first ends those that have been idle longest. 0 is no limit.
+	Bytes int64
 	// IdleExit is how long an unused worker lives. 0 is for ever.
 	IdleExit time.Duration
 	Logger   *slog.Logger
@@ -33,13 +33,15 @@ type PoolOptions struct {
 // Pool lends workers in fair turns, and starts them as they are needed. Workers of
 // several kinds can share a pool, and so one allowance of cores and memory.
 type Pool struct {
-	opts  PoolOptions
+	opts PoolOptions
+	// turns is in bytes. A turn takes at least a Size'th of them, which holds the workers to that many.
 	turns *budget.Ledger
 
 	mu       sync.Mutex
 	idle     []*parked // longest idle first
 	lent     map[*Worker]struct{}
-	starting int
+	ending   map[*process]struct{}
+	starting int64         // bytes
 	failures map[*Spec]int // since the last answered call
 	closed   bool
 }
@@ -52,7 +54,6 @@ type parked struct {
 // NewPool makes a pool. It starts no process.
 func NewPool(opts PoolOptions) *Pool {
 	opts.Size = max(opts.Size, 1)
-	opts.Resident = max(opts.Resident, opts.Size)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	if opts.OnRestart == nil {
 		opts.OnRestart = func(string, Reason) {}
@@ -62,8 +63,9 @@ func NewPool(opts PoolOptions) *Pool {
 	}
 	return &Pool{
 		opts:     opts,
-		turns:    budget.NewLedger(int64(opts.Size)),
+		turns:    budget.NewLedger(max(opts.Bytes, int64(opts.Size))),
 		lent:     map[*Worker]struct{}{},
+		ending:   map[*process]struct{}{},
 		failures: map[*Spec]int{},
 	}
 }
@@ -71,12 +73,24 @@ func NewPool(opts PoolOptions) *Pool {
 // Size is how many workers can be busy at once.
 func (p *Pool) Size() int { return p.opts.Size }
 
-// Spare is how many turns are going unused.
-func (p *Pool) Spare() int { return p.opts.Size - int(p.turns.Stats().Reserved) }
+// Fit is how many workers of a kind can be busy at once. It is 0 if the pool is too small for one.
+func (p *Pool) Fit(spec *Spec) int { return min(p.opts.Size, int(p.turns.Capacity()/p.turnSize(spec))) }
+
+// Spare is how many more workers of a kind could be busy now.
+func (p *Pool) Spare(spec *Spec) int {
+	return int((p.turns.Capacity() - p.turns.Stats().Reserved) / p.turnSize(spec))
+}
+
+func (p *Pool) turnSize(spec *Spec) int64 {
+	if p.opts.Bytes == 0 {
+		return 1
+	}
+	return max(spec.Allowance, p.opts.Bytes/int64(p.opts.Size))
+}
 
 // Acquire waits for a turn and lends a worker. One that will not start is ErrStart.
 func (p *Pool) Acquire(ctx context.Context, spec *Spec) (*Worker, error) {
-	turn, err := p.turns.Reserve(ctx, 1)
+	turn, err := p.turns.Reserve(ctx, p.turnSize(spec))
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +99,7 @@ func (p *Pool) Acquire(ctx context.Context, spec *Spec) (*Worker, error) {
 
 // TryAcquire lends a worker only if its turn would go unused, and else returns nil.
 func (p *Pool) TryAcquire(ctx context.Context, spec *Spec) *Worker {
-	turn := p.turns.TryReserve(1)
+	turn := p.turns.TryReserve(p.turnSize(spec))
 	if turn == nil {
 		return nil
 	}
@@ -95,14 +109,21 @@ func (p *Pool) TryAcquire(ctx context.Context, spec *Spec) *Worker {
 
 func (p *Pool) lend(ctx context.Context, spec *Spec, turn *budget.Reservation) (*Worker, error) {
 	w := &Worker{pool: p, turn: turn}
-	if p.reuse(w, spec) {
-		return w, nil
+	for p.reuse(w, spec) {
+		reason := w.ailment()
+		if reason == "" {
+			return w, nil
+		}
+		w.kill(reason)
+		p.opts.OnRestart(spec.Kind, reason)
+		w = p.replace(w)
 	}
+	p.recycle(p.makeRoom(spec))
 	proc, err := p.launch(ctx, spec)
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.starting--
+	p.starting -= spec.Allowance
 	if err != nil {
 		if errors.Is(err, ErrStart) {
 			p.failures[spec]++
@@ -115,31 +136,75 @@ func (p *Pool) lend(ctx context.Context, spec *Spec, turn *budget.Reservation) (
 	return w, nil
 }
 
-// reuse gives w an idle worker of the spec. If there is none, it makes room for a
-// new one and counts that as starting.
+// reuse gives w an idle worker of the spec, if there is one.
 func (p *Pool) reuse(w *Worker, spec *Spec) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	// The last one used comes first, so that spare workers reach their idle exit.
 	for i, entry := range slices.Backward(p.idle) {
-		if entry.spec != spec {
-			continue
+		if entry.spec == spec {
+			w.process = p.unpark(i)
+			p.lent[w] = struct{}{}
+			return true
 		}
-		proc := p.unpark(i)
-		if reason := proc.ailment(); reason != "" {
-			proc.kill(reason)
-			p.opts.OnRestart(spec.Kind, reason)
-			continue
-		}
-		w.process = proc
-		p.lent[w] = struct{}{}
-		return true
 	}
-	if len(p.idle)+len(p.lent)+p.starting >= p.opts.Resident {
-		p.unpark(0).kill(Recycled)
-	}
-	p.starting++
 	return false
+}
+
+// replace forgets a lent worker that has ended, and keeps its turn for another.
+func (p *Pool) replace(w *Worker) *Worker {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.lent, w)
+	return &Worker{pool: p, turn: w.turn}
+}
+
+// makeRoom counts a worker as starting, and returns the idle ones that have to end first.
+func (p *Pool) makeRoom(spec *Spec) (evicted []*process) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.starting += spec.Allowance
+	used := p.starting
+	for w := range p.lent {
+		used += w.spec.Allowance
+	}
+	for _, entry := range p.idle {
+		used += entry.spec.Allowance
+	}
+	for p.opts.Bytes > 0 && used > p.opts.Bytes && len(p.idle) > 0 {
+		used -= p.idle[0].spec.Allowance
+		evicted = append(evicted, p.evict(0))
+	}
+	return evicted
+}
+
+// evictAll takes the idle workers that match out of the pool.
+func (p *Pool) evictAll(match func(*parked) bool) (taken []*process) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i, entry := range slices.Backward(p.idle) {
+		if match(entry) {
+			taken = append(taken, p.evict(i))
+		}
+	}
+	return taken
+}
+
+// evict takes an idle worker out of use. It is still listed until it has been recycled.
+func (p *Pool) evict(i int) *process {
+	proc := p.unpark(i)
+	p.ending[proc] = struct{}{}
+	return proc
+}
+
+// recycle ends evicted workers. The pool must not be locked, since a process can take long to end.
+func (p *Pool) recycle(workers []*process) {
+	for _, proc := range workers {
+		proc.kill(Recycled)
+		p.mu.Lock()
+		delete(p.ending, proc)
+		p.mu.Unlock()
+	}
 }
 
 // launch starts a worker, after a pause that doubles while its kind keeps failing.
@@ -182,11 +247,7 @@ func (p *Pool) park(proc *process) {
 	entry := &parked{process: proc}
 	if p.opts.IdleExit > 0 {
 		entry.expiry = time.AfterFunc(p.opts.IdleExit, func() {
-			p.mu.Lock()
-			defer p.mu.Unlock()
-			if i := slices.Index(p.idle, entry); i >= 0 {
-				p.unpark(i).kill(Recycled)
-			}
+			p.recycle(p.evictAll(func(other *parked) bool { return other == entry }))
 		})
 	}
 	p.idle = append(p.idle, entry)
@@ -202,13 +263,7 @@ func (p *Pool) unpark(i int) *process {
 }
 
 // Trim ends every idle worker.
-func (p *Pool) Trim() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for len(p.idle) > 0 {
-		p.unpark(0).kill(Recycled)
-	}
-}
+func (p *Pool) Trim() { p.recycle(p.evictAll(func(*parked) bool { return true })) }
 
 // Close ends the idle workers now, and the others as they are released.
 func (p *Pool) Close() {
@@ -236,6 +291,9 @@ func (p *Pool) Workers() []Status {
 	for _, entry := range p.idle {
 		all = append(all, Status{Kind: entry.spec.Kind, PID: entry.pid()})
 	}
+	for proc := range p.ending {
+		all = append(all, Status{Kind: proc.spec.Kind, PID: proc.pid()})
+	}
 	p.mu.Unlock()
 	for i := range all {
 		all[i].PrivateBytes = PrivateBytes(all[i].PID)
@@ -247,8 +305,9 @@ func (p *Pool) Workers() []Status {
 // Worker is a process on loan from a Pool, for one goroutine at a time.
 type Worker struct {
 	*process
-	pool *Pool
-	turn *budget.Reservation
+	pool     *Pool
+	turn     *budget.Reservation
+	released bool
 }
 
 // Call runs one call and returns the files of its reply, which the caller must close.
@@ -278,20 +337,24 @@ func (w *Worker) Retire() { w.kill(Recycled) }
 
 // Release returns the worker to its pool. It is safe to call twice.
 func (w *Worker) Release() {
-	p := w.pool
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if _, lent := p.lent[w]; !lent {
+	if w.released {
 		return
 	}
-	delete(p.lent, w)
-	if limit := w.spec.RecycleAbove; p.closed || limit > 0 && PrivateBytes(w.pid()) > limit {
+	w.released = true
+	defer w.turn.Release()
+	if limit := w.spec.RecycleAbove; limit > 0 && PrivateBytes(w.pid()) > limit {
 		w.kill(Recycled)
 	}
-	if w.ended == "" {
+	p := w.pool
+	p.mu.Lock()
+	delete(p.lent, w)
+	kept := w.ended == "" && !p.closed
+	if kept {
 		p.park(w.process)
-	} else {
+	}
+	p.mu.Unlock()
+	if !kept {
+		w.kill(Recycled)
 		p.opts.OnRestart(w.spec.Kind, w.ended)
 	}
-	w.turn.Release()
 }

@@ -24,6 +24,8 @@ type Spec struct {
 	Options any
 	// Env adds to the few variables that workers inherit.
 	Env []string
+	// Allowance is what a pool that counts bytes counts the worker at.
+	Allowance int64
 	// MemoryCap is the private memory above which the worker is killed. 0 is no cap.
 	MemoryCap int64
 	// Bounded says that no input can make the worker grow fast, so that its cap is only

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -104,10 +105,9 @@ func readProc(pid int, name string) []byte {
 
 // ailment is what has happened to an idle worker, or "". No page should pay for it.
 func (p *process) ailment() Reason {
-	select {
-	case <-p.exited:
+	// It has ended before p.exited closes, which also waits for the last of its output.
+	if p.cmd.Process.Signal(syscall.Signal(0)) != nil {
 		return Crashed
-	default:
 	}
 	if stopped, _ := progress(p.pid()); stopped {
 		return Frozen

@@ -198,8 +198,8 @@ func TestIdleWorkersExit(t *testing.T) {
 }
 
 func TestKindsShareTheResidentAllowance(t *testing.T) {
-	pool := newPool(t, worker.PoolOptions{Size: 1, Resident: 2})
-	a, b, c := &worker.Spec{Kind: "puppet"}, &worker.Spec{Kind: "puppet"}, &worker.Spec{Kind: "puppet"}
+	pool := newPool(t, worker.PoolOptions{Size: 1, Bytes: 2})
+	a, b, c := &worker.Spec{Kind: "puppet", Allowance: 1}, &worker.Spec{Kind: "puppet", Allowance: 1}, &worker.Spec{Kind: "puppet", Allowance: 1}
 	pidA, pidB := pool.pid(a), pool.pid(b)
 	assert.Equal(t, pidA, pool.pid(a))
 	pool.pid(c)
@@ -210,6 +210,34 @@ func TestKindsShareTheResidentAllowance(t *testing.T) {
 	require.NotNil(t, w)
 	assert.Nil(t, pool.TryAcquire(t.Context(), c), "only one may be busy")
 	w.Release()
+}
+
+func TestEachKindIsCountedAtItsOwnSize(t *testing.T) {
+	pool := newPool(t, worker.PoolOptions{Size: 2, Bytes: 190})
+	small, large := &worker.Spec{Kind: "puppet", Allowance: 64}, &worker.Spec{Kind: "puppet", Allowance: 190}
+	assert.Equal(t, []int{2, 1, 0}, []int{pool.Fit(small), pool.Fit(large), pool.Fit(&worker.Spec{Allowance: 191})})
+
+	one, two := pool.TryAcquire(t.Context(), small), pool.TryAcquire(t.Context(), small)
+	require.True(t, one != nil && two != nil)
+	one.Release()
+	assert.Nil(t, pool.TryAcquire(t.Context(), large), "a small one is still busy")
+	two.Release()
+	pid := pool.pid(large)
+	require.Len(t, pool.Workers(), 1, "both small ones make room")
+	assert.Equal(t, pid, pool.Workers()[0].PID)
+}
+
+func TestThePoolIsNotLockedWhileAWorkerEnds(t *testing.T) {
+	var pool *worker.Pool
+	ended := 0
+	pool = worker.NewPool(worker.PoolOptions{OnRestart: func(string, worker.Reason) {
+		ended++
+		assert.Empty(t, pool.Workers())
+	}})
+	w, err := pool.Acquire(t.Context(), &worker.Spec{Kind: "puppet", RecycleAbove: 1})
+	require.NoError(t, err)
+	w.Release()
+	assert.Equal(t, 1, ended)
 }
 
 func TestAWorkerThatWillNotStartSaysWhy(t *testing.T) {
