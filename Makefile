@@ -1,4 +1,4 @@
-# `make help` lists the targets. More of them are in test/*.mk and deploy/*.mk.
+# `make help` lists the targets. More of them are in test/, deploy/ and training/.
 
 # Without nodynamic, the HEIC and AVIF decoders look for system libraries whenever a process starts.
 TAGS := nodynamic
@@ -21,8 +21,9 @@ build: ## Build bin/quire
 	@command -v "$$(go env CC)" >/dev/null || $(DEPS) apt gcc libc6-dev
 	CGO_ENABLED=1 go build -tags $(TAGS) -ldflags '-X quire/internal/cli.version=$(BUILD_NAME)' -o bin/quire ./cmd/quire
 
-run: build ## Build, get ONNX Runtime and the models, and serve
-	@bin/quire setup || { [ $$? -eq 1 ] && $(DEPS) tesseract; }
+run: build ## Build, get ONNX Runtime, try to get PP-OCRv6, and serve
+	@bin/quire setup runtime || { [ $$? -eq 1 ] && $(DEPS) tesseract; }
+	@bin/quire setup models || [ $$? -eq 1 ]
 	@exec bin/quire serve
 
 else
@@ -53,4 +54,4 @@ clean: ## Remove what was built; .cache stays
 help: ## List the targets
 	@sed -nE 's/^([a-z-]+):.*## (.*)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "%-12s %s\n", $$1, $$2 }'
 
--include $(wildcard test/*.mk test/*/*.mk deploy/*.mk)
+-include $(wildcard test/*.mk test/*/*.mk deploy/*.mk training/*.mk)

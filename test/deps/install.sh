@@ -5,7 +5,8 @@
 #   install.sh lint         the linters
 #   install.sh bench        the peers that the benchmarks run beside
 #   install.sh model        llama.cpp and a small vision model, for make test-model
-#   install.sh tesseract    the engine that serves when the models cannot be had
+#   install.sh training     PyTorch and the fonts, for make models
+#   install.sh tesseract    the engine that serves when ONNX Runtime cannot be had
 #   install.sh apt NAME...  Debian packages
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -115,6 +116,25 @@ install_vision_model() {
 	rm -rf "$scratch"
 }
 
+install_training() {
+	conda_install "$1" python=3.12 pip pytorch-cpu=2.13
+	"$1/bin/pip" install --quiet --requirement training/requirements.txt
+}
+
+# Installed, so many fonts would change how other programs draw.
+unpack_fonts() {
+	local names deb scratch
+	command -v apt-get >/dev/null || fail "The training fonts are Debian's: run this on Debian 12, or in its container."
+	mapfile -t names < <(listed training/fonts.txt)
+	scratch=$(mktemp -d)
+	(cd "$scratch" && apt-get -qq download "${names[@]}") || fail "Run apt-get update, and try again."
+	rm -rf "$1" && mkdir -p "$1"
+	for deb in "$scratch"/*.deb; do
+		dpkg --extract "$deb" "$1/$(dpkg --field "$deb" Package)"
+	done
+	rm -rf "$scratch"
+}
+
 install_golangci() {
 	if command -v micromamba >/dev/null; then # seconds, where compiling it takes minutes
 		conda_install "$cache/golangci" "golangci-lint=$golangci_version"
@@ -142,7 +162,11 @@ bench)
 	once "$cache/bench-venv" "$(listed $deps/bench.txt)" pip_install "$cache/bench-venv" $deps/bench.txt
 	;;
 model) once "$cache/vision" "$vision_model $converter_source" install_vision_model "$cache/vision" ;;
+training)
+	once "$cache/training" "$(listed training/requirements.txt)" install_training "$cache/training"
+	once "$cache/fonts" "$(listed training/fonts.txt)" unpack_fonts "$cache/fonts"
+	;;
 tesseract) command -v tesseract >/dev/null || apt_install libtesseract5 tesseract-ocr-eng tesseract-ocr-osd ;;
 apt) apt_install "${@:2}" ;;
-*) fail "usage: $0 tests | lint | bench | model | tesseract | apt NAME..." ;;
+*) fail "usage: $0 tests | lint | bench | model | training | tesseract | apt NAME..." ;;
 esac

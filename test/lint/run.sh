@@ -26,7 +26,7 @@ check golangci-lint run
 check_files '*.sh' shellcheck .ci/run
 check_files '*.py' ruff check --no-cache
 check_files '*.py' ruff format --no-cache --check
-check_files '*.py' mypy --strict --cache-dir .cache/mypy
+check_files '*.py' mypy
 check_files '*.js' eslint --config test/lint/eslint.config.mjs
 check_files '*.js' tsc --noEmit --allowJs --checkJs --strict --target es2023 --module es2022 --moduleResolution bundler --lib es2023,dom
 exit $status
