@@ -29,6 +29,7 @@ func parseOrder(r *http.Request, f *form) (*order, error) {
 			DPI:              valueOr(f.integer("dpi"), 0),
 			Lang:             f.text("lang"),
 			Quality:          f.text("quality"),
+			WordList:         f.boolean("word_list"),
 			Pages:            f.text("pages"),
 			Password:         f.text("password"),
 			TextLayer:        f.text("text_layer"),

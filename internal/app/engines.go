@@ -21,7 +21,7 @@ func (a *App) engines(ctx context.Context) ([]pipeline.EngineSetup, error) {
 		if entry = local[name]; entry.Engine == nil && entry.Disabled == "" {
 			entry.Engine, err = a.models.engine(name, cfg)
 		} else if own := cfg.OCR.InstancesFor(name); own != a.cfg.OCR.InstancesFor(name) {
-			entry.Engine = rationed{entry.Engine, min(cmp.Or(own, a.enginePool.Size()), a.enginePool.Size())}
+			entry.Instances = min(cmp.Or(own, a.enginePool.Size()), a.enginePool.Size())
 		}
 		entry.Name, entry.Defaults = name, requestDefaults(cfg, name)
 		return entry, err
@@ -52,18 +52,6 @@ func (a *App) engines(ctx context.Context) ([]pipeline.EngineSetup, error) {
 	return all, nil
 }
 
-// rationed is a local engine under a name that has its own share of the workers.
-type rationed struct {
-	engine.Engine
-	instances int
-}
-
-func (r rationed) Info() engine.Info {
-	info := r.Engine.Info()
-	info.Instances = r.instances
-	return info
-}
-
 // localEngines makes the engines that need no model server. Each exists once,
 // whatever names it goes by, so that they all share its warm workers.
 func (a *App) localEngines(ctx context.Context) map[string]pipeline.EngineSetup {
@@ -79,9 +67,26 @@ func (a *App) localEngines(ctx context.Context) map[string]pipeline.EngineSetup 
 	}
 }
 
+// Installed looks for ONNX Runtime and the PP-OCRv6 models where the settings say.
+func Installed(cfg *config.Config) setup.Found {
+	return setup.Locate(setup.Places{DataDir: cfg.Data.Dir, ModelsDir: cfg.Models.Dir, Library: cfg.Runtime.Library})
+}
+
 func (a *App) paddle(ctx context.Context) pipeline.EngineSetup {
-	found := setup.Locate(setup.Places{DataDir: a.cfg.Data.Dir, ModelsDir: a.cfg.Models.Dir, Library: a.cfg.Runtime.Library})
-	e := paddle.New(paddle.Options{Pool: a.enginePool, RuntimeLibrary: found.Library, ModelsDir: found.ModelsDir, OnCPU: a.metrics.CPU})
+	found := Installed(a.cfg)
+	opts := paddle.Options{Pool: a.enginePool, RuntimeLibrary: found.Library, OnCPU: a.metrics.CPU}
+	switch {
+	case a.sizing.PPOCR:
+		opts.ModelsDir = found.ModelsDir
+	case found.Library == "":
+	case found.ModelsDir != "":
+		a.logger.WarnContext(ctx, setup.WithoutModels+", because the memory limit has no room for PP-OCRv6")
+	case a.cfg.Models.Dir != "":
+		a.logger.WarnContext(ctx, setup.WithoutModels+", because models.dir does not hold PP-OCRv6")
+	default:
+		a.logger.InfoContext(ctx, setup.WithoutModels+"; `quire setup` gets PP-OCRv6")
+	}
+	e := paddle.New(opts)
 	entry := pipeline.EngineSetup{Engine: e, Disabled: found.Missing()}
 	if entry.Disabled == "" && !a.cfg.Local {
 		a.background(ctx, func(ctx context.Context) {

@@ -23,6 +23,8 @@ type Sizing struct {
 	Host budget.Host
 	// Source is where the limit comes from.
 	Source string
+	// PPOCR means that those models are installed, and that a worker with them fits.
+	PPOCR bool
 }
 
 // Size works out the sizing for these settings, and starts nothing.
@@ -32,20 +34,28 @@ func Size(cfg *config.Config) (Sizing, error) {
 		return Sizing{}, err
 	}
 	limit, source := host.Limit(cfg.Memory.Limit.Bytes())
-	plan, err := budget.NewPlan(budget.Needs{
-		Limit:         limit,
-		Cores:         host.Cores,
-		EngineBytes:   max(paddle.WorkerBytes, tesseract.WorkerBytes),
-		RasterBytes:   raster.WorkerBytes,
-		EngineWorkers: cfg.OCR.PaddleInstances,
-		RasterWorkers: cfg.OCR.RasterWorkers,
-		Pages:         cfg.OCR.MaxResident.Bytes(),
-		SpoolInMemory: spool.InMemory(cfg.Spool.Dir),
-	})
+	needs := budget.Needs{
+		Limit:              limit,
+		Cores:              host.Cores,
+		StartBytes:         raster.CompileBytes,
+		EngineBytes:        paddle.PPOCRWorkerBytes,
+		LargestEngineBytes: tesseract.WorkerBytes,
+		RasterBytes:        raster.WorkerBytes,
+		EngineWorkers:      cfg.OCR.PaddleInstances,
+		RasterWorkers:      cfg.OCR.RasterWorkers,
+		Pages:              cfg.OCR.MaxResident.Bytes(),
+		SpoolInMemory:      spool.InMemory(cfg.Spool.Dir),
+	}
+	plan, err := budget.NewPlan(needs)
+	ppocr := err == nil && Installed(cfg).ModelsDir != ""
+	if !ppocr {
+		needs.EngineBytes = paddle.BuiltinWorkerBytes
+		plan, err = budget.NewPlan(needs)
+	}
 	if err != nil {
 		return Sizing{}, fmt.Errorf("the limit from %s: %w", source, err)
 	}
-	return Sizing{Plan: plan, Host: host, Source: source}, nil
+	return Sizing{Plan: plan, Host: host, Source: source, PPOCR: ppocr}, nil
 }
 
 // wireMemory divides the limit, and makes the things that spend it.
@@ -73,9 +83,9 @@ func (a *App) wireMemory(ctx context.Context) (err error) {
 	a.spool = spool.New(a.cfg.Spool.Dir, spoolBytes)
 	a.onClose(a.spool.Close)
 
-	a.enginePool = a.newPool(plan.EngineWorkers, plan.ResidentEngineWorkers)
-	a.rasterPool = a.newPool(plan.RasterWorkers, plan.RasterWorkers)
-	a.sparePool = a.newPool(1, 1)
+	a.enginePool = a.newPool(plan.EngineWorkers, plan.Engines)
+	a.rasterPool = a.newPool(plan.RasterWorkers, 0)
+	a.sparePool = a.newPool(1, 0)
 	return nil
 }
 

@@ -19,10 +19,10 @@ func WorkerKinds() worker.Kinds {
 	}
 }
 
-func (a *App) newPool(size, resident int) *worker.Pool {
+func (a *App) newPool(size int, bytes int64) *worker.Pool {
 	pool := worker.NewPool(worker.PoolOptions{
 		Size:      size,
-		Resident:  resident,
+		Bytes:     bytes,
 		IdleExit:  a.cfg.Workers.IdleExit.Duration(),
 		Logger:    a.logger,
 		OnRestart: func(kind string, reason worker.Reason) { a.metrics.WorkerRestart(kind, string(reason)) },

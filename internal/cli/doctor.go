@@ -150,14 +150,14 @@ func (d *doctor) checkFolder(key, dir string) {
 }
 
 func (d *doctor) checkInstallation(cfg *config.Config) {
-	found := setup.Locate(places(cfg))
+	found := app.Installed(cfg)
 	if found.Library == "" {
 		d.say(verdictWarn, "runtime", "ONNX Runtime was not found: run `quire setup`, or correct runtime.library")
 	} else {
 		d.say(verdictOK, "runtime", "%s", found.Library)
 	}
 	if found.ModelsDir == "" {
-		d.say(verdictWarn, "models", "the PP-OCRv6 models were not found: run `quire setup`, or correct models.dir")
+		d.say(verdictOff, "models", "%s; for PP-OCRv6, run `quire setup` or correct models.dir", setup.WithoutModels)
 	} else if err := setup.VerifyModels(found.ModelsDir); err != nil {
 		d.say(verdictWarn, "models", "%v: unless it is your own, delete it and run `quire setup`", err)
 	} else {

@@ -17,7 +17,7 @@ func setupCommand() *cobra.Command {
 	var arch string
 	cmd := &cobra.Command{
 		Use:       "setup [runtime|models]",
-		Short:     "Download ONNX Runtime and the PP-OCRv6 models",
+		Short:     "Download ONNX Runtime and the optional PP-OCRv6 models",
 		Long:      "Both go under data.dir, checked against pinned checksums. What is already there is kept.",
 		ValidArgs: []string{"runtime", "models"},
 		Args:      cobra.OnlyValidArgs,

@@ -13,7 +13,7 @@ type Data struct {
 
 // Models is where the PP-OCRv6 models are.
 type Models struct {
-	Dir      string `key:"dir" as:"path" help:"Holds the models, a folder each. Empty looks in data.dir/models, then in the package's own copy."`
+	Dir      string `key:"dir" as:"path" help:"Holds the optional PP-OCRv6 models, a folder each. Empty looks in data.dir/models, then in the package's own copy."`
 	Endpoint string `key:"endpoint" default:"https://huggingface.co" as:"url" env:"HF_ENDPOINT" help:"The Hugging Face hub, or a mirror of it, for quire setup."`
 }
 

@@ -68,6 +68,8 @@ type Options struct {
 	// Lang is a normalised tag, several joined by "+", or "auto".
 	Lang    string  `json:"lang,omitempty"`
 	Quality Quality `json:"quality,omitempty"`
+	// WordList set to false has doubtful words read by their pixels alone.
+	WordList *bool `json:"word_list,omitempty"`
 	// MaxTokens caps one reply. 0 leaves the engine's own cap.
 	MaxTokens        int   `json:"max_tokens,omitempty"`
 	MaxContinuations *int  `json:"max_continuations,omitempty"`

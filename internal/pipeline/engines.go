@@ -19,6 +19,8 @@ type EngineSetup struct {
 	Engine engine.Engine
 	// Disabled is a reason not to use it, which goes before any that it gives itself.
 	Disabled string
+	// Instances, unless 0, is how many pages it reads at once under this name.
+	Instances int
 	// Defaults fills in what a request leaves open, ahead of the pipeline's own.
 	Defaults Request
 
@@ -58,6 +60,7 @@ func newStation(setup EngineSetup) *station {
 	if setup.Engine != nil {
 		s.info = setup.Engine.Info()
 		s.info.Disabled = cmp.Or(setup.Disabled, s.info.Disabled)
+		s.info.Instances = cmp.Or(setup.Instances, s.info.Instances)
 	}
 	s.turns = budget.NewLedger(int64(max(s.info.Instances, 1)))
 	return s

@@ -16,6 +16,8 @@ type Request struct {
 	Engine  string `json:"engine,omitempty"`
 	Lang    string `json:"lang,omitempty"`
 	Quality string `json:"quality,omitempty"`
+	// WordList set to false has the default engine read doubtful words by their pixels alone.
+	WordList *bool `json:"word_list,omitempty"`
 	// Pages selects pages, from 0, as in "0,2-4". Empty is all.
 	Pages     string `json:"pages,omitempty"`
 	Password  string `json:"password,omitempty"`
@@ -65,7 +67,7 @@ func (r Request) or(defaults Request) Request {
 
 func (r Request) engineOptions() engine.Options {
 	return engine.Options{
-		Lang: r.Lang, Quality: engine.Quality(r.Quality), ImageFormat: r.ImageFormat,
+		Lang: r.Lang, Quality: engine.Quality(r.Quality), WordList: r.WordList, ImageFormat: r.ImageFormat,
 		MaxTokens: r.MaxTokens, MaxContinuations: r.MaxContinuations, Layout: r.Layout,
 	}
 }

@@ -5,10 +5,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 const libraryName = "libonnxruntime.so"
+
+// WithoutModels says what Quire does when it has no PP-OCRv6.
+const WithoutModels = "reading with the built-in models alone: Latin script, but no Chinese or Japanese and no second model for doubtful words"
 
 // Places is where the settings say to look.
 type Places struct {
@@ -42,25 +44,14 @@ func Locate(places Places) Found {
 // Missing says what paddle lacks and how to get it, or is empty if it lacks nothing.
 // It names no path, so clients may see it.
 func (f Found) Missing() string {
-	var lacks []string
 	switch {
 	case f.Library != "":
-	case f.asked.Library != "":
-		lacks = append(lacks, "runtime.library names no file")
-	default:
-		lacks = append(lacks, "ONNX Runtime is not installed")
-	}
-	switch {
-	case f.ModelsDir != "":
-	case f.asked.ModelsDir != "":
-		lacks = append(lacks, "models.dir does not hold the PP-OCRv6 models")
-	default:
-		lacks = append(lacks, "the PP-OCRv6 models are not installed")
-	}
-	if len(lacks) == 0 {
 		return ""
+	case f.asked.Library != "":
+		return "runtime.library names no file: run `quire setup`, then restart"
+	default:
+		return "ONNX Runtime is not installed: run `quire setup`, then restart"
 	}
-	return strings.Join(lacks, ", and ") + ": run `quire setup`, then restart"
 }
 
 // libraries lists where the runtime may be. The first is where it gets installed.

@@ -45,7 +45,7 @@ func TestModelsAreDownloadedOnce(t *testing.T) {
 	url, requests := hub(t, nil)
 	finished := map[string]bool{}
 	in.Endpoint, in.Progress = url, func(name string, done, total int64) { finished[name] = done == total }
-	assert.Contains(t, Locate(in.Places).Missing(), "models are not installed")
+	assert.Empty(t, Locate(in.Places).ModelsDir)
 
 	dir, err := in.Models(t.Context())
 	require.NoError(t, err)
@@ -175,7 +175,6 @@ func TestNamedPlacesAreTheOnlyOnesTried(t *testing.T) {
 	assert.Empty(t, Locate(places).Missing())
 
 	places.Library, places.ModelsDir = "/absent.so", t.TempDir()
-	missing := Locate(places).Missing()
-	assert.Contains(t, missing, "runtime.library")
-	assert.Contains(t, missing, "models.dir")
+	assert.Contains(t, Locate(places).Missing(), "runtime.library")
+	assert.Empty(t, Locate(places).ModelsDir)
 }

@@ -49,7 +49,7 @@ type eyes struct {
 func opener(t *testing.T) func(pdf []byte) *eyes {
 	cache := filepath.Join(testenv.Root(), ".cache", "pdfium")
 	require.NoError(t, raster.Warm(t.Context(), raster.Options{CacheDir: cache}))
-	pool := worker.NewPool(worker.PoolOptions{Size: 2, Resident: 4})
+	pool := worker.NewPool(worker.PoolOptions{Size: 2})
 	t.Cleanup(pool.Close)
 	r := raster.New(raster.Options{Pool: pool, CacheDir: cache, Ceiling: 2 * grant})
 	ocr := paddle.New(paddle.Options{Pool: pool, RuntimeLibrary: testenv.RuntimeLibrary(t), ModelsDir: testenv.ModelsDir(t)})

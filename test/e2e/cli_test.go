@@ -102,13 +102,15 @@ func TestCLISetupMendsWhatDoctorFinds(t *testing.T) {
 	sh := newShell(t, harness.Settings{"models.dir": ""})
 	sh.env = append(sh.env, "HF_ENDPOINT="+hub.URL)
 
-	out := sh.run(1, "doctor")
-	assert.Regexp(t, "FAIL +paddle .*run `quire setup`", out.stdout)
+	out := sh.run(0, "doctor")
+	assert.Regexp(t, "off +models +reading with the built-in models alone.*run `quire setup`", out.stdout)
+	assert.Regexp(t, `ok +paddle +read a test page`, out.stdout)
 	assert.Regexp(t, `ok +tesseract +read a test page`, out.stdout)
 
 	assert.Contains(t, sh.run(0, "setup").stderr, "Downloading PP-OCRv6_tiny_det_onnx/inference.onnx")
 	assert.Empty(t, sh.run(0, "setup").stderr)
-	assert.Regexp(t, `ok +paddle +read a test page`, sh.run(0, "doctor").stdout)
+	assert.Regexp(t, `ok +models `, sh.run(0, "doctor").stdout)
+	assert.Regexp(t, "FAIL +paddle .*run `quire setup`", sh.run(1, "doctor --runtime.library absent.so").stdout)
 }
 
 func TestCLIDoctorNamesTheSettingToChange(t *testing.T) {

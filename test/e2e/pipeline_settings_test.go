@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/testdoc"
-	"quire/internal/testenv"
 	"quire/internal/vlm/vlmtest"
 	"quire/test/harness"
 )
@@ -97,15 +96,14 @@ func TestShortPagesAreReadAgainUpToALimit(t *testing.T) {
 }
 
 func TestWhenPaddleCannotLoadTesseractTakesOver(t *testing.T) {
-	models := t.TempDir()
-	require.NoError(t, os.CopyFS(models, os.DirFS(testenv.ModelsDir(t))))
-	require.NoError(t, os.WriteFile(filepath.Join(models, "PP-OCRv6_tiny_det_onnx", "inference.onnx"), []byte("cut"), 0o600))
+	library := filepath.Join(t.TempDir(), "libonnxruntime.so")
+	require.NoError(t, os.WriteFile(library, []byte("cut"), 0o600))
 
-	server := harness.Start(t, harness.Settings{"models.dir": models})
+	server := harness.Start(t, harness.Settings{"runtime.library": library})
 	clause{"with a fallback", ocr(scan()), 200, keys{"engine": "tesseract", "text": greeting}}.check(t, server.Client)
 	assert.EqualValues(t, 1, server.Metric(t, "quire_fallbacks_total"))
 
-	server = harness.Start(t, harness.Settings{"models.dir": models, "ocr.fallback_engines": "off", "ocr.build_retry_cooldown_s": 9000})
+	server = harness.Start(t, harness.Settings{"runtime.library": library, "ocr.fallback_engines": "off", "ocr.build_retry_cooldown_s": 9000})
 	refused(t, server.OCR(t, scan()), http.StatusServiceUnavailable, "engine_unavailable", "paddle")
 	wait, err := strconv.Atoi(server.OCR(t, scan()).Expect(t, http.StatusServiceUnavailable).Header.Get("Retry-After"))
 	require.NoError(t, err)

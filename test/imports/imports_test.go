@@ -30,7 +30,8 @@ const parts = "*"
 var onlyImportedBy = map[string][]string{
 	"config":                      {"app", "cli"},
 	"engine/paddle/paddleworker":  {"app"},
-	"engine/paddle/ppocr":         {"engine/paddle/paddleworker"},
+	"engine/paddle/builtin":       {"engine/paddle/inference"},
+	"engine/paddle/inference":     {"engine/paddle/paddleworker"},
 	"engine/tesseract/tessworker": {"app", "engine/tesseract"},
 	"raster/pdfium":               {"raster", "searchable"},
 	"raster/decode":               {"raster", "searchable"},

@@ -24,7 +24,7 @@ const clients = 32
 // errand is one call, and what makes its outcome acceptable.
 type errand func(harness.Client) error
 
-func errands(t *testing.T) []errand {
+func errands(t *testing.T, secondEngine string) []errand {
 	var all []errand
 	add := func(times int, e errand) { all = append(all, slices.Repeat([]errand{e}, times)...) }
 	reads := func(file []byte, fields ...string) errand {
@@ -35,7 +35,7 @@ func errands(t *testing.T) []errand {
 	}
 	add(size(8, 4), reads(repeated(t, scan(1, size(10, 2), 4, 250), size(4, 1)), "dpi", "250"))
 	add(size(4, 1), reads(scan(2, size(4, 1), testdoc.FullPage, 250), "quality", "balanced"))
-	add(size(2, 1), reads(scan(3, size(4, 1), 6, 300), "engine", "tesseract"))
+	add(size(2, 1), reads(scan(3, size(4, 1), 6, 300), "engine", secondEngine))
 	add(size(8, 2), reads(photo(t, 4000)))
 	add(size(8, 22), batch(size(6, 1)))
 	for name, file := range giants(t) {
@@ -115,8 +115,11 @@ func crowd(t *testing.T, server *harness.Server, all []errand) float64 {
 }
 
 func TestCrowd(t *testing.T) {
-	all := errands(t)
+	all := errands(t, "tesseract")
 	t.Run("in 512 MiB", func(t *testing.T) { crowd(t, confine(t, 512, nil).Server, all) })
+	t.Run("in 320 MiB with the built-in models", func(t *testing.T) {
+		crowd(t, confine(t, 320, harness.Settings{"models.dir": t.TempDir()}).Server, errands(t, "paddle"))
+	})
 	t.Run("in 512 MiB among the slow", func(t *testing.T) {
 		if testing.Short() { // its page timeout is too short for giants
 			slowCrowd(t, slices.Repeat([]errand{batch(1), accounted("a scan", scan(1, 1, 2, 200))}, 4))

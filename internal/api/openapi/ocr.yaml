@@ -137,6 +137,7 @@ components:
         engine: {type: string, description: "An engine, a model alias or a named configuration."}
         lang: {type: string, description: "auto, or tags such as de, deu, de-DE or en+de."}
         quality: {type: string, enum: [fast, balanced, best]}
+        word_list: {type: boolean, default: true, description: "Whether paddle settles doubtful words by the word lists of the page's languages."}
         pages: {type: string, description: "The pages to read, as in 0,2-4."}
         password: {type: string, format: password}
         text_layer: {type: string, enum: [auto, "off"], description: Whether a PDF's own text is used where it can be trusted.}

@@ -1,6 +1,7 @@
 package paddle_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -15,11 +16,18 @@ import (
 
 func TestCheckRefusesWhatNoModelCanSpell(t *testing.T) {
 	e := paddle.New(options(t, 1))
-	for _, tag := range []string{"", "auto", "en", "de-de", "en+fra", "latin", "ch", "zh-hant", "japan", "ro", "sr-latn"} {
+	for _, tag := range []string{"", "auto", "en", "de-de", "en+fra", "latin", "ch", "zh-hant", "japan", "ro", "vi", "sr-latn"} {
 		assert.NoError(t, e.Check(engine.Options{Lang: tag}), tag)
 	}
-	for _, tag := range []string{"ru", "ar", "el", "ko", "hi", "th", "he", "vi", "sr", "en+uk", "cyrillic"} {
+	for _, tag := range []string{"ru", "ar", "el", "ko", "hi", "th", "he", "yo", "sr", "en+uk", "cyrillic"} {
 		assert.Equal(t, document.CodeUnsupportedLanguage, document.CodeOf(e.Check(engine.Options{Lang: tag})), tag)
+	}
+	alone := paddle.New(builtinOptions(t, 1))
+	assert.NoError(t, alone.Check(engine.Options{Lang: "vi+ro"}))
+	for _, tag := range []string{"zh", "en+ja", "eo"} {
+		err := alone.Check(engine.Options{Lang: tag})
+		require.Equal(t, document.CodeUnsupportedLanguage, document.CodeOf(err), tag)
+		assert.Contains(t, document.AsError(err).Message, "quire setup")
 	}
 }
 
@@ -64,27 +72,67 @@ func TestTheRecogniserIsPickedToSpellThePage(t *testing.T) {
 	}
 }
 
-func TestAScriptThatNoModelHasIsReported(t *testing.T) {
-	e := paddle.New(options(t, 1))
-	for name, lines := range map[string][]string{
-		"Russian":    {"Покупатель обязан оплатить товар", "в течение десяти рабочих дней"},
-		"Greek":      {"Ο αγοραστής οφείλει να πληρώσει", "μέσα σε δέκα εργάσιμες ημέρες"},
-		"Hebrew":     {"הקונה ישלם את המחיר במלואו", "בתוך עשרה ימי עבודה"},
-		"Vietnamese": {"Hợp đồng này có hiệu lực từ ngày được ký", "Tối hôm qua chúng tôi đã đi dạo ở phố cổ"},
-	} {
-		img := newSheet(t, 720, 150).write(sansFont, 28, 30, 60, lines...).Image
-		for _, opts := range []engine.Options{fast, best} {
-			assert.Equal(t, document.DegradedScript, read(t, e, img, opts).Degraded, "%s at %s", name, opts.Quality)
-		}
-	}
-	img, _ := worn(6)
-	assert.Empty(t, read(t, e, img, fast).Degraded, "poor print is not another script")
+func TestVietnameseKeepsItsAccents(t *testing.T) {
+	lines := []string{"Hợp đồng này có hiệu lực từ ngày được ký", "Tối hôm qua chúng tôi đã đi dạo ở phố cổ"}
+	img := newSheet(t, 800, 150).write(serifFont, 30, 30, 60, lines...).Image
+	withAndWithout(t, 1, func(t *testing.T, opts paddle.Options) {
+		page := read(t, paddle.New(opts), img, best)
+		assert.Greater(t, recall(page, strings.Join(lines, " ")), 0.9, texts(page))
+		assert.Empty(t, page.Degraded)
+	})
 }
 
-func TestAFewIllegibleLinesDoNotMakeAPageForeign(t *testing.T) {
-	poor, _ := worn(20)
-	poor = pixels.Resize(poor, poor.Width*78/100, poor.Height*78/100, pixels.Area)
-	long := strings.Repeat("Ο αγοραστής οφείλει να πληρώσει ", 3)
-	img := newSheet(t, poor.Width+200, poor.Height+90).paste(poor, 0, 90).write(sansFont, 7, 30, 20, long, long, long).Image
-	assert.Empty(t, read(t, paddle.New(options(t, 1)), img, fast).Degraded)
+func TestSignsThatCostMoneyAreRead(t *testing.T) {
+	lines := []string{"Paid ₴40.00 and ₹1,250.75 of €96.30", "Smoker: ☐ Yes ☑ No", "Account 4000000000006 is still open", "Er sagte „nein“ und ging"}
+	withAndWithout(t, 1, func(t *testing.T, opts paddle.Options) {
+		img := newSheet(t, 760, 260).write(sansFont, 30, 30, 60, lines...).Image
+		for _, quality := range []engine.Options{balanced, best} {
+			assert.Equal(t, lines, texts(read(t, paddle.New(opts), img, quality)), quality.Quality)
+		}
+	})
+}
+
+func TestTheWordListLeavesClearPrintAlone(t *testing.T) {
+	lines := []string{"Ask Jonh Smyth or Mrs Teh at Harbor Bnak", "Order hcuse-41 from teh@exampel.org", "The invoise number is 1840"}
+	img := newSheet(t, 860, 200).write(serifFont, 30, 30, 60, lines...).Image
+	assert.Equal(t, lines, texts(read(t, paddle.New(builtinOptions(t, 1)), img, balanced)))
+}
+
+func TestAScriptThatNoModelHasIsReported(t *testing.T) {
+	withAndWithout(t, 1, func(t *testing.T, opts paddle.Options) {
+		e := paddle.New(opts)
+		for name, lines := range map[string][]string{
+			"Russian": {"Покупатель обязан оплатить товар", "в течение десяти рабочих дней"},
+			"Greek":   {"Ο αγοραστής οφείλει να πληρώσει", "μέσα σε δέκα εργάσιμες ημέρες"},
+			"Hebrew":  {"הקונה ישלם את המחיר במלואו", "בתוך עשרה ימי עבודה"},
+		} {
+			img := newSheet(t, 720, 150).write(sansFont, 28, 30, 60, lines...).Image
+			for degrees, quality := range map[int]engine.Options{0: best, 90: fast, 180: fast} {
+				assert.Equal(t, document.DegradedScript, read(t, e, pixels.Rotate(img, degrees), quality).Degraded, "%s turned by %d", name, degrees)
+			}
+		}
+		img, _ := worn(6)
+		assert.Empty(t, read(t, e, img, fast).Degraded, "poor print is not another script")
+	})
+	chinese := newSheet(t, 720, 100).write(japaneseFont, 30, 30, 60, "中国人民大学位于北京市海淀区").Image
+	assert.Equal(t, document.DegradedScript, read(t, paddle.New(builtinOptions(t, 1)), chinese, balanced).Degraded)
+}
+
+func TestAForeignLineOnALatinPageIsListedOrRead(t *testing.T) {
+	english := []string{"The goods were shipped on the first of May", "and arrived in good order two weeks later.", "Payment is due within thirty days of that date.", "Please quote the order number in every letter."}
+	img := newSheet(t, 860, 380).write(serifFont, 28, 30, 60, english...).
+		write(sansFont, 28, 30, 260, "Северный ветер").write(japaneseFont, 30, 30, 330, "北京市海淀区").Image
+	unread := func(page *document.Page) string {
+		listed, err := json.Marshal(page.Meta["unread_lines"])
+		require.NoError(t, err)
+		return string(listed)
+	}
+	alone := read(t, paddle.New(builtinOptions(t, 1)), img, balanced)
+	assert.Equal(t, english, texts(alone))
+	assert.Empty(t, alone.Degraded)
+	assert.Regexp(t, `^\[\{"bbox":\[.+\],"script":"cyrillic"\},\{"bbox":\[.+\],"script":"han"\}\]$`, unread(alone))
+
+	helped := read(t, paddle.New(options(t, 1)), img, fast)
+	assert.Equal(t, append(english, "北京市海淀区"), texts(helped))
+	assert.Contains(t, unread(helped), "cyrillic")
 }

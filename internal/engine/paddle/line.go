@@ -2,6 +2,7 @@ package paddle
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,6 +15,7 @@ import (
 type line struct {
 	protocol.Reading
 	quad     document.Quad
+	model    protocol.Model
 	vertical bool
 }
 
@@ -25,12 +27,16 @@ func (l line) text() string {
 	return strings.Join(words, " ")
 }
 
+// latinChance discounts a word that is likelier than not in another script. Under that, the
+// doubt is mostly the script's own: capitals and digits look the same in several.
+func latinChance(w protocol.Word) float32 { return min(1, 2-2*w.Foreign) }
+
 // tally counts the characters that were read, and how many of them are likely right.
 func tally(lines ...line) (read, right float64) {
 	for _, l := range lines {
 		for _, w := range l.Words {
 			n := float64(utf8.RuneCountInString(w.Text))
-			read, right = read+n, right+n*float64(w.Conf)
+			read, right = read+n, right+n*float64(w.Conf*latinChance(w))
 		}
 	}
 	return read, right
@@ -64,9 +70,20 @@ func (l line) export(page pixels.Shape) document.Line {
 	out := document.Line{Text: l.text(), Quad: inside(l.quad), Conf: rounded(confidence(l)), Vertical: l.vertical}
 	for _, w := range l.Words {
 		quad := inside(part(l.quad, float64(w.From), float64(w.To)))
-		out.Words = append(out.Words, document.Word{Text: w.Text, Quad: quad, Conf: rounded(float64(w.Conf))})
+		out.Words = append(out.Words, document.Word{Text: w.Text, Quad: quad, Conf: rounded(float64(w.Sure * latinChance(w)))})
 	}
 	return out
+}
+
+// within is the line in a quad that has the same middle, but may be smaller.
+func (l line) within(q document.Quad) line {
+	grown := float32(l.quad.Length() / max(1, q.Length()))
+	moved := func(share float32) float32 { return min(1, max(0, 0.5+(share-0.5)*grown)) }
+	for i, w := range l.Words {
+		l.Words[i].From, l.Words[i].To = moved(w.From), moved(w.To)
+	}
+	l.quad = q
+	return l
 }
 
 // aspect is a quad's length in units of its thickness.
@@ -93,8 +110,13 @@ func allTurned(quads []document.Quad, quarters int) []document.Quad {
 	return all
 }
 
+// patchyMissed is the share of strokes left over from which a reading has not covered its line.
+const patchyMissed = 0.25
+
 // isPatchy reports whether the model passed over much of the line.
-func (l line) isPatchy() bool { return l.Missed > foreignMissed }
+func (l line) isPatchy() bool {
+	return l.Missed > patchyMissed || l.Scripts[protocol.Inverted]+l.Scripts.Foreign() > foreignLine
+}
 
 // ink weighs lines by their length. Print too small to be legible in any script counts for less.
 func ink(lines ...line) (total float64) {
@@ -107,8 +129,20 @@ func ink(lines ...line) (total float64) {
 
 // isSpeck reports whether the line is more likely dirt, or a part of a picture, than text.
 func (l line) isSpeck() bool {
-	if read, _ := tally(l); read <= 2 {
-		return confidence(l) < 0.8
+	const least, leastShort = 0.6, 0.75
+	if read, _ := tally(l); read != 1 {
+		return confidence(l) < least || read == 2 && confidence(l) < leastShort
 	}
-	return confidence(l) < 0.6
+	// A lone 0 is no speck for looking like an O, nor an I for looking like an l.
+	w := l.Words[0]
+	var chance float32
+	for _, s := range w.Spellings {
+		if s.Text == w.Text || slices.ContainsFunc(lookAlikes, func(like string) bool { return strings.Contains(like, s.Text) && strings.Contains(like, w.Text) }) {
+			chance += s.Chance
+		}
+	}
+	return chance*latinChance(w) < leastShort
 }
+
+// lookAlikes are the characters that, standing alone, differ in little but size.
+var lookAlikes = []string{"0Oo", "1Il", "Xx×", "-–—", "Cc", "Ss5", "Vv", "Ww", "Zz", "☑☒"}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"quire/internal/document"
+	"quire/internal/engine/paddle/protocol"
 )
 
 const (
@@ -20,6 +21,8 @@ const (
 	tall = 1.4
 	// maybeInverted is the confidence under which a line is also tried upside down.
 	maybeInverted = 0.75
+	// someInverted is the share of a line that has to look upside down to the built-in recogniser for that.
+	someInverted = 0.25
 	// surelyTurned is the confidence that a line needs to go against its page.
 	surelyTurned = 0.85
 )
@@ -27,38 +30,42 @@ const (
 // orient finds by how many quarter turns a page is turned. The lines' shape leaves two ways,
 // half a turn apart, and a sample tells which. That costs an upright page nothing: its
 // sample would have been read anyway.
-func (r *reader) orient(ctx context.Context, quads []document.Quad) (int, error) {
+func (r *reader) orient(ctx context.Context, quads []document.Quad) (int, []line, error) {
 	var across, down float64
 	for _, q := range quads {
 		across, down = across+max(0, aspect(q)-2), down+max(0, aspect(turned(q, 1))-2)
 	}
-	candidates := []int{0, 2}
-	switch {
-	case across+down < 4: // too little to go by
-		candidates = []int{0, 2, 1, 3}
-	case down > across:
-		candidates = []int{1, 3}
+	candidates := []int{0, 2, 1, 3}
+	if down > across && across+down >= 4 {
+		candidates = []int{1, 3, 0, 2}
 	}
 	best, most := 0, 0.0
 	var bestSample []line
-	for _, quarters := range candidates {
+	for i, quarters := range candidates {
+		// The shapes may be those of a bar code, or too few to go by.
+		if i == 2 && across+down >= 4 && (confidence(bestSample...) >= maybeInverted || min(across, down) < 4) {
+			break
+		}
 		sample, err := r.read(ctx, r.first, longest(allTurned(quads, quarters), sampleSize))
 		if err != nil {
-			return 0, err
+			return 0, nil, err
 		}
 		weight := evidence(sample...)
 		if quarters == 0 {
 			weight *= expectedBias
 		}
-		if weight > most {
+		if weight > most || bestSample == nil {
 			best, most, bestSample = quarters, weight, sample
+		}
+		if scriptsOf(sample...).Foreign() > foreignLine { // it reads no better any other way
+			return quarters, sample, nil
 		}
 		if quarters == 0 && confidence(sample...) >= surelyUpright && !slices.ContainsFunc(sample, line.isPatchy) {
 			break
 		}
 	}
 	r.learnPitch(bestSample)
-	return best, nil
+	return best, bestSample, nil
 }
 
 // longest picks a sample, spread over the longer half of the quads.
@@ -85,7 +92,8 @@ func (r *reader) readLines(ctx context.Context, quads []document.Quad) ([]line, 
 		switch {
 		case aspect(turned(l.quad, 1)) >= tall:
 			others, owners = append(others, turned(l.quad, 1), turned(l.quad, 3)), append(owners, i, i)
-		case aspect(l.quad) >= 2.5 && (confidence(l) < maybeInverted || l.isPatchy()):
+		case l.Scripts[protocol.Inverted] > someInverted,
+			aspect(l.quad) >= 2.5 && l.model != protocol.Builtin && (confidence(l) < maybeInverted || l.isPatchy()):
 			others, owners = append(others, turned(l.quad, 2)), append(owners, i)
 		}
 	}

@@ -1,4 +1,5 @@
-// Package paddle is the default engine: PP-OCRv6 on ONNX Runtime.
+// Package paddle is the default engine: Quire's built-in models, and PP-OCRv6 where it is
+// installed, on ONNX Runtime.
 //
 // Workers find lines and read them. This package, on the server's side, decides what they
 // read: which way up, with which model, and what is worth a second reading. Each decision
@@ -7,8 +8,8 @@ package paddle
 
 import (
 	"context"
-	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"quire/internal/document"
@@ -21,9 +22,11 @@ import (
 // Name is the engine's name in the API.
 const Name = "paddle"
 
-// WorkerBytes is the most private memory that a worker takes, with every model loaded,
-// whatever the page.
-const WorkerBytes = 170 << 20
+// The most private memory that a worker takes, whatever the page.
+const (
+	BuiltinWorkerBytes = 64 << 20  // with the built-in models alone
+	PPOCRWorkerBytes   = 180 << 20 // with PP-OCRv6's as well
+)
 
 // The stages that Options.OnCPU hears of.
 const (
@@ -38,7 +41,8 @@ type Options struct {
 	Pool *worker.Pool
 	// RuntimeLibrary is the path of ONNX Runtime's shared library.
 	RuntimeLibrary string
-	// ModelsDir has a folder for each model, named as its repository is.
+	// ModelsDir has a folder for each of PP-OCRv6's models, named as its repository is.
+	// If it is empty, the built-in models read alone.
 	ModelsDir string
 	// OnCPU, if set, hears of the CPU time that workers spend. It is called concurrently.
 	OnCPU func(stage string, spent time.Duration)
@@ -62,17 +66,22 @@ func New(opts Options) *Engine {
 	if e.onCPU == nil {
 		e.onCPU = func(string, time.Duration) {}
 	}
+	allowance, heap := int64(PPOCRWorkerBytes), "40MiB"
+	if opts.ModelsDir == "" {
+		allowance, heap = BuiltinWorkerBytes, "28MiB"
+	}
 	e.spec = &worker.Spec{
 		Kind:    protocol.Kind,
 		Options: e.setup,
 		Env: []string{
 			"ORT_DISABLE_TELEMETRY=1",
-			"GOMAXPROCS=1", "GOMEMLIMIT=40MiB",
+			"GOMAXPROCS=1", "GOMEMLIMIT=" + heap,
 			"MALLOC_ARENA_MAX=1",
 		},
-		MemoryCap:    WorkerBytes,
+		Allowance:    allowance,
+		MemoryCap:    allowance,
 		Bounded:      true,
-		RecycleAbove: WorkerBytes - 12<<20,
+		RecycleAbove: allowance - 10<<20,
 	}
 	return e
 }
@@ -82,7 +91,7 @@ func (e *Engine) Info() engine.Info {
 	return engine.Info{
 		Name:             Name,
 		Disabled:         e.missing(),
-		Instances:        e.pool.Size(),
+		Instances:        e.pool.Fit(e.spec),
 		LanguageAware:    true,
 		Returns:          engine.Returns{Boxes: true, Regions: true, Tables: true, Meta: true},
 		ConfidenceScope:  "line",
@@ -92,24 +101,15 @@ func (e *Engine) Info() engine.Info {
 
 // missing says what has to be installed, if anything.
 func (e *Engine) missing() string {
-	isFile := func(path string) bool {
-		info, err := os.Stat(path)
-		return err == nil && !info.IsDir()
-	}
-	if !isFile(e.setup.RuntimeLibrary) {
+	if info, err := os.Stat(e.setup.RuntimeLibrary); err != nil || info.IsDir() {
 		return "ONNX Runtime is not installed; run `quire setup`"
-	}
-	for _, model := range []protocol.Model{protocol.Detector, protocol.Tiny, protocol.Small} {
-		if !isFile(e.setup.Graph(model)) || !isFile(e.setup.Settings(model)) {
-			return fmt.Sprintf("the model %s is not in models.dir; run `quire setup`", model)
-		}
 	}
 	return ""
 }
 
 // Check implements engine.Engine.
 func (e *Engine) Check(opts engine.Options) error {
-	_, err := newPlan(opts)
+	_, err := newPlan(opts, e.setup.ModelsDir != "")
 	return err
 }
 
@@ -126,10 +126,15 @@ func (e *Engine) Warm(ctx context.Context, opts engine.Options) error {
 		return err
 	}
 	defer r.close()
-	if _, err = r.ask(ctx, r.worker, r.first, nil); err == nil && r.rereads {
-		_, err = r.ask(ctx, r.worker, protocol.Small, nil)
+	if _, err = r.detect(ctx, 0); err != nil {
+		return err
 	}
-	return err
+	for _, next := range append([]reread{{model: r.first}}, r.rereads...) {
+		if _, err = r.ask(ctx, r.worker, next.model, nil); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Read implements engine.Engine. The lines are in no particular order.
@@ -149,7 +154,15 @@ func (e *Engine) Recognise(ctx context.Context, img *pixels.Image, quads []docum
 		return nil, err
 	}
 	defer r.close()
-	lines, err := r.read(ctx, r.first, quads)
+	// The built-in recogniser was taught lines with some paper around them, which a PDF's own boxes lack.
+	const room, margin = 1.15, 0.12 // in line heights
+	views := slices.Clone(quads)
+	for i, q := range views {
+		if r.first == protocol.Builtin && q.Length() > 0 {
+			views[i] = thickened(part(q, -margin/aspect(q), 1+margin/aspect(q)), room)
+		}
+	}
+	lines, err := r.read(ctx, r.first, views)
 	if err == nil {
 		err = r.improve(ctx, lines)
 	}
@@ -158,7 +171,7 @@ func (e *Engine) Recognise(ctx context.Context, img *pixels.Image, quads []docum
 	}
 	read := make([]document.Line, len(lines))
 	for i, l := range lines {
-		read[i] = l.export(img.Shape)
+		read[i] = l.within(quads[i]).export(img.Shape)
 	}
 	return read, nil
 }

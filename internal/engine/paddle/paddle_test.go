@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -44,11 +45,25 @@ func options(t *testing.T, workers int) paddle.Options {
 	return paddle.Options{Pool: pool, RuntimeLibrary: testenv.RuntimeLibrary(t), ModelsDir: testenv.ModelsDir(t)}
 }
 
+// builtinOptions has no PP-OCRv6.
+func builtinOptions(t *testing.T, workers int) paddle.Options {
+	t.Helper()
+	opts := options(t, workers)
+	opts.ModelsDir = ""
+	return opts
+}
+
+// withAndWithout runs a test with PP-OCRv6 installed, and with the built-in models alone.
+func withAndWithout(t *testing.T, workers int, test func(*testing.T, paddle.Options)) {
+	t.Run("with PP-OCRv6", func(t *testing.T) { test(t, options(t, workers)) })
+	t.Run("built-in", func(t *testing.T) { test(t, builtinOptions(t, workers)) })
+}
+
 // modelsWith is a models folder in which one file has other content.
 func modelsWith(t *testing.T, model protocol.Model, content string) string {
 	t.Helper()
 	from, to := protocol.Setup{ModelsDir: testenv.ModelsDir(t)}, protocol.Setup{ModelsDir: t.TempDir()}
-	for _, m := range []protocol.Model{protocol.Detector, protocol.Tiny, protocol.Small} {
+	for _, m := range []protocol.Model{protocol.TinyDetector, protocol.Tiny, protocol.Small} {
 		require.NoError(t, os.Mkdir(filepath.Dir(to.Graph(m)), 0o700))
 		require.NoError(t, os.Symlink(from.Settings(m), to.Settings(m)))
 		if m == model {
@@ -72,50 +87,67 @@ func worn(lines int) (*pixels.Image, string) {
 }
 
 func TestConformance(t *testing.T) {
-	enginetest.Run(t, enginetest.Subject{Engine: paddle.New(options(t, 2))})
+	withAndWithout(t, 2, func(t *testing.T, opts paddle.Options) {
+		enginetest.Run(t, enginetest.Subject{Engine: paddle.New(opts)})
+	})
 }
 
-func TestWhatIsMissingIsNamed(t *testing.T) {
-	for want, spoil := range map[string]func(*paddle.Options){
-		"ONNX Runtime": func(o *paddle.Options) { o.RuntimeLibrary = "" },
-		"models.dir":   func(o *paddle.Options) { o.ModelsDir = t.TempDir() },
-	} {
-		opts := options(t, 1)
-		spoil(&opts)
-		e := paddle.New(opts)
-		assert.Contains(t, e.Info().Disabled, want)
-		assert.Contains(t, e.Info().Disabled, "quire setup")
-		err := e.Warm(t.Context(), fast)
-		require.Equal(t, document.CodeEngineUnavailable, document.CodeOf(err))
-		assert.Contains(t, document.AsError(err).Message, want)
-	}
+func TestAMissingRuntimeIsNamed(t *testing.T) {
+	opts := builtinOptions(t, 1)
+	opts.RuntimeLibrary = ""
+	e := paddle.New(opts)
+	assert.Equal(t, "ONNX Runtime is not installed; run `quire setup`", e.Info().Disabled)
+	err := e.Warm(t.Context(), fast)
+	require.Equal(t, document.CodeEngineUnavailable, document.CodeOf(err))
+	assert.Contains(t, document.AsError(err).Message, "ONNX Runtime")
 }
 
 func TestADamagedModelMakesTheEngineUnavailable(t *testing.T) {
-	for _, model := range []protocol.Model{protocol.Detector, protocol.Tiny, protocol.Small} {
+	for _, model := range []protocol.Model{protocol.TinyDetector, protocol.Tiny, protocol.Small} {
 		opts := options(t, 1)
 		opts.ModelsDir = modelsWith(t, model, "<html>Forbidden</html>")
-		err := paddle.New(opts).Warm(t.Context(), balanced)
+		err := paddle.New(opts).Warm(t.Context(), engine.Options{Lang: "zh"})
 		require.Equal(t, document.CodeEngineUnavailable, document.CodeOf(err), model)
 		assert.Contains(t, document.AsError(err).Message, "quire setup")
 	}
 }
 
-func TestQualityBuysAccuracy(t *testing.T) {
-	e := paddle.New(options(t, 1))
-	img, truth := worn(6)
-	found := func(opts engine.Options) float64 { return recall(read(t, e, img, opts), truth) }
-	tiny := found(fast)
-	assert.Greater(t, found(balanced), tiny)
-	assert.Greater(t, found(best), tiny)
-	assert.Equal(t, document.CodeInvalidField, document.CodeOf(e.Check(engine.Options{Quality: "superb"})))
+func TestQualityAndTheWordListBuyAccuracy(t *testing.T) {
+	withAndWithout(t, 1, func(t *testing.T, opts paddle.Options) {
+		e := paddle.New(opts)
+		img, truth := worn(30)
+		img = pixels.Resize(img, img.Width*85/100, img.Height*85/100, pixels.Area)
+		found := func(opts engine.Options) float64 { return recall(read(t, e, img, opts), truth) }
+		once := found(fast)
+		assert.Greater(t, once, found(engine.Options{Quality: engine.Fast, WordList: new(false)}))
+		assert.Greater(t, found(balanced), once)
+		assert.Greater(t, found(best), once)
+		assert.Equal(t, document.CodeInvalidField, document.CodeOf(e.Check(engine.Options{Quality: "superb"})))
+	})
 }
 
-func TestCleanPrintNeedsOnlyTheTinyRecogniser(t *testing.T) {
+func TestTheBuiltinModelsReadFirst(t *testing.T) {
 	opts := options(t, 1)
-	opts.ModelsDir = modelsWith(t, protocol.Small, "")
+	opts.ModelsDir = t.TempDir() // any of PP-OCRv6's would fail to load
 	page := read(t, paddle.New(opts), testdoc.Text("The meeting is on Monday").Image(), balanced)
 	assert.Equal(t, []string{"The meeting is on Monday"}, texts(page))
+}
+
+func TestWrongWordsAreLessSureThanRightOnes(t *testing.T) {
+	img, truth := worn(20)
+	var sum, count [2]float64 // of the wrong words, and of the right
+	for _, line := range read(t, paddle.New(builtinOptions(t, 1)), img, fast).Lines {
+		for _, w := range line.Words {
+			right := 0
+			if slices.Contains(strings.Fields(truth), w.Text) {
+				right = 1
+			}
+			sum[right], count[right] = sum[right]+w.Conf, count[right]+1
+		}
+	}
+	require.Positive(t, count[0])
+	assert.Less(t, sum[0]/count[0], sum[1]/count[1]-0.1)
+	assert.InDelta(t, count[1]/(count[0]+count[1]), (sum[0]+sum[1])/(count[0]+count[1]), 0.1, "the mean conf is the share that is right")
 }
 
 func TestOnePageUsesIdleWorkersAndReadsTheSame(t *testing.T) {
@@ -152,8 +184,9 @@ func TestCPUTimeIsReportedByStage(t *testing.T) {
 }
 
 // TestHardPages reads them all in one worker, which the pool would end if it passed its allowance.
-func TestHardPages(t *testing.T) {
-	opts := options(t, 1)
+func TestHardPages(t *testing.T) { withAndWithout(t, 1, hardPages) }
+
+func hardPages(t *testing.T, opts paddle.Options) {
 	e := paddle.New(opts)
 	require.NoError(t, e.Warm(t.Context(), balanced))
 	first := opts.Pool.Workers()[0].PID
@@ -199,7 +232,11 @@ func TestHardPages(t *testing.T) {
 
 	last := opts.Pool.Workers()[0]
 	assert.Equal(t, first, last.PID, "the worker was replaced")
-	assert.Less(t, last.PrivateBytes, int64(paddle.WorkerBytes))
+	allowance := int64(paddle.PPOCRWorkerBytes)
+	if opts.ModelsDir == "" {
+		allowance = paddle.BuiltinWorkerBytes
+	}
+	assert.Less(t, last.PrivateBytes, allowance)
 }
 
 func TestColumnsAreNotBridged(t *testing.T) {

@@ -11,25 +11,36 @@ import (
 
 // plan is what a request's options come to.
 type plan struct {
-	// first reads every line.
-	first protocol.Model
-	// rereads has the small recogniser take another look at what is doubtful.
-	rereads bool
-	// hasty takes a smaller first look for the lines, and squeezes them more.
-	hasty bool
-	// letters are those beyond a to z that the languages use, or empty if that is not known.
-	letters string
+	quality engine.Quality
+	// ppocr means that PP-OCRv6 is installed.
+	ppocr bool
+	// first reads every line, and rereads follow it.
+	first   protocol.Model
+	rereads []reread
+	// languages are the codes of those that were named, and letters those beyond a to z
+	// that they use, or empty if that is not known.
+	languages []string
+	letters   string
+	wordList  bool
 }
 
-func newPlan(opts engine.Options) (plan, error) {
-	p := plan{first: protocol.Tiny}
+// reread is another reading of what is still doubtful.
+type reread struct {
+	model protocol.Model
+	// A line is cut as much thicker, and squeezed as much more, as these factors say, so that even the same model errs differently.
+	thickness, squeeze float64
+	// doubt is the chance of being wrong from which a word of an ordinary page is read again. 0 takes every line.
+	doubt float64
+	// trust is the share of the say that this reading has.
+	trust float64
+}
+
+func newPlan(opts engine.Options, ppocr bool) (plan, error) {
+	p := plan{quality: opts.Quality, ppocr: ppocr, wordList: opts.WordList == nil || *opts.WordList}
 	switch opts.Quality {
-	case engine.Fast:
-		p.hasty = true
-	case engine.Balanced, "":
-		p.rereads = true
-	case engine.Best:
-		p.first, p.rereads = protocol.Small, true
+	case "":
+		p.quality = engine.Balanced
+	case engine.Fast, engine.Balanced, engine.Best:
 	default:
 		return p, document.Errorf(document.CodeInvalidField, "quality must be fast, balanced or best, not %q", opts.Quality)
 	}
@@ -37,15 +48,20 @@ func newPlan(opts engine.Options) (plan, error) {
 	if err != nil {
 		return p, err
 	}
-	allKnown := true
+	first, allKnown := protocol.Builtin, true
 	for _, language := range languages {
-		model, ok := smallestSpeller(language)
-		if !ok {
+		switch model, ok := smallestSpeller(language); {
+		case !ok:
 			return p, document.Errorf(document.CodeUnsupportedLanguage,
 				"the paddle engine's models cannot spell lang %q; use the tesseract engine with that language's data installed", language.Tag)
+		case model != protocol.Builtin && !ppocr:
+			return p, document.Errorf(document.CodeUnsupportedLanguage,
+				"lang %q needs the PP-OCRv6 models, which `quire setup` gets, or the tesseract engine with that language's data", language.Tag)
+		case model == protocol.Small || first == protocol.Builtin:
+			first = model
 		}
-		if model == protocol.Small {
-			p.first, p.rereads = model, opts.Quality == engine.Best
+		if language.Code != "" {
+			p.languages = append(p.languages, language.Code)
 		}
 		letters, known := extraLetters(language.Code)
 		p.letters, allKnown = p.letters+letters, allKnown && known && language.Script == lang.Latin
@@ -53,10 +69,55 @@ func newPlan(opts engine.Options) (plan, error) {
 	if !allKnown {
 		p.letters = ""
 	}
+	p.startWith(first)
 	return p, nil
 }
 
-// smallestSpeller is the cheaper recogniser whose alphabet has all of a language's letters.
+// The readings that may follow the built-in recogniser's first.
+var (
+	ownAgain   = reread{model: protocol.Builtin, thickness: 0.9, squeeze: 0.85, trust: 0.5}
+	ownThird   = reread{model: protocol.Builtin, thickness: 1.1, squeeze: 0.9, trust: 0.35}
+	small      = reread{model: protocol.Small, thickness: 0.95, squeeze: 1, trust: 0.6}
+	smallAgain = reread{model: protocol.Small, thickness: 0.85, squeeze: 0.9, trust: 0.35}
+)
+
+// startWith sets the ladder of readings for print that needs at least the given model.
+func (p *plan) startWith(first protocol.Model) {
+	from := func(doubt float64, r reread) reread {
+		r.doubt = doubt
+		return r
+	}
+	if first == protocol.Tiny && p.quality == engine.Best {
+		first = protocol.Small
+	}
+	p.first, p.rereads = first, nil
+	switch best := p.quality == engine.Best; {
+	case p.quality == engine.Fast:
+	case first == protocol.Tiny:
+		p.rereads = []reread{{model: protocol.Small, thickness: 1, squeeze: 1, doubt: 0.23, trust: 0.85}}
+	case first == protocol.Small && best:
+		p.rereads = []reread{{model: protocol.Small, thickness: 0.9, squeeze: 1, doubt: 0.23, trust: 0.5}}
+	case first == protocol.Small:
+	case p.ppocr && best:
+		p.rereads = []reread{ownAgain, small, from(0.1, smallAgain)}
+	case p.ppocr:
+		p.rereads = []reread{from(0.03, ownAgain), from(0.06, small)}
+	case best:
+		p.rereads = []reread{ownAgain, ownThird}
+	default:
+		p.rereads = []reread{from(0.03, ownAgain), from(0.05, ownThird)}
+	}
+}
+
+// detector is the one whose lines the first recogniser knows best.
+func (p *plan) detector() protocol.Model {
+	if p.first == protocol.Builtin {
+		return protocol.BuiltinDetector
+	}
+	return protocol.TinyDetector
+}
+
+// smallestSpeller is the cheapest recogniser whose alphabet has all of a language's letters.
 func smallestSpeller(language lang.Language) (protocol.Model, bool) {
 	among := func(codes string) bool { return language.Code != "" && strings.Contains(codes, " "+language.Code+" ") }
 	switch language.Script {
@@ -66,12 +127,12 @@ func smallestSpeller(language lang.Language) (protocol.Model, bool) {
 		return protocol.Small, true
 	case lang.Latin:
 		switch {
-		case among(" vi yo ig sa pi "): // dots under letters, and stacked accents
+		case among(" yo ig sa pi "): // dots under consonants, and stacked accents
 			return "", false
-		case among(" ro mo az uz ha ff ee ak bm ln wo se "): // ș ț, ə, and letters from the phonetic alphabet
+		case among(" eo cy uz ha ff ee ak bm ln wo se "): // ĉ, ŵ, and letters from the phonetic alphabet
 			return protocol.Small, true
 		}
-		return protocol.Tiny, true
+		return protocol.Builtin, true
 	default:
 		// The models have Greek letters for formulas, but none with an accent.
 		return "", false

@@ -1,6 +1,7 @@
 package paddle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,7 @@ type question struct {
 }
 
 func (e *Engine) newReader(ctx context.Context, img *pixels.Image, opts engine.Options) (*reader, error) {
-	plan, err := newPlan(opts)
+	plan, err := newPlan(opts, e.setup.ModelsDir != "")
 	if err != nil {
 		return nil, err
 	}
@@ -43,10 +44,7 @@ func (e *Engine) newReader(ctx context.Context, img *pixels.Image, opts engine.O
 	}
 	w, err := e.pool.Acquire(ctx, e.spec)
 	if errors.Is(err, worker.ErrStart) {
-		why := e.missing()
-		if why == "" {
-			why = "ONNX Runtime or a model would not load; run `quire setup` to get them again"
-		}
+		why := cmp.Or(e.missing(), "ONNX Runtime would not load; run `quire setup` to get it again")
 		return nil, document.Errorf(document.CodeEngineUnavailable, "the paddle engine cannot start: %s", why).Because(err)
 	}
 	if err != nil {
@@ -71,7 +69,7 @@ func (r *reader) account(stage string, spent protocol.Spent) {
 
 func (r *reader) detect(ctx context.Context, quarters int) ([]document.Quad, error) {
 	var reply protocol.Detected
-	if err := r.call(ctx, r.worker, protocol.MethodDetect, protocol.Detect{Page: r.img.Shape, Quarters: quarters, Hasty: r.hasty}, &reply); err != nil {
+	if err := r.call(ctx, r.worker, protocol.MethodDetect, protocol.Detect{Page: r.img.Shape, Model: r.detector(), Quarters: quarters, Hasty: r.quality == engine.Fast}, &reply); err != nil {
 		return nil, err
 	}
 	r.account(StageDetect, reply.Spent)
@@ -91,10 +89,10 @@ func (r *reader) ask(ctx context.Context, w *worker.Worker, model protocol.Model
 
 // read gives a line for each quad, in order, taking the print to be like the rest of the page.
 func (r *reader) read(ctx context.Context, model protocol.Model, quads []document.Quad) ([]line, error) {
-	// hastySqueeze saves its share of the recogniser's time. Much tighter, and narrow letters get dropped.
+	// hastySqueeze saves its share of PP-OCRv6's time. Much tighter, and narrow letters get dropped.
 	const hastySqueeze = 0.9
 	pitch := r.pitch
-	if r.hasty {
+	if r.quality == engine.Fast && model != protocol.Builtin {
 		pitch /= hastySqueeze // print that is said to be wider gets squeezed more
 	}
 	asked := make([]protocol.Line, len(quads))
@@ -108,7 +106,7 @@ func (r *reader) readEach(ctx context.Context, model protocol.Model, asked []pro
 	batches := newBatches(model, slices.DeleteFunc(slices.Clone(asked), func(l protocol.Line) bool {
 		_, known := r.known[question{model, l.Quad}]
 		return known
-	}), r.engine.pool.Spare())
+	}), r.engine.pool.Spare(r.engine.spec))
 	if err := r.share(ctx, model, batches); err != nil {
 		return nil, err
 	}
@@ -119,7 +117,8 @@ func (r *reader) readEach(ctx context.Context, model protocol.Model, asked []pro
 	}
 	lines := make([]line, len(asked))
 	for i, l := range asked {
-		lines[i] = line{Reading: r.known[question{model, l.Quad}], quad: l.Quad}
+		lines[i] = line{Reading: r.known[question{model, l.Quad}], quad: l.Quad, model: model}
+		lines[i].Words = slices.Clone(lines[i].Words)
 	}
 	return lines, nil
 }
@@ -127,7 +126,11 @@ func (r *reader) readEach(ctx context.Context, model protocol.Model, asked []pro
 // learnPitch takes the page's pitch from a sample. If it is unusual, the sample is forgotten
 // unless it read well all the same.
 func (r *reader) learnPitch(sample []line) {
-	const usual, leeway, readWell = 0.44, 0.04, 0.99
+	const leeway, readWell = 0.04, 0.99
+	usual := float32(0.44)
+	if r.first == protocol.Builtin {
+		usual = 0.35 // its lines are cut with more room above and below
+	}
 	var pitches []float32
 	for _, l := range sample {
 		if l.Pitch > 0 {
@@ -155,10 +158,7 @@ type batch struct {
 // newBatches cuts the work into calls of some 150 ms, to hide the cost of a call. If spare
 // workers will help, the calls shrink to a sixth of that, so that all finish together.
 func newBatches(model protocol.Model, lines []protocol.Line, spare int) []*batch {
-	longest := 520.0 // in line heights
-	if model == protocol.Small {
-		longest = 130
-	}
+	longest := map[protocol.Model]float64{protocol.Builtin: 1500, protocol.Tiny: 520, protocol.Small: 130}[model] // in line heights
 	shortest := longest
 	if spare > 0 {
 		shortest /= 6

@@ -7,22 +7,24 @@ import (
 	"slices"
 
 	"quire/internal/document"
+	"quire/internal/engine"
 	"quire/internal/engine/paddle/protocol"
 )
 
 const (
-	// A word is read again if the chance that it is wrong passes usualDoubt, on a page whose
-	// first reading had the usualCost. The bar moves with the cost, within limits: a receipt
-	// can afford care, and one wrong word is a larger part of it.
-	usualDoubt, usualCost = 0.23, 25_000.0
-	leastDoubt, mostDoubt = 0.03, 0.5
+	// A reread's bar of doubt holds for a page whose lines are usualLength line heights long in all. It
+	// moves with that length, within limits: a receipt can afford care, and one wrong word is a larger part of it.
+	usualLength           = 700.0
+	lowestBar, highestBar = 0.13, 2.2
 	// neighbours is how many words on each side come along, since the models lean on context.
 	neighbours = 1
 	// wordLength is the length, in line heights, to which a longer word's doubt is scaled
 	// down. A Chinese sentence is one word.
 	wordLength = 5
-	// otherView is how much thicker a line is cut for the same model's second reading.
-	otherView = 0.9
+	// A word that no list knows has its doubt multiplied, and this much added.
+	strangeFactor, strangeDoubt = 3, 0.05
+	// suspectMissed is the share of strokes left over from which a whole line is doubtful.
+	suspectMissed = 0.08
 )
 
 // passage is a run of words in a line.
@@ -32,56 +34,86 @@ type passage struct {
 	from, to float32
 }
 
-// improve has the small recogniser read the doubtful passages again. If it gave the first
-// reading too, it is shown them a little differently, and the surer reading stands.
+// improve takes the first reading up the rest of the ladder, and has the decoder choose each word's spelling.
 func (r *reader) improve(ctx context.Context, lines []line) error {
-	if !r.rereads {
-		return nil
+	if err := r.readCJK(ctx, lines); err != nil {
+		return err
 	}
-	r.inferLetters(lines)
-	cost := 0
+	var words *decoder
+	if r.wordList {
+		words = newDecoder(lines, r.languages)
+	}
+	for i, l := range lines {
+		lines[i].Words = words.settleSpaces(l.Words)
+	}
+	words.decode(lines)
+	for _, next := range r.rereads {
+		if err := r.reread(ctx, lines, next, words); err != nil {
+			return err
+		}
+		words.decode(lines)
+	}
+	return nil
+}
+
+// readCJK has PP-OCRv6 read the lines with Chinese or Japanese on a page that is mostly in Latin script.
+func (r *reader) readCJK(ctx context.Context, lines []line) error {
+	for i, l := range lines {
+		if !r.ppocr || l.Scripts.CJK() < someCJK || l.Scripts.CJK() < l.Scripts.Foreign()/2 {
+			continue
+		}
+		model := protocol.Small
+		if r.quality == engine.Fast {
+			model = cjkModel(l.Scripts)
+		}
+		again, err := r.readEach(ctx, model, []protocol.Line{{Quad: l.quad}})
+		if err != nil {
+			return err
+		}
+		if !again[0].isSpeck() && !again[0].isPatchy() {
+			lines[i] = again[0]
+		}
+	}
+	return nil
+}
+
+// reread reads the doubtful passages once more, and merges that into the lines.
+func (r *reader) reread(ctx context.Context, lines []line, how reread, words *decoder) error {
+	length := 0.0
 	for _, l := range lines {
-		cost += l.Cost
+		length += aspect(l.quad)
 	}
-	bar := min(mostDoubt, max(leastDoubt, usualDoubt*float64(cost)/usualCost))
+	bar := how.doubt * min(highestBar, max(lowestBar, length/usualLength))
 	var passages []passage
 	var asked []protocol.Line
 	for i, l := range lines {
-		for _, p := range l.doubtfulPassages(bar, r.letters) {
+		// What one model has read of another script, the built-in one would only spoil.
+		if l.isForeign() || how.model == protocol.Builtin && l.model != protocol.Builtin {
+			continue
+		}
+		for _, p := range l.doubtfulPassages(bar, words) {
 			p.line = i
 			passages = append(passages, p)
-			view := protocol.Line{Quad: part(l.quad, float64(p.from), float64(p.to)), Pitch: cmp.Or(l.Pitch, r.pitch)}
-			if r.first == protocol.Small {
-				view.Quad, view.Pitch = thickened(view.Quad, otherView), view.Pitch/otherView
-			}
-			asked = append(asked, view)
+			asked = append(asked, protocol.Line{
+				Quad:  thickened(part(l.quad, float64(p.from), float64(p.to)), how.thickness),
+				Pitch: cmp.Or(l.Pitch, r.pitch) * float32(how.squeeze/how.thickness),
+			})
 		}
 	}
-	again, err := r.readEach(ctx, protocol.Small, asked)
+	again, err := r.readEach(ctx, how.model, asked)
 	if err != nil {
 		return err
 	}
 	// From the end, so that the places of a line's earlier words still hold.
 	for i, p := range slices.Backward(passages) {
 		l := &lines[p.line]
-		if r.first == protocol.Tiny || sureness(again[i].Words) > sureness(l.Words[p.first:p.end]) {
-			l.replace(p, again[i])
+		m := merger{decoder: words, trust: how.trust, slack: float32(0.2 / aspect(l.quad))}
+		if how.model != protocol.Builtin && l.model == protocol.Builtin {
+			m.unknown = protocol.BeyondPPOCR
 		}
+		l.merge(p, again[i], m)
 	}
 	return nil
-}
-
-// sureness is the log of the chance that the words are right, for each character.
-func sureness(words []protocol.Word) float64 {
-	read, _ := tally(line{Reading: protocol.Reading{Words: words}})
-	if read == 0 {
-		return math.Inf(-1)
-	}
-	sum := 0.0
-	for _, w := range words {
-		sum += math.Log(max(1e-30, float64(w.Sure)))
-	}
-	return sum / read
 }
 
 // thickened is a quad with the same centre line, and its thickness multiplied.
@@ -89,17 +121,20 @@ func thickened(q document.Quad, factor float64) document.Quad {
 	return turned(part(turned(q, 1), (1-factor)/2, (1+factor)/2), 3)
 }
 
-// doubtfulPassages finds the words whose chance of being wrong passes the bar, or that have
-// letters beyond those expected.
-func (l line) doubtfulPassages(bar float64, letters string) []passage {
+// doubtfulPassages finds the words whose chance of being wrong passes the bar.
+func (l line) doubtfulPassages(bar float64, words *decoder) []passage {
 	whole := []passage{{end: len(l.Words), to: 1}}
-	if l.Missed > suspectMissed && aspect(l.quad) >= 2 {
+	if bar == 0 || l.Missed > suspectMissed && aspect(l.quad) >= 2 {
 		return whole
 	}
 	var passages []passage
 	for i, w := range l.Words {
 		length := float64(w.To-w.From) * aspect(l.quad)
-		if 1-math.Pow(float64(w.Sure), min(1, wordLength/length)) <= bar && !isUnexpected(w.Text, letters) {
+		doubt := 1 - math.Pow(float64(w.Sure*(1-w.Foreign)), min(1, wordLength/length))
+		if words.isStrange(w) {
+			doubt = strangeDoubt + strangeFactor*doubt
+		}
+		if doubt <= bar {
 			continue
 		}
 		first, end := max(0, i-neighbours), min(len(l.Words), i+1+neighbours)
@@ -133,15 +168,14 @@ func (l line) cutBefore(word int) float32 {
 	}
 }
 
-// replace puts a second reading in a passage's place, unless it is clearly the worse.
-func (l *line) replace(p passage, second line) {
+// merge brings a second reading of a passage into the line, unless it is clearly the worse.
+func (l *line) merge(p passage, second line, m merger) {
 	first := line{Reading: protocol.Reading{Words: l.Words[p.first:p.end]}}
 	if second.isPatchy() && evidence(second) < evidence(first) {
 		return
 	}
-	words := slices.Clone(second.Words)
-	for i, w := range words {
-		words[i].From, words[i].To = p.from+w.From*(p.to-p.from), p.from+w.To*(p.to-p.from)
+	for i, w := range second.Words {
+		second.Words[i].From, second.Words[i].To = p.from+w.From*(p.to-p.from), p.from+w.To*(p.to-p.from)
 	}
-	l.Words = slices.Concat(l.Words[:p.first], words, l.Words[p.end:])
+	l.Words = slices.Concat(l.Words[:p.first], m.merge(first.Words, m.decoder.settleSpaces(second.Words)), l.Words[p.end:])
 }

@@ -17,7 +17,7 @@ func (r *reader) markColumns(ctx context.Context, lines []line, quarters int) (i
 	for _, upright := range []int{(quarters + 3) & 3, quarters} {
 		var columns []*line
 		for i, l := range lines {
-			if runsDown(l.quad, upright) && countLetters(lines[i:i+1]).share(isSquare) > 0.5 {
+			if runsDown(l.quad, upright) && l.isMostlySquare() {
 				columns = append(columns, &lines[i])
 			}
 		}
@@ -41,6 +41,18 @@ func (r *reader) markColumns(ctx context.Context, lines []line, quarters int) (i
 
 // isSquare reports whether a letter belongs to a script that can be written in columns.
 func isSquare(c rune) bool { return unicode.In(c, unicode.Han, unicode.Hiragana, unicode.Katakana) }
+
+func (l line) isMostlySquare() bool {
+	lead := 0
+	for _, c := range l.text() {
+		if isSquare(c) {
+			lead++
+		} else if unicode.IsLetter(c) {
+			lead--
+		}
+	}
+	return lead > 0
+}
 
 // runsDown reports whether a quad is read from top to bottom on a page turned by so many quarters.
 func runsDown(q document.Quad, quarters int) bool {

@@ -3,6 +3,7 @@
 package tesseract
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +30,7 @@ const (
 // Options configures the engine.
 type Options struct {
 	Pool *worker.Pool
-	// Instances is how many pages it reads at once. 0 is the pool's size.
+	// Instances is how many pages it reads at once. 0 is as many as fit the pool.
 	Instances int
 }
 
@@ -44,16 +45,19 @@ type Engine struct {
 // New asks a short-lived worker which languages are installed. Without the library
 // or a language, the engine's Info says that it is disabled.
 func New(opts Options) *Engine {
-	if opts.Instances == 0 {
-		opts.Instances = opts.Pool.Size()
-	}
 	e := &Engine{opts: opts, spec: &worker.Spec{
 		Kind: protocol.Kind,
 		// OpenMP's threads make a page 7 times slower once the cores are busy.
 		Env:          []string{"OMP_THREAD_LIMIT=1", "GOMAXPROCS=1", "MALLOC_ARENA_MAX=1"},
+		Allowance:    WorkerBytes,
 		MemoryCap:    WorkerBytes,
 		RecycleAbove: WorkerBytes / 2,
 	}}
+	fit := opts.Pool.Fit(e.spec)
+	if e.opts.Instances = cmp.Or(opts.Instances, fit); fit == 0 {
+		e.disabled = "the memory limit has no room for a Tesseract worker: raise it to 406 MiB or more"
+		return e
+	}
 
 	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
 	defer cancel()

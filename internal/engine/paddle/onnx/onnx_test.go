@@ -59,7 +59,7 @@ func block() *Graph {
 // A rewrite that stopped matching would leave every reading right and only cost time.
 func TestTheRewritesMatchThePublishedModels(t *testing.T) {
 	for model, want := range map[protocol.Model]struct{ gelus, products, stacks int }{
-		protocol.Detector: {13, 4, 0}, protocol.Tiny: {10, 12, 0}, protocol.Small: {13, 26, 2},
+		protocol.TinyDetector: {13, 4, 0}, protocol.Tiny: {10, 12, 0}, protocol.Small: {13, 26, 2},
 	} {
 		g := published(t, model)
 		g.Simplify()
@@ -98,7 +98,7 @@ func TestAStridedConvolutionIsNotQuantised(t *testing.T) {
 }
 
 func TestAModelOfAnotherShapeIsRefused(t *testing.T) {
-	_, err := published(t, protocol.Detector).CutClassifier()
+	_, err := published(t, protocol.TinyDetector).CutClassifier()
 	require.ErrorContains(t, err, "classifier")
 	g := block()
 	require.NoError(t, g.TakeGrey())

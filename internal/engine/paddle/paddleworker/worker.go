@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"quire/internal/document"
-	"quire/internal/engine/paddle/ppocr"
+	"quire/internal/engine/paddle/inference"
 	"quire/internal/engine/paddle/protocol"
 	"quire/internal/pixels"
 	"quire/internal/worker"
@@ -20,26 +20,22 @@ const Kind = protocol.Kind
 
 type server struct {
 	setup       protocol.Setup
-	detector    *ppocr.Detector
-	recognisers map[protocol.Model]*ppocr.Recogniser
+	detectors   map[protocol.Model]*inference.Detector
+	recognisers map[protocol.Model]*inference.Recogniser
 	// reported is the CPU time that replies have told of so far.
 	reported time.Duration
 }
 
-// New loads the runtime and the detector. A recogniser is loaded when it is first asked for.
+// New loads the runtime alone. A model is loaded when it is first asked for.
 func New(options json.RawMessage) (worker.Handler, error) {
-	s := &server{recognisers: map[protocol.Model]*ppocr.Recogniser{}}
+	s := &server{detectors: map[protocol.Model]*inference.Detector{}, recognisers: map[protocol.Model]*inference.Recogniser{}}
 	if err := json.Unmarshal(options, &s.setup); err != nil {
 		return nil, fmt.Errorf("read the paddle worker's options: %w", err)
 	}
-	if err := ppocr.Start(s.setup.RuntimeLibrary); err != nil {
+	if err := inference.Start(s.setup.RuntimeLibrary); err != nil {
 		return nil, err
 	}
-	var err error
-	if s.detector, err = ppocr.NewDetector(s.setup.Graph(protocol.Detector)); err != nil {
-		return nil, err
-	}
-	s.reported = ppocr.ProcessTime()
+	s.reported = inference.ProcessTime()
 	return s.serve, nil
 }
 
@@ -62,14 +58,18 @@ func (s *server) detect(req *worker.Request) (worker.Reply, error) {
 	if err := req.Decode(&args); err != nil {
 		return worker.Reply{}, err
 	}
+	detector, err := loaded(s, s.detectors, args.Model, s.newDetector)
+	if err != nil {
+		return worker.Reply{}, err
+	}
 	img, err := pixels.Map(req.Take(0), args.Page)
 	if err != nil {
 		return worker.Reply{}, err
 	}
 	defer img.Close()
-	before := s.detector.ModelTime()
-	quads, err := s.detector.Detect(img, args.Quarters, args.Hasty)
-	return worker.Reply{Value: protocol.Detected{Quads: quads, Spent: s.spent(s.detector.ModelTime() - before)}}, err
+	before := detector.ModelTime()
+	quads, err := detector.Detect(img, args.Quarters, args.Hasty)
+	return worker.Reply{Value: protocol.Detected{Quads: quads, Spent: s.spent(detector.ModelTime() - before)}}, err
 }
 
 func (s *server) recognise(req *worker.Request) (worker.Reply, error) {
@@ -77,7 +77,7 @@ func (s *server) recognise(req *worker.Request) (worker.Reply, error) {
 	if err := req.Decode(&args); err != nil {
 		return worker.Reply{}, err
 	}
-	recogniser, err := s.recogniser(args.Model)
+	recogniser, err := loaded(s, s.recognisers, args.Model, s.newRecogniser)
 	if err != nil {
 		return worker.Reply{}, err
 	}
@@ -96,24 +96,39 @@ func (s *server) recognise(req *worker.Request) (worker.Reply, error) {
 	return worker.Reply{Value: protocol.Recognised{Readings: readings, Spent: s.spent(recogniser.ModelTime() - before)}}, nil
 }
 
-func (s *server) recogniser(model protocol.Model) (*ppocr.Recogniser, error) {
-	if loaded := s.recognisers[model]; loaded != nil {
-		return loaded, nil
+func (s *server) newDetector(model protocol.Model) (*inference.Detector, error) {
+	if model == protocol.BuiltinDetector {
+		return inference.NewBuiltinDetector()
 	}
-	before := ppocr.ProcessTime()
-	loaded, err := ppocr.NewRecogniser(s.setup.Graph(model), s.setup.Settings(model))
+	return inference.NewPPOCRDetector(s.setup.Graph(model))
+}
+
+func (s *server) newRecogniser(model protocol.Model) (*inference.Recogniser, error) {
+	if model == protocol.Builtin {
+		return inference.NewBuiltinRecogniser()
+	}
+	return inference.NewPPOCRRecogniser(s.setup.Graph(model), s.setup.Settings(model))
+}
+
+// loaded is a model from the cache, which load fills the first time.
+func loaded[T any](s *server, cache map[protocol.Model]*T, model protocol.Model, load func(protocol.Model) (*T, error)) (*T, error) {
+	if cache[model] != nil {
+		return cache[model], nil
+	}
+	before := inference.ProcessTime()
+	fresh, err := load(model)
 	debug.FreeOSMemory()
-	s.reported += ppocr.ProcessTime() - before // loading is no page's cost
+	s.reported += inference.ProcessTime() - before // loading is no page's cost
 	if err != nil {
 		return nil, document.Errorf(document.CodeEngineUnavailable,
 			"the paddle engine cannot load %s; run `quire setup` to get it again", model).Because(err)
 	}
-	s.recognisers[model] = loaded
-	return loaded, nil
+	cache[model] = fresh
+	return fresh, nil
 }
 
 func (s *server) spent(inModel time.Duration) protocol.Spent {
 	before := s.reported
-	s.reported = ppocr.ProcessTime()
+	s.reported = inference.ProcessTime()
 	return protocol.Spent{Model: inModel, Other: max(0, s.reported-before-inModel)}
 }

@@ -19,15 +19,22 @@ type Setup struct {
 	ModelsDir      string `json:"models_dir"`
 }
 
-// Model is the name of a model's folder.
+// Model names a model. For PP-OCRv6, that is its folder.
 type Model string
 
 // The models that the engine uses.
 const (
-	Detector Model = "PP-OCRv6_tiny_det_onnx"
-	Tiny     Model = "PP-OCRv6_tiny_rec_onnx"
-	Small    Model = "PP-OCRv6_small_rec_onnx"
+	BuiltinDetector Model = "built-in detector"
+	Builtin         Model = "built-in recogniser"
+	TinyDetector    Model = "PP-OCRv6_tiny_det_onnx"
+	Tiny            Model = "PP-OCRv6_tiny_rec_onnx"
+	Small           Model = "PP-OCRv6_small_rec_onnx"
 )
+
+// BeyondPPOCR is what the built-in recogniser can write, and PP-OCRv6's small one cannot: what its
+// alphabet lacks, and then the signs that it has but passes over.
+const BeyondPPOCR = "ạảấầẩẫậắằẳẵặẹẻẽếềểễệỉịọỏốổỗộớờởỡợụủứừửữựỳỵỷỹẢẤẦẨẪẬẮẰẲẴẶẸẺẼẾỀỂỄỆỈỊỌỎỐỒỔỖỘỚỜỞỠỢỤỦỨỪỬỮỰỲỴỶỸ¡‹›„‚฿✗" +
+	"₩₱₺₽₴₹₪₫₦☐☑☒✓█⁰¹²³⁴⁵⁶⁷⁸⁹"
 
 // Graph is the path of a model's weights.
 func (s Setup) Graph(m Model) string { return filepath.Join(s.ModelsDir, string(m), "inference.onnx") }
@@ -45,7 +52,8 @@ const (
 
 // Detect asks for the lines of a page.
 type Detect struct {
-	Page pixels.Shape `json:"page"`
+	Page  pixels.Shape `json:"page"`
+	Model Model        `json:"model"`
 	// Quarters is how many quarter turns clockwise the content is thought to be turned.
 	Quarters int `json:"quarters"`
 	// Hasty has the page first looked at a little smaller.
@@ -79,32 +87,6 @@ type Line struct {
 type Recognised struct {
 	Readings []Reading
 	Spent    Spent
-}
-
-// Reading is one model's reading of one line.
-type Reading struct {
-	Words []Word
-	// Missed is the share of the line's strokes that no character accounts for. A model
-	// passes over what its alphabet lacks, often without a doubt.
-	Missed float32
-	// Pitch is the mean step from one letter of a word to the next, in line heights, or 0 if there are too few.
-	Pitch float32
-	// Cost is the width of what the model was given, which its time is in proportion to.
-	Cost int
-}
-
-// Word is a run of characters between spaces.
-type Word struct {
-	Text string
-	// From and To are its ends, as shares of the quad's length.
-	From float32
-	To   float32
-	// Conf is the mean chance of its characters, and Sure the chance that all are right.
-	Conf float32
-	Sure float32
-	// Rival is the next likeliest spelling, if there is one worth naming, and RivalOdds its chance over Text's.
-	Rival     string
-	RivalOdds float32
 }
 
 // Spent is the CPU time that a worker has used since its last reply.
