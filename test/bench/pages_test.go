@@ -36,6 +36,8 @@ type page struct {
 	half int
 }
 
+func (p page) isLatin() bool { return p.lang != "chi_sim" }
+
 // languages maps the first word of a folder's or a file's name to a language. Others are English.
 var languages = map[string]string{
 	"german": "deu", "de": "deu", "french": "fra", "fr": "fra", "spanish": "spa", "es": "spa",

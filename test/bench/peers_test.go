@@ -22,7 +22,8 @@ const turns = 8
 // run is what one system made of the pages.
 type run struct {
 	system
-	texts []string
+	// texts goes by a page's path.
+	texts map[string]string
 	took  time.Duration
 	peak  int64
 	// cpu is the seconds spent on each stage during its turns.
@@ -34,35 +35,62 @@ func BenchmarkPeers(b *testing.B) {
 	slices.SortStableFunc(pages, func(a, b page) int { return len(b.truth) - len(a.truth) })
 	var runs []*run
 	for _, s := range []system{
-		tesseract(b), quire(b, "fast"), fasterPaddle(b, "tiny"), quire(b, "balanced"), quire(b, "best"), fasterPaddle(b, "small"),
+		tesseract(b), builtin(b, "fast"), builtin(b, "balanced"), builtin(b, "best"),
+		quire(b, "fast"), quire(b, "balanced"), quire(b, "best"), fasterPaddle(b, "tiny"), fasterPaddle(b, "small"),
 	} {
 		if len(runs) > 0 && !regexp.MustCompile(os.Getenv("BENCH_SYSTEMS")).MatchString(s.name) {
 			continue
 		}
-		r := &run{system: s, texts: make([]string, len(pages)), cpu: map[string]float64{}}
+		r := &run{system: s, texts: map[string]string{}, cpu: map[string]float64{}}
 		inLanes(b, cores, cores, func(lane, _ int) error {
-			_, err := s.read(lane, pages[0])
+			_, err := s.read(lane, pages[slices.IndexFunc(pages, page.isLatin)])
 			return err
 		})
 		runs = append(runs, r)
 	}
+	latin := slices.DeleteFunc(slices.Clone(pages), func(p page) bool { return !p.isLatin() })
 	for turn := range turns {
+		var share []page
+		for i := turn; i < len(latin); i += turns {
+			share = append(share, latin[i])
+		}
 		for _, r := range runs {
-			before, stop := r.cpuByStage(b), harness.WatchPeak(r.memory)
-			r.took += inLanes(b, cores, (len(pages)-turn+turns-1)/turns, func(lane, i int) (err error) {
-				r.texts[turn+i*turns], err = r.read(lane, pages[turn+i*turns])
-				return err
-			})
-			r.peak = max(r.peak, stop())
-			for stage, seconds := range r.cpuByStage(b) {
-				r.cpu[stage] += seconds - before[stage]
-			}
+			r.takeTurn(b, share)
 		}
 	}
-	say("%d pages, %d at a time", len(pages), cores)
+	report("in Latin script", latin, runs)
+	printStages(len(latin), runs)
+
+	if others := slices.DeleteFunc(slices.Clone(pages), page.isLatin); len(others) > 0 {
+		runs = slices.DeleteFunc(runs, func(r *run) bool { return r.latinOnly })
+		for _, r := range runs {
+			r.takeTurn(b, others)
+		}
+		report("in all", pages, runs)
+	}
+}
+
+// takeTurn gives the system the machine, for some pages.
+func (r *run) takeTurn(b *testing.B, pages []page) {
+	texts := make([]string, len(pages))
+	before, stop := r.cpuByStage(b), harness.WatchPeak(r.memory)
+	r.took += inLanes(b, cores, len(pages), func(lane, i int) (err error) {
+		texts[i], err = r.read(lane, pages[i])
+		return err
+	})
+	r.peak = max(r.peak, stop())
+	for stage, seconds := range r.cpuByStage(b) {
+		r.cpu[stage] += seconds - before[stage]
+	}
+	for i, p := range pages {
+		r.texts[p.path] = texts[i]
+	}
+}
+
+func report(which string, pages []page, runs []*run) {
+	say("%d pages %s, %d at a time", len(pages), which, cores)
 	printOverall(pages, runs)
 	printSets(pages, runs)
-	printStages(len(pages), runs)
 }
 
 func printOverall(pages []page, runs []*run) {
@@ -96,9 +124,9 @@ func printSets(pages []page, runs []*run) {
 // bySet is each set's mean score on the pages in those halves, in percent.
 func (r *run) bySet(pages []page, score func(truth, text string) float64, halves ...int) map[string]float64 {
 	sums, counts := map[string]float64{}, map[string]float64{}
-	for i, p := range pages {
+	for _, p := range pages {
 		if slices.Contains(halves, p.half) {
-			sums[p.set] += 100 * score(p.truth, r.texts[i])
+			sums[p.set] += 100 * score(p.truth, r.texts[p.path])
 			counts[p.set]++
 		}
 	}
@@ -134,7 +162,7 @@ func (r *run) cpuByStage(b *testing.B) map[string]float64 {
 }
 
 func printStages(pages int, runs []*run) {
-	fmt.Printf("\n%-16s %9s %11s %9s %9s\n", "CPU ms a page", "detector", "recogniser", "decoding", "all else")
+	fmt.Printf("\n%-18s %9s %11s %9s %9s\n", "CPU ms a page", "detector", "recogniser", "decoding", "all else")
 	for _, r := range runs {
 		if r.server == nil {
 			continue
@@ -142,6 +170,6 @@ func printStages(pages int, runs []*run) {
 		ms := func(stage string) float64 { return 1000 * r.cpu[stage] / float64(pages) }
 		detect, recognise, decode := ms(stages[0]), ms(stages[1]), ms(stages[2])
 		rest := ms(everything) - detect - recognise - decode
-		fmt.Printf("%-16s %9.0f %11.0f %9.0f %9.0f (%.1f%%)\n", r.name, detect, recognise, decode, rest, 100*rest/ms(everything))
+		fmt.Printf("%-18s %9.0f %11.0f %9.0f %9.0f (%.1f%%)\n", r.name, detect, recognise, decode, rest, 100*rest/ms(everything))
 	}
 }

@@ -20,14 +20,29 @@ import (
 // system is an OCR program that reads one page in each of its lanes at a time.
 type system struct {
 	name string
-	read func(lane int, p page) (string, error)
+	// latinOnly systems are not given the other pages.
+	latinOnly bool
+	read      func(lane int, p page) (string, error)
 	// memory is the private memory of all its processes.
 	memory func() int64
 	server *harness.Server // nil for a peer
 }
 
+// quire has PP-OCRv6 installed.
 func quire(b *testing.B, quality string) system {
-	server := harness.Start(b, harness.Settings{"ocr.quality": quality, "workers.idle_exit_s": 0})
+	return startQuire(b, "quire "+quality, harness.Settings{"ocr.quality": quality})
+}
+
+// builtin has only the models that are in the binary.
+func builtin(b *testing.B, quality string) system {
+	s := startQuire(b, "built-in "+quality, harness.Settings{"ocr.quality": quality, "models.dir": b.TempDir()})
+	s.latinOnly = true
+	return s
+}
+
+func startQuire(b *testing.B, name string, settings harness.Settings) system {
+	settings["workers.idle_exit_s"] = 0
+	server := harness.Start(b, settings)
 	// Any quality may call on the small recogniser. Like the peers' models, it is loaded before the clock starts.
 	warming := fileOf(b, testdoc.ProsePages(1, 1, testdoc.FullPage)[0].JPEG())
 	inLanes(b, cores, cores, func(int, int) error {
@@ -35,7 +50,7 @@ func quire(b *testing.B, quality string) system {
 		return err
 	})
 	return system{
-		name:   "quire " + quality,
+		name:   name,
 		server: server,
 		memory: func() int64 { return harness.TreeUsage(server.PID()).Bytes },
 		read: func(_ int, p page) (string, error) {
