@@ -29,7 +29,7 @@ type reread struct {
 	model protocol.Model
 	// A line is cut as much thicker, and squeezed as much more, as these factors say, so that even the same model errs differently.
 	thickness, squeeze float64
-	// doubt is the chance of being wrong from which a word of an ordinary page is read again. 0 takes every line.
+	// doubt is the chance of being wrong from which a word of an ordinary page is read again.
 	doubt float64
 	// trust is the share of the say that this reading has.
 	trust float64
@@ -77,6 +77,7 @@ func newPlan(opts engine.Options, ppocr bool) (plan, error) {
 var (
 	ownAgain   = reread{model: protocol.Builtin, thickness: 0.9, squeeze: 0.85, trust: 0.5}
 	ownThird   = reread{model: protocol.Builtin, thickness: 1.1, squeeze: 0.9, trust: 0.35}
+	ownFourth  = reread{model: protocol.Builtin, thickness: 0.82, squeeze: 1, trust: 0.25}
 	small      = reread{model: protocol.Small, thickness: 0.95, squeeze: 1, trust: 0.6}
 	smallAgain = reread{model: protocol.Small, thickness: 0.85, squeeze: 0.9, trust: 0.35}
 )
@@ -99,11 +100,11 @@ func (p *plan) startWith(first protocol.Model) {
 		p.rereads = []reread{{model: protocol.Small, thickness: 0.9, squeeze: 1, doubt: 0.23, trust: 0.5}}
 	case first == protocol.Small:
 	case p.ppocr && best:
-		p.rereads = []reread{ownAgain, small, from(0.1, smallAgain)}
+		p.rereads = []reread{from(0.01, ownAgain), from(0.004, small), from(0.03, smallAgain), from(0.1, ownThird)}
 	case p.ppocr:
-		p.rereads = []reread{from(0.03, ownAgain), from(0.06, small)}
+		p.rereads = []reread{from(0.03, ownAgain), from(0.1, small)}
 	case best:
-		p.rereads = []reread{ownAgain, ownThird}
+		p.rereads = []reread{from(0.01, ownAgain), from(0.01, ownThird), from(0.02, ownFourth)}
 	default:
 		p.rereads = []reread{from(0.03, ownAgain), from(0.05, ownThird)}
 	}

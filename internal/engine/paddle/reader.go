@@ -89,10 +89,10 @@ func (r *reader) ask(ctx context.Context, w *worker.Worker, model protocol.Model
 
 // read gives a line for each quad, in order, taking the print to be like the rest of the page.
 func (r *reader) read(ctx context.Context, model protocol.Model, quads []document.Quad) ([]line, error) {
-	// hastySqueeze saves its share of PP-OCRv6's time. Much tighter, and narrow letters get dropped.
+	// hastySqueeze saves its share of the recogniser's time. Much tighter, and narrow letters get dropped.
 	const hastySqueeze = 0.9
 	pitch := r.pitch
-	if r.quality == engine.Fast && model != protocol.Builtin {
+	if r.quality == engine.Fast {
 		pitch /= hastySqueeze // print that is said to be wider gets squeezed more
 	}
 	asked := make([]protocol.Line, len(quads))

@@ -124,7 +124,7 @@ func thickened(q document.Quad, factor float64) document.Quad {
 // doubtfulPassages finds the words whose chance of being wrong passes the bar.
 func (l line) doubtfulPassages(bar float64, words *decoder) []passage {
 	whole := []passage{{end: len(l.Words), to: 1}}
-	if bar == 0 || l.Missed > suspectMissed && aspect(l.quad) >= 2 {
+	if l.Missed > suspectMissed && aspect(l.quad) >= 2 {
 		return whole
 	}
 	var passages []passage
