@@ -23,7 +23,7 @@ data:
   #dir: /var/lib/quire
 
 models:
-  # The PP-OCRv6 models, if they are not where `quire setup` or the package put them.
+  # The optional PP-OCRv6 models, if they are not where `quire setup` or the package put them.
   #dir: /opt/quire/models
 
 memory:
