@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -73,7 +74,12 @@ func (d *draft) keepAs(path string) error {
 
 // setAside gives the file at path a numbered name, unless there is none or the draft is the same. It returns that name.
 func (d *draft) setAside(path string) (string, error) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || d.equals(path) {
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, os.ErrNotExist):
+		return "", nil
+	case err != nil:
+		return "", err
+	case !info.Mode().IsRegular() || d.equals(path):
 		return "", nil
 	}
 	for n := 1; ; n++ {
