@@ -7,7 +7,7 @@ DEPS := test/deps/install.sh
 
 # The race detector compiles everything a second time, so it runs where goroutines share state.
 RACE_PACKAGES := $(wildcard $(addprefix ./internal/, \
-	api/admission api/clients budget cli/bulk client gate spool worker))
+	api/admission api/clients cli/bulk cli/client llm/gate resource/budget resource/spool resource/worker))
 PLAIN_PACKAGES = $(filter-out $(RACE_PACKAGES:./%=quire/%),$(shell go list -tags $(TAGS) ./...))
 
 .DEFAULT_GOAL := build

@@ -7,7 +7,7 @@ import (
 
 	"quire/internal/app"
 	"quire/internal/cli"
-	"quire/internal/worker"
+	"quire/internal/resource/worker"
 )
 
 func main() {

@@ -17,10 +17,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/budget"
-	"quire/internal/metrics"
+	"quire/internal/api/metrics"
 	"quire/internal/pipeline"
-	"quire/internal/spool"
+	"quire/internal/resource/budget"
+	"quire/internal/resource/spool"
 )
 
 // What the routes do is tested against the real binary, in test/e2e.

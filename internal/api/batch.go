@@ -12,7 +12,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/format"
-	"quire/internal/spool"
+	"quire/internal/resource/spool"
 )
 
 // maxOpenInBatch bounds the documents of one batch that are open at once.

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"quire/internal/api/admission"
-	"quire/internal/budget"
 	"quire/internal/document"
-	"quire/internal/spool"
+	"quire/internal/resource/budget"
+	"quire/internal/resource/spool"
 )
 
 // call is a request that has been admitted: its ticket, its folder in the spool, and what it sent.

@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"quire/internal/document"
-	"quire/internal/spool"
+	"quire/internal/resource/spool"
 )
 
 // download is the body of a 200.

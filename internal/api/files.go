@@ -13,7 +13,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"quire/internal/document"
-	"quire/internal/store"
+	"quire/internal/jobs/store"
 )
 
 // fileObject is a stored file as Mistral's API describes it.

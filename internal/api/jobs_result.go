@@ -18,9 +18,9 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"quire/internal/document"
+	"quire/internal/document/pixels"
 	"quire/internal/format"
 	"quire/internal/jobs"
-	"quire/internal/pixels"
 )
 
 // limitDownloads keeps downloads that wait for the processor from taking every connection.

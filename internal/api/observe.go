@@ -13,7 +13,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"quire/internal/metrics"
+	"quire/internal/api/metrics"
 )
 
 // harmlessID is a caller's own request id that is fit for a log line.

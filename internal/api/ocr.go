@@ -9,7 +9,7 @@ import (
 	"quire/internal/document"
 	"quire/internal/format"
 	"quire/internal/pipeline"
-	"quire/internal/spool"
+	"quire/internal/resource/spool"
 )
 
 // ocr reads one document. A JSON body makes the call one of Mistral's.

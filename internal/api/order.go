@@ -4,9 +4,9 @@ import (
 	"net/http"
 
 	"quire/internal/document"
-	"quire/internal/extract"
 	"quire/internal/format"
 	"quire/internal/pipeline"
+	"quire/internal/task/extract"
 )
 
 // order is what the fields of a form ask for.

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"sync/atomic"
 
-	"quire/internal/budget"
 	"quire/internal/document"
-	"quire/internal/spool"
+	"quire/internal/resource/budget"
+	"quire/internal/resource/spool"
 )
 
 // outcome is a request's writer, the memory that the request holds, and what will be logged of it.

@@ -6,7 +6,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"quire/internal/document"
-	"quire/internal/extract"
+	"quire/internal/task/extract"
 )
 
 func (s *Server) listSchemas(w http.ResponseWriter, r *http.Request) error {

@@ -9,8 +9,8 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/pipeline"
-	"quire/internal/sections"
-	"quire/internal/spool"
+	"quire/internal/resource/spool"
+	"quire/internal/task/sections"
 )
 
 const (

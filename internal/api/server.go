@@ -10,14 +10,14 @@ import (
 
 	"quire/internal/api/admission"
 	"quire/internal/api/fetch"
-	"quire/internal/budget"
-	"quire/internal/extract"
+	"quire/internal/api/metrics"
 	"quire/internal/jobs"
-	"quire/internal/metrics"
+	"quire/internal/jobs/store"
 	"quire/internal/pipeline"
-	"quire/internal/sections"
-	"quire/internal/spool"
-	"quire/internal/store"
+	"quire/internal/resource/budget"
+	"quire/internal/resource/spool"
+	"quire/internal/task/extract"
+	"quire/internal/task/sections"
 )
 
 // Options is what the API stands on, and how it behaves.

@@ -6,7 +6,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/format"
-	"quire/internal/spool"
+	"quire/internal/resource/spool"
 )
 
 // stream sends each page as soon as its reading is final. The pages pass through the spool,

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"quire/internal/document"
-	"quire/internal/spool"
+	"quire/internal/resource/spool"
 )
 
 // What a form may keep on the heap. Only files go to disk.

@@ -9,14 +9,14 @@ import (
 	"sync"
 
 	"quire/internal/api"
-	"quire/internal/budget"
-	"quire/internal/config"
+	"quire/internal/api/metrics"
+	"quire/internal/app/config"
 	"quire/internal/jobs"
-	"quire/internal/metrics"
+	"quire/internal/jobs/store"
 	"quire/internal/pipeline"
-	"quire/internal/spool"
-	"quire/internal/store"
-	"quire/internal/worker"
+	"quire/internal/resource/budget"
+	"quire/internal/resource/spool"
+	"quire/internal/resource/worker"
 )
 
 // App is the whole service.

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 
-	"quire/internal/config"
+	"quire/internal/app/config"
+	"quire/internal/app/setup"
 	"quire/internal/engine"
 	"quire/internal/engine/paddle"
 	"quire/internal/engine/tesseract"
 	"quire/internal/pipeline"
-	"quire/internal/setup"
 )
 
 // engines lists the catalogue: the engines by name, then the named configurations.

@@ -12,8 +12,8 @@ import (
 	"quire/internal/api/admission"
 	"quire/internal/api/clients"
 	"quire/internal/api/fetch"
-	"quire/internal/web"
-	"quire/internal/worker"
+	"quire/internal/api/web"
+	"quire/internal/resource/worker"
 )
 
 func (a *App) wireAPI(context.Context) (err error) {

@@ -6,9 +6,9 @@ import (
 	"math"
 	"time"
 
+	"quire/internal/api/metrics"
 	"quire/internal/jobs"
-	"quire/internal/metrics"
-	"quire/internal/store"
+	"quire/internal/jobs/store"
 )
 
 // wireStore comes first, so that a server whose data folder is taken has touched nothing in it.

@@ -7,14 +7,14 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"quire/internal/budget"
-	"quire/internal/config"
+	"quire/internal/api/metrics"
+	"quire/internal/app/config"
 	"quire/internal/engine/paddle"
 	"quire/internal/engine/tesseract"
-	"quire/internal/metrics"
 	"quire/internal/raster"
-	"quire/internal/spool"
-	"quire/internal/worker"
+	"quire/internal/resource/budget"
+	"quire/internal/resource/spool"
+	"quire/internal/resource/worker"
 )
 
 // Sizing is how the service divides what the host allows it.

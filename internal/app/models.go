@@ -8,13 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"quire/internal/config"
+	"quire/internal/app/config"
 	"quire/internal/engine"
-	modelengine "quire/internal/engine/vlm"
-	"quire/internal/extract"
-	"quire/internal/gate"
-	"quire/internal/sections"
-	"quire/internal/vlm"
+	"quire/internal/engine/vision"
+	"quire/internal/llm"
+	"quire/internal/llm/gate"
+	"quire/internal/task/extract"
+	"quire/internal/task/sections"
 )
 
 // models is everything that calls a model server. All of it goes through one admission.
@@ -23,7 +23,7 @@ type models struct {
 	Schemas   *extract.Store
 	Sections  *sections.Builder
 
-	admission *vlm.Admission
+	admission *llm.Admission
 	onClose   func(func())
 }
 
@@ -46,7 +46,7 @@ func (a *App) wireModels(context.Context) error {
 	}
 	prefixes := append([]string{"page_memory."}, memory.GatedPrefixes...)
 	slices.Sort(prefixes)
-	m := &models{onClose: a.onClose, Schemas: extract.NewStore(schemas), admission: &vlm.Admission{
+	m := &models{onClose: a.onClose, Schemas: extract.NewStore(schemas), admission: &llm.Admission{
 		Gated: gated, Ungated: gate.NewLocal(gate.Options{Limit: cfg.OCR.MaxConcurrency}), Prefixes: slices.Compact(prefixes),
 		Logger: a.logger, Observe: a.metrics.ModelCalls(),
 	}}
@@ -81,25 +81,25 @@ func (m *models) engine(name string, cfg *config.Config) (engine.Engine, error) 
 		own := cfg.OCR.OlmOCR
 		opts, err := m.engineOptions(cfg, "ocr.olmocr_", own.ModelServer, own.ModelID)
 		opts.MaxTokens, opts.Temperature = own.MaxTokens, own.Temperature
-		return modelengine.NewOlmOCR(opts, modelengine.OlmOCROptions{LongestSide: own.LongestSide, RetryRotation: own.RetryRotation}), err
+		return vision.NewOlmOCR(opts, vision.OlmOCROptions{LongestSide: own.LongestSide, RetryRotation: own.RetryRotation}), err
 	case "chandra":
 		own := cfg.OCR.Chandra
 		opts, err := m.engineOptions(cfg, "ocr.chandra_", own.ModelServer, own.ModelID)
 		opts.MaxTokens, opts.Temperature = own.MaxTokens, own.Temperature
-		return modelengine.NewChandra(opts, modelengine.ChandraOptions{
+		return vision.NewChandra(opts, vision.ChandraOptions{
 			TopP: own.TopP, MaxRetries: own.MaxRetries, Layout: own.Layout, IncludeFurniture: own.IncludeFurniture,
 		}), err
 	default:
 		opts, err := m.engineOptions(cfg, "vlm.", generalServer(cfg), "")
 		opts.MaxTokens, opts.Temperature = cfg.VLM.MaxTokens, cfg.VLM.Temperature
 		opts.Disabled = whyDisabled(true, "", cfg.VLM.URL, "vlm.url")
-		return modelengine.New(opts, cfg.VLM.LongestSide), err
+		return vision.New(opts, cfg.VLM.LongestSide), err
 	}
 }
 
 // engineOptions is what all model engines share. The keys of server's settings start with prefix.
-func (m *models) engineOptions(cfg *config.Config, prefix string, server config.ModelServer, modelID string) (modelengine.Options, error) {
-	opts := modelengine.Options{
+func (m *models) engineOptions(cfg *config.Config, prefix string, server config.ModelServer, modelID string) (vision.Options, error) {
+	opts := vision.Options{
 		Client:    m.client(cfg, server),
 		Disabled:  whyDisabled(server.Enabled, prefix+"enabled", server.ServerURL, prefix+"server_url"),
 		Models:    slices.Compact(slices.DeleteFunc([]string{server.Model, modelID}, func(name string) bool { return name == "" })),
@@ -129,13 +129,13 @@ func generalServer(cfg *config.Config) config.ModelServer {
 }
 
 // client is nil for a server that has no URL.
-func (m *models) client(cfg *config.Config, server config.ModelServer) *vlm.Client {
+func (m *models) client(cfg *config.Config, server config.ModelServer) *llm.Client {
 	if server.ServerURL == "" {
 		return nil
 	}
-	client := vlm.New(vlm.Options{
+	client := llm.New(llm.Options{
 		URL: server.ServerURL, APIKey: server.APIKey, Timeout: server.Timeout.Duration(), ContextTokens: server.ContextTokens,
-		EarlyLoop: vlm.EarlyLoop(cfg.OCR.EarlyLoop), Admission: m.admission,
+		EarlyLoop: llm.EarlyLoop(cfg.OCR.EarlyLoop), Admission: m.admission,
 	})
 	m.onClose(client.Close)
 	return client

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"quire/internal/metrics"
+	"quire/internal/api/metrics"
 	"quire/internal/pipeline"
 	"quire/internal/raster"
 )

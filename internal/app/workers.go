@@ -4,18 +4,18 @@ import (
 	"time"
 
 	"quire/internal/engine/paddle"
-	"quire/internal/engine/paddle/paddleworker"
-	"quire/internal/engine/tesseract/tessworker"
-	"quire/internal/raster/rasterworker"
-	"quire/internal/worker"
+	paddlechild "quire/internal/engine/paddle/child"
+	tesseractchild "quire/internal/engine/tesseract/child"
+	rasterchild "quire/internal/raster/child"
+	"quire/internal/resource/worker"
 )
 
 // WorkerKinds is every kind of worker that the binary can become.
 func WorkerKinds() worker.Kinds {
 	return worker.Kinds{
-		rasterworker.Kind: rasterworker.New,
-		paddle.Name:       paddleworker.New,
-		tessworker.Kind:   tessworker.New,
+		rasterchild.Kind:    rasterchild.New,
+		paddle.Name:         paddlechild.New,
+		tesseractchild.Kind: tesseractchild.New,
 	}
 }
 

@@ -16,9 +16,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"quire/internal/config"
-	"quire/internal/metrics"
-	"quire/internal/setup"
+	"quire/internal/api/metrics"
+	"quire/internal/app/config"
+	"quire/internal/app/setup"
 )
 
 // The exit statuses besides 0.

@@ -14,12 +14,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"quire/internal/app"
-	"quire/internal/budget"
-	"quire/internal/client"
-	"quire/internal/config"
+	"quire/internal/app/config"
+	"quire/internal/app/setup"
+	"quire/internal/cli/client"
 	"quire/internal/format"
-	"quire/internal/setup"
-	"quire/internal/spool"
+	"quire/internal/resource/budget"
+	"quire/internal/resource/spool"
 )
 
 // The verdicts of a check. Only a failure makes the command fail.

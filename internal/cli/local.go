@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 
 	"quire/internal/app"
+	"quire/internal/app/config"
+	"quire/internal/cli/client"
 	"quire/internal/cli/scratch"
-	"quire/internal/client"
-	"quire/internal/config"
-	"quire/internal/spool"
+	"quire/internal/resource/spool"
 )
 
 // local is the whole service inside this process, for one command.

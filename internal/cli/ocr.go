@@ -17,11 +17,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"quire/internal/app/config"
 	"quire/internal/cli/bulk"
+	"quire/internal/cli/client"
 	"quire/internal/cli/progress"
 	"quire/internal/cli/scratch"
-	"quire/internal/client"
-	"quire/internal/config"
 	"quire/internal/format"
 )
 

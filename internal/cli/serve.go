@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"quire/internal/app"
-	"quire/internal/config"
+	"quire/internal/app/config"
 )
 
 func serveCommand() *cobra.Command {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"quire/internal/app/setup"
 	"quire/internal/cli/progress"
-	"quire/internal/setup"
 )
 
 func setupCommand() *cobra.Command {

@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"quire/internal/document"
-	"quire/internal/pixels"
+	"quire/internal/document/pixels"
 )
 
 // Engine reads pages. It is safe for concurrent use, and gives the same page the

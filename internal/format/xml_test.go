@@ -16,7 +16,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/format"
-	"quire/internal/testenv"
+	"quire/internal/testkit/testenv"
 )
 
 // awkward has markup for text, a table, a figure, an unread page, and pages from

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"quire/internal/budget"
 	"quire/internal/pipeline"
-	"quire/internal/spool"
+	"quire/internal/resource/budget"
+	"quire/internal/resource/spool"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"quire/internal/document"
-	"quire/internal/store"
+	"quire/internal/jobs/store"
 )
 
 // Delete erases a job's upload and all that was read from it, and returns the job

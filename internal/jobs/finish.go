@@ -9,10 +9,10 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"quire/internal/document"
+	"quire/internal/jobs/store"
 	"quire/internal/pipeline"
-	"quire/internal/sections"
-	"quire/internal/spool"
-	"quire/internal/store"
+	"quire/internal/resource/spool"
+	"quire/internal/task/sections"
 )
 
 // runFinish does what needs all of a job's pages, and ends the job.

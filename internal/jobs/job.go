@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"quire/internal/document"
-	"quire/internal/extract"
 	"quire/internal/pipeline"
+	"quire/internal/task/extract"
 )
 
 // Status is where a job stands.

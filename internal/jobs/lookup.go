@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"quire/internal/document"
+	"quire/internal/document/pixels"
+	"quire/internal/jobs/store"
 	"quire/internal/pipeline"
-	"quire/internal/pixels"
 	"quire/internal/raster"
-	"quire/internal/spool"
-	"quire/internal/store"
+	"quire/internal/resource/spool"
 )
 
 // Get fails with CodeNotFound for a job that is another's.

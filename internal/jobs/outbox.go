@@ -10,8 +10,8 @@ import (
 	"github.com/riverqueue/river"
 
 	"quire/internal/document"
+	"quire/internal/jobs/store"
 	"quire/internal/pipeline"
-	"quire/internal/store"
 )
 
 // outbox saves the pages of one run. They wait in it, packed, so that a database

@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"quire/internal/document"
-	"quire/internal/spool"
-	"quire/internal/store"
+	"quire/internal/jobs/store"
+	"quire/internal/resource/spool"
 )
 
 // pageVersion covers a stored page: the JSON of a document.Page, in gzip.

@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"quire/internal/document"
-	"quire/internal/store"
+	"quire/internal/jobs/store"
 )
 
 // Product is a stored output of a job. Its ID stands for its bytes.

@@ -10,8 +10,8 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
-	"quire/internal/budget"
-	"quire/internal/store"
+	"quire/internal/jobs/store"
+	"quire/internal/resource/budget"
 )
 
 // The queues, one for each Lane.

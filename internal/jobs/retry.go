@@ -11,7 +11,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"quire/internal/document"
-	"quire/internal/store"
+	"quire/internal/jobs/store"
 )
 
 const (

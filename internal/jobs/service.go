@@ -15,13 +15,13 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"quire/internal/budget"
 	"quire/internal/document"
-	"quire/internal/extract"
+	"quire/internal/jobs/store"
 	"quire/internal/pipeline"
-	"quire/internal/sections"
-	"quire/internal/spool"
-	"quire/internal/store"
+	"quire/internal/resource/budget"
+	"quire/internal/resource/spool"
+	"quire/internal/task/extract"
+	"quire/internal/task/sections"
 )
 
 // Options is what jobs stand on, and how they behave.

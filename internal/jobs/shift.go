@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"quire/internal/store"
+	"quire/internal/jobs/store"
 )
 
 // River runs in shifts, only while it has slices. No option stops its 50 ms timers,

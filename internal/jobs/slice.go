@@ -9,8 +9,8 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"quire/internal/document"
+	"quire/internal/jobs/store"
 	"quire/internal/pipeline"
-	"quire/internal/store"
 )
 
 // reading is one run of a slice.

@@ -13,8 +13,8 @@ import (
 	"github.com/google/uuid"
 
 	"quire/internal/document"
+	"quire/internal/jobs/store"
 	"quire/internal/pipeline"
-	"quire/internal/store"
 )
 
 // fullQueueWait is the wait suggested to a caller that meets jobs.max_queued.

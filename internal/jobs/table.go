@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"quire/internal/document"
-	"quire/internal/store"
+	"quire/internal/jobs/store"
 )
 
 // rowVersion covers the JSON of Spec and Outcome. Adding a field that an older

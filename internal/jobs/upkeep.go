@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"quire/internal/store"
+	"quire/internal/jobs/store"
 )
 
 const upkeepInterval = 2 * time.Second

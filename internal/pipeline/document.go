@@ -5,11 +5,11 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
-	"quire/internal/budget"
 	"quire/internal/document"
-	"quire/internal/pixels"
+	"quire/internal/document/pixels"
+	"quire/internal/pipeline/textlayer"
 	"quire/internal/raster"
-	"quire/internal/textlayer"
+	"quire/internal/resource/budget"
 )
 
 // Document is a file that has been priced and can be read. It holds no page, and

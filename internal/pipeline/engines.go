@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"quire/internal/budget"
 	"quire/internal/document"
 	"quire/internal/engine"
+	"quire/internal/resource/budget"
 )
 
 // EngineSetup is an engine under the name that clients ask for.

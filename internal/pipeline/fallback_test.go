@@ -12,7 +12,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/pipeline"
-	"quire/internal/worker"
+	"quire/internal/resource/worker"
 )
 
 var (

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 
-	"quire/internal/budget"
 	"quire/internal/document"
 	"quire/internal/engine"
-	"quire/internal/layout"
+	"quire/internal/pipeline/layout"
 	"quire/internal/raster"
+	"quire/internal/resource/budget"
 )
 
 // errWholePage is an engine that can only read whole pages being asked for a part.

@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"quire/internal/document"
-	"quire/internal/layout"
+	"quire/internal/pipeline/layout"
 	"quire/internal/raster"
-	"quire/internal/worker"
+	"quire/internal/resource/worker"
 )
 
 // readPage takes one page from the file to its final form.

@@ -13,10 +13,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"quire/internal/budget"
 	"quire/internal/document"
 	"quire/internal/raster"
-	"quire/internal/spool"
+	"quire/internal/resource/budget"
+	"quire/internal/resource/spool"
 )
 
 // Options configures a Pipeline.

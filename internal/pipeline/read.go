@@ -7,10 +7,10 @@ import (
 	"os"
 
 	"quire/internal/document"
+	"quire/internal/document/pixels"
 	"quire/internal/engine"
-	"quire/internal/layout"
-	"quire/internal/pixels"
-	"quire/internal/spool"
+	"quire/internal/pipeline/layout"
+	"quire/internal/resource/spool"
 )
 
 // readWith renders a page, has one engine read it, and judges the result.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"quire/internal/budget"
 	"quire/internal/raster"
-	"quire/internal/worker"
+	"quire/internal/resource/budget"
+	"quire/internal/resource/worker"
 )
 
 // heldPage is a page's pixels, with the reservations that pay for them.

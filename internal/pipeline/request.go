@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"quire/internal/document"
+	"quire/internal/document/lang"
 	"quire/internal/engine"
-	"quire/internal/lang"
 	"quire/internal/raster"
 )
 

@@ -14,16 +14,16 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"quire/internal/budget"
 	"quire/internal/document"
+	"quire/internal/document/pixels"
 	"quire/internal/engine"
 	"quire/internal/pipeline"
-	"quire/internal/pixels"
 	"quire/internal/raster"
-	"quire/internal/raster/rasterworker"
-	"quire/internal/testdoc"
-	"quire/internal/testenv"
-	"quire/internal/worker"
+	rasterchild "quire/internal/raster/child"
+	"quire/internal/resource/budget"
+	"quire/internal/resource/worker"
+	"quire/internal/testkit/testdoc"
+	"quire/internal/testkit/testenv"
 )
 
 // These tests render with the real pdfium. Their engines are scripted, so that they
@@ -34,7 +34,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	worker.Main(worker.Kinds{rasterworker.Kind: rasterworker.New})
+	worker.Main(worker.Kinds{rasterchild.Kind: rasterchild.New})
 	if err := raster.Warm(context.Background(), raster.Options{CacheDir: cacheDir}); err != nil {
 		panic(err)
 	}

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"os"
 
-	"quire/internal/budget"
 	"quire/internal/document"
 	"quire/internal/raster"
-	"quire/internal/searchable"
-	"quire/internal/spool"
+	"quire/internal/raster/searchable"
+	"quire/internal/resource/budget"
+	"quire/internal/resource/spool"
 )
 
 const stageSearchable = "searchable"

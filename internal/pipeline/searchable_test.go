@@ -10,11 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/budget"
 	"quire/internal/document"
 	"quire/internal/pipeline"
-	"quire/internal/spool"
-	"quire/internal/testenv"
+	"quire/internal/resource/budget"
+	"quire/internal/resource/spool"
+	"quire/internal/testkit/testenv"
 )
 
 func TestSearchableLaysTextOverTheSelectedPagesAndKeepsTheOthers(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/budget"
 	"quire/internal/document"
 	"quire/internal/pipeline"
+	"quire/internal/resource/budget"
 )
 
 // gated is an engine whose pages all wait until open is called.

@@ -13,9 +13,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/pixels"
-	"quire/internal/testdoc"
-	"quire/internal/worker"
+	"quire/internal/document/pixels"
+	"quire/internal/resource/worker"
+	"quire/internal/testkit/testdoc"
 )
 
 // metered is a Rasteriser, and the CPU time that its workers have used.

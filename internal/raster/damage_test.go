@@ -18,12 +18,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/pdffile"
-	"quire/internal/pixels"
+	"quire/internal/document/pdffile"
+	"quire/internal/document/pixels"
 	"quire/internal/raster/decode/fax"
 	"quire/internal/raster/integrity"
-	"quire/internal/testdoc"
-	"quire/internal/testenv"
+	"quire/internal/testkit/testdoc"
+	"quire/internal/testkit/testenv"
 )
 
 func (s *sheet) raw(entries string, data []byte) pdffile.Ref {

@@ -6,8 +6,8 @@ import (
 	"os"
 	"time"
 
-	"quire/internal/raster/rasterworker"
-	"quire/internal/worker"
+	"quire/internal/raster/child"
+	"quire/internal/resource/worker"
 )
 
 // poolRest is how long a pool that could not start a worker is left alone.
@@ -16,7 +16,7 @@ const poolRest = 5 * time.Minute
 // job is one call, wherever it is served.
 type job struct {
 	method string
-	req    rasterworker.Request
+	req    child.Request
 	files  []*os.File
 	harm   *harm // its document's
 	keep   int64 // what its document last wanted a worker to keep
@@ -24,7 +24,7 @@ type job struct {
 
 // answer is the outcome of a job that did not fail.
 type answer struct {
-	rasterworker.Reply
+	child.Reply
 	files []*os.File
 }
 

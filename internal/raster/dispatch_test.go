@@ -18,10 +18,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"quire/internal/budget"
 	"quire/internal/document"
-	"quire/internal/testdoc"
-	"quire/internal/worker"
+	"quire/internal/resource/budget"
+	"quire/internal/resource/worker"
+	"quire/internal/testkit/testdoc"
 )
 
 func TestConcurrentDocumentsGetTheirOwnPages(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 
 	"quire/internal/document"
+	"quire/internal/raster/child"
 	"quire/internal/raster/decode"
-	"quire/internal/raster/rasterworker"
-	"quire/internal/spool"
+	"quire/internal/resource/spool"
 )
 
 // KindPDF is the Kind of a PDF.
@@ -65,7 +65,7 @@ func (r *Rasteriser) Open(ctx context.Context, path, password string) (*Document
 }
 
 func (d *Document) open(ctx context.Context, dir string) error {
-	reply, rewritten, err := d.callForFile(ctx, rasterworker.MethodOpen, dir)
+	reply, rewritten, err := d.callForFile(ctx, child.MethodOpen, dir)
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (d *Document) Outline(ctx context.Context) ([]Bookmark, error) {
 	if d.info.Kind != KindPDF {
 		return nil, nil
 	}
-	reply, _, err := d.callForFile(ctx, rasterworker.MethodOutline, "")
+	reply, _, err := d.callForFile(ctx, child.MethodOutline, "")
 	return reply.Outline, err
 }
 
@@ -109,7 +109,7 @@ func (d *Document) Close() {
 }
 
 // callWriting is call for a method that writes files, each byte of which is added to disk first.
-func (d *Document) callWriting(ctx context.Context, disk *spool.Claim, method string, req rasterworker.Request, more ...*os.File) (reply rasterworker.Reply, file *os.File, err error) {
+func (d *Document) callWriting(ctx context.Context, disk *spool.Claim, method string, req child.Request, more ...*os.File) (reply child.Reply, file *os.File, err error) {
 	disk.Set(0) // an earlier try has left nothing
 	err = disk.Lend(func(meter *os.File) (err error) {
 		reply, file, err = d.call(ctx, method, req, append(more, meter)...)
@@ -119,13 +119,13 @@ func (d *Document) callWriting(ctx context.Context, disk *spool.Claim, method st
 		if file != nil {
 			_ = file.Close() // it has no name
 		}
-		return rasterworker.Reply{}, nil, err
+		return child.Reply{}, nil, err
 	}
 	return reply, file, err
 }
 
 // call runs a method. It returns the reply's file, if that has one.
-func (d *Document) call(ctx context.Context, method string, req rasterworker.Request, more ...*os.File) (rasterworker.Reply, *os.File, error) {
+func (d *Document) call(ctx context.Context, method string, req child.Request, more ...*os.File) (child.Reply, *os.File, error) {
 	req.Document, req.Password = d.id, d.password
 	a, err := d.run(ctx, job{method: method, req: req, files: append([]*os.File{d.file}, more...), harm: &d.harm, keep: d.keep.Load()})
 	reply := a.Reply
@@ -167,18 +167,18 @@ func (d *Document) run(ctx context.Context, j job) (answer, error) {
 
 // callForFile runs a method that comes with no grant. What an idle worker has is enough
 // for all but giant files, and for those it reserves more.
-func (d *Document) callForFile(ctx context.Context, method, dir string) (rasterworker.Reply, *os.File, error) {
-	req := rasterworker.Request{Index: wholeFile, Dir: dir}
+func (d *Document) callForFile(ctx context.Context, method, dir string) (child.Reply, *os.File, error) {
+	req := child.Request{Index: wholeFile, Dir: dir}
 	call := d.call
 	if dir != "" {
-		call = func(ctx context.Context, method string, req rasterworker.Request, _ ...*os.File) (rasterworker.Reply, *os.File, error) {
+		call = func(ctx context.Context, method string, req child.Request, _ ...*os.File) (child.Reply, *os.File, error) {
 			return d.callWriting(ctx, d.disk, method, req)
 		}
 	}
 	for died := false; ; {
 		release, err := d.r.reserve(ctx, req.Grant)
 		if err != nil {
-			return rasterworker.Reply{}, nil, err
+			return child.Reply{}, nil, err
 		}
 		reply, file, err := call(ctx, method, req)
 		release()

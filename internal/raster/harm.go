@@ -5,7 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"quire/internal/worker"
+	"quire/internal/resource/worker"
 )
 
 // mostDeaths is how many workers in a row may die on one page. The first may be chance.

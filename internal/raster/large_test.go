@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/budget"
-	"quire/internal/pdffile"
-	"quire/internal/testdoc"
+	"quire/internal/document/pdffile"
+	"quire/internal/resource/budget"
+	"quire/internal/testkit/testdoc"
 )
 
 // bytesRead is how much the pool's only worker has read from files.

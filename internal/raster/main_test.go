@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"quire/internal/pdffile"
-	"quire/internal/raster/rasterworker"
-	"quire/internal/testenv"
-	"quire/internal/worker"
+	"quire/internal/document/pdffile"
+	"quire/internal/raster/child"
+	"quire/internal/resource/worker"
+	"quire/internal/testkit/testenv"
 )
 
 const (
@@ -30,7 +30,7 @@ var standard = Target{DPI: 200}
 func cacheDir() string { return filepath.Join(testenv.Root(), ".cache", "pdfium") }
 
 func TestMain(m *testing.M) {
-	worker.Main(worker.Kinds{rasterworker.Kind: rasterworker.New})
+	worker.Main(worker.Kinds{child.Kind: child.New})
 	if err := Warm(context.Background(), Options{CacheDir: cacheDir()}); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)

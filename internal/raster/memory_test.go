@@ -14,11 +14,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/budget"
 	"quire/internal/document"
-	"quire/internal/pixels"
-	"quire/internal/raster/rasterworker"
-	"quire/internal/testdoc"
+	"quire/internal/document/pixels"
+	"quire/internal/raster/child"
+	"quire/internal/resource/budget"
+	"quire/internal/testkit/testdoc"
 )
 
 // heavyScan is a small page, whose price is low, with an image that takes 27 MB to decode.
@@ -111,7 +111,7 @@ func TestPagesAboveTheCeilingAreReducedOrReported(t *testing.T) {
 
 func TestOpeningAGiantFileIsPaidFromTheLedger(t *testing.T) {
 	s := newSheet(100, 100)
-	s.entries = "/Ballast[" + string(bytes.Repeat([]byte("/a "), rasterworker.ShelfBytes/16)) + "]"
+	s.entries = "/Ballast[" + string(bytes.Repeat([]byte("/a "), child.ShelfBytes/16)) + "]"
 	data := s.draw(t)
 	ledger := budget.NewLedger(ceiling)
 	open(t, start(t, Options{Ledger: ledger}), data)

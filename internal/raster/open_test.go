@@ -20,9 +20,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/document"
-	"quire/internal/pixels"
-	"quire/internal/testdoc"
-	"quire/internal/testenv"
+	"quire/internal/document/pixels"
+	"quire/internal/testkit/testdoc"
+	"quire/internal/testkit/testenv"
 )
 
 func TestOpenListsPagesAndBookmarks(t *testing.T) {

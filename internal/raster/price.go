@@ -1,6 +1,6 @@
 package raster
 
-import "quire/internal/pixels"
+import "quire/internal/document/pixels"
 
 const (
 	// pageBytes is for a page's content, fonts and glyphs, and for its text on the way out.

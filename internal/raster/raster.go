@@ -12,18 +12,18 @@ import (
 	"sync/atomic"
 	"time"
 
-	"quire/internal/budget"
+	"quire/internal/raster/child"
 	"quire/internal/raster/pdfium"
 	"quire/internal/raster/pdftext"
-	"quire/internal/raster/rasterworker"
-	"quire/internal/spool"
-	"quire/internal/worker"
+	"quire/internal/resource/budget"
+	"quire/internal/resource/spool"
+	"quire/internal/resource/worker"
 )
 
 const (
 	// WorkerBytes is the most that an idle worker keeps: compiled pdfium, the Go runtime
 	// and the documents that it has open. A call's grant pays for anything more.
-	WorkerBytes = 44<<20 + rasterworker.ShelfBytes
+	WorkerBytes = 44<<20 + child.ShelfBytes
 	// killMargin is how far past its grant a worker gets before it is killed. It allows
 	// for garbage, and for estimates that are a little low.
 	killMargin = 24 << 20
@@ -32,11 +32,11 @@ const (
 // The types that cross from the worker unchanged.
 type (
 	// Target is the resolution that a page is wanted at.
-	Target = rasterworker.Target
+	Target = child.Target
 	// Part is a window on the frame of a page's TextLayer.
-	Part = rasterworker.Part
+	Part = child.Part
 	// PageInfo is what is known of a page that has not been loaded.
-	PageInfo = rasterworker.PageInfo
+	PageInfo = child.PageInfo
 	// TextLayer is a PDF page's own text.
 	TextLayer = pdftext.Layer
 	// Bookmark is an entry of a PDF's outline.
@@ -94,7 +94,7 @@ type Options struct {
 // Rasteriser opens documents. It is safe for concurrent use.
 type Rasteriser struct {
 	opts   Options
-	limits rasterworker.Options
+	limits child.Options
 	spec   *worker.Spec
 
 	documents atomic.Uint64
@@ -103,7 +103,7 @@ type Rasteriser struct {
 	slowCalls atomic.Int64 // that are running in the pool
 	spareTurn *budget.Ledger
 
-	service    *rasterworker.Service // renders in the server
+	service    *child.Service // renders in the server
 	serverTurn *budget.Ledger
 	closing    sync.WaitGroup
 	// poolFailed is when a worker last failed to start.
@@ -119,11 +119,11 @@ func New(opts Options) *Rasteriser {
 	inServer := limits
 	inServer.Interruptible = true
 	return &Rasteriser{
-		opts: opts, limits: limits, service: rasterworker.NewService(inServer),
+		opts: opts, limits: limits, service: child.NewService(inServer),
 		leases:     leases{ledger: opts.Ledger, idle: map[int]*lease{}},
 		serverTurn: budget.NewLedger(1), spareTurn: budget.NewLedger(1),
 		spec: &worker.Spec{
-			Kind:    rasterworker.Kind,
+			Kind:    child.Kind,
 			Options: limits,
 			// One call runs at a time, and garbage has to stay small beside a heap of some 10 MiB.
 			Env:       []string{"GOMAXPROCS=1", "GOGC=30"},

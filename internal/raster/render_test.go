@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/document"
-	"quire/internal/pixels"
-	"quire/internal/testdoc"
+	"quire/internal/document/pixels"
+	"quire/internal/testkit/testdoc"
 )
 
 // scanAt is a page of two inches by one that is one grey image.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"os"
 
-	"quire/internal/raster/rasterworker"
-	"quire/internal/searchable"
-	"quire/internal/spool"
+	"quire/internal/raster/child"
+	"quire/internal/raster/searchable"
+	"quire/internal/resource/spool"
 )
 
 // PriceSearchable is the grant to try Searchable with first.
@@ -19,11 +19,11 @@ func (d *Document) PriceSearchable() int64 {
 // to disk, which is left with out's size. An encrypted PDF stays so, unless unlock is set.
 // Its errors are Render's.
 func (d *Document) Searchable(ctx context.Context, layers, out *os.File, dir string, disk *spool.Claim, unlock bool, grant int64) error {
-	req := rasterworker.Request{Index: wholeFile, Pages: len(d.info.Pages), Dir: dir, Unlock: unlock, Grant: grant}
+	req := child.Request{Index: wholeFile, Pages: len(d.info.Pages), Dir: dir, Unlock: unlock, Grant: grant}
 	if err := out.Truncate(0); err != nil { // of an earlier try
 		return err
 	}
-	if _, _, err := d.callWriting(ctx, disk, rasterworker.MethodSearchable, req, layers, out); err != nil {
+	if _, _, err := d.callWriting(ctx, disk, child.MethodSearchable, req, layers, out); err != nil {
 		return err
 	}
 	info, err := out.Stat()

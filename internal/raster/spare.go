@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"quire/internal/budget"
-	"quire/internal/worker"
+	"quire/internal/resource/budget"
+	"quire/internal/resource/worker"
 )
 
 // While every worker of the pool is on a slow call, the quick calls of other documents

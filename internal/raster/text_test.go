@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/document"
-	"quire/internal/pdffile"
-	"quire/internal/pixels"
-	"quire/internal/testdoc"
+	"quire/internal/document/pdffile"
+	"quire/internal/document/pixels"
+	"quire/internal/testkit/testdoc"
 )
 
 func show(x, y float64, text string) string {

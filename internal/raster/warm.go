@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"quire/internal/raster/rasterworker"
-	"quire/internal/worker"
+	"quire/internal/raster/child"
+	"quire/internal/resource/worker"
 )
 
 // CompileBytes is what compiling pdfium takes.
@@ -14,8 +14,8 @@ const CompileBytes = 320 << 20
 
 // Workers and the server each have a build of pdfium, since only the server's has to be
 // interruptible. Neither is compiled before it is needed.
-func (o Options) build() rasterworker.Options {
-	return rasterworker.Options{CacheDir: o.CacheDir, Ceiling: o.Ceiling, MaxPixels: o.MaxPixels, Interruptible: o.InProcess}
+func (o Options) build() child.Options {
+	return child.Options{CacheDir: o.CacheDir, Ceiling: o.Ceiling, MaxPixels: o.MaxPixels, Interruptible: o.InProcess}
 }
 
 // Compiled reports whether Warm will find its work done.
@@ -25,11 +25,11 @@ func Compiled(opts Options) bool { return opts.build().Compiled() }
 // takes seconds and CompileBytes, so it is done in a child that then exits: call Warm
 // before anything else takes memory.
 func Warm(ctx context.Context, opts Options) error {
-	spec := &worker.Spec{Kind: rasterworker.Kind, Options: opts.build(), Env: []string{"GOMEMLIMIT=200MiB"}}
-	_, err := worker.RunOnce(ctx, spec, worker.Call{Method: rasterworker.MethodWarm, Args: rasterworker.Request{}})
+	spec := &worker.Spec{Kind: child.Kind, Options: opts.build(), Env: []string{"GOMEMLIMIT=200MiB"}}
+	_, err := worker.RunOnce(ctx, spec, worker.Call{Method: child.MethodWarm, Args: child.Request{}})
 	if errors.Is(err, worker.ErrStart) {
 		opts.InProcess = true // with no workers, that is where pages will be rendered
-		_, _, err = rasterworker.NewService(opts.build()).Do(ctx, rasterworker.MethodWarm, rasterworker.Request{}, nil)
+		_, _, err = child.NewService(opts.build()).Do(ctx, child.MethodWarm, child.Request{}, nil)
 	}
 	if err != nil {
 		return fmt.Errorf("compile pdfium: %w", err)

@@ -17,13 +17,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/raster/rasterworker"
-	"quire/internal/testdoc"
-	"quire/internal/worker"
+	rasterchild "quire/internal/raster/child"
+	"quire/internal/resource/worker"
+	"quire/internal/testkit/testdoc"
 )
 
 func TestMain(m *testing.M) {
-	worker.Main(worker.Kinds{rasterworker.Kind: rasterworker.New})
+	worker.Main(worker.Kinds{rasterchild.Kind: rasterchild.New})
 	os.Exit(m.Run())
 }
 

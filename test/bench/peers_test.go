@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"quire/internal/engine/paddle"
-	"quire/internal/raster/rasterworker"
+	rasterchild "quire/internal/raster/child"
 	"quire/test/harness"
 )
 
@@ -146,7 +146,7 @@ func mean(bySet map[string]float64) (sum float64) {
 
 const everything = "all"
 
-var stages = []string{paddle.StageDetect, paddle.StageRecognise, rasterworker.Kind}
+var stages = []string{paddle.StageDetect, paddle.StageRecognise, rasterchild.Kind}
 
 // cpuByStage is the CPU seconds that a Quire server has spent so far. The kernel's count for
 // the whole process tree is beside the workers' own, so that nothing can go unreported.

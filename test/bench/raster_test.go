@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/raster"
-	"quire/internal/testdoc"
-	"quire/internal/worker"
+	"quire/internal/resource/worker"
+	"quire/internal/testkit/testdoc"
 	"quire/test/harness"
 )
 

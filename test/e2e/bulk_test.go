@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"quire/internal/testdoc"
-	"quire/internal/testenv"
+	"quire/internal/testkit/testdoc"
+	"quire/internal/testkit/testenv"
 	"quire/test/harness"
 )
 

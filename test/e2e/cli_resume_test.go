@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/testdoc"
-	"quire/internal/vlm/vlmtest"
+	"quire/internal/testkit/llmtest"
+	"quire/internal/testkit/testdoc"
 	"quire/test/harness"
 )
 
@@ -90,10 +90,10 @@ func TestCLIGoesByContentAndNamesWhatItLeaves(t *testing.T) {
 
 func TestCLILeavesNothingWhenItIsKilled(t *testing.T) {
 	arrived, release := make(chan struct{}, 1), make(chan struct{})
-	model := vlmtest.New(t, func(vlmtest.Call) vlmtest.Answer {
+	model := llmtest.New(t, func(llmtest.Call) llmtest.Answer {
 		arrived <- struct{}{}
 		<-release
-		return vlmtest.Answer{}
+		return llmtest.Answer{}
 	})
 	defer close(release)
 	sh, temp := newShell(t, harness.Settings{"vlm.url": model.URL, "vlm.model": "scripted"}), t.TempDir()

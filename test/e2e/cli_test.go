@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/testenv"
+	"quire/internal/testkit/testenv"
 	"quire/test/harness"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"quire/internal/testdoc"
-	"quire/internal/vlm/vlmtest"
+	"quire/internal/testkit/llmtest"
+	"quire/internal/testkit/testdoc"
 	"quire/test/harness"
 )
 
@@ -24,8 +24,8 @@ const (
 
 // TestContractOfModelEngines has each clause say what the model server will answer.
 func TestContractOfModelEngines(t *testing.T) {
-	var next atomic.Pointer[vlmtest.Answer]
-	model := vlmtest.New(t, func(vlmtest.Call) vlmtest.Answer { return *next.Load() })
+	var next atomic.Pointer[llmtest.Answer]
+	model := llmtest.New(t, func(llmtest.Call) llmtest.Answer { return *next.Load() })
 	settings := writeTemp(t, "quire.yaml", fmt.Appendf(nil, `
 vlm: {url: %[1]q, model: scripted}
 ocr:
@@ -39,14 +39,14 @@ ocr:
 `, model.URL, "http://"+hangingUp(t)))
 	server := harness.Start(t, nil, harness.Args("--config", settings))
 
-	olmOCR, chandra := vlmtest.Answer{Text: olmOCRHead + "# Title", Probability: 0.5}, vlmtest.Answer{Text: chandraPage}
-	fields := vlmtest.Answer{Text: `{"total": 12.5}`}
+	olmOCR, chandra := llmtest.Answer{Text: olmOCRHead + "# Title", Probability: 0.5}, llmtest.Answer{Text: chandraPage}
+	fields := llmtest.Answer{Text: `{"total": 12.5}`}
 	extract := func(data []byte, schema string) harness.Request {
 		return ocr(data, "structured", "1", "schema", schema)
 	}
 
 	for _, c := range []struct {
-		answer vlmtest.Answer
+		answer llmtest.Answer
 		clause
 	}{
 		{olmOCR, clause{"olmocr by its alias", ocr(picture(), "engine", "AllenAI/olmOCR-2-7B-1025-FP8"), 200, keys{
@@ -64,19 +64,19 @@ ocr:
 			"unreadable.spots.0.offset": 4, "unreadable.spots.0.context": "Caff\uFFFD latte", "unreadable.truncated": absent{},
 		}}},
 		{
-			vlmtest.Answer{Text: olmOCRHead + "Cut o", Finish: "length"},
+			llmtest.Answer{Text: olmOCRHead + "Cut o", Finish: "length"},
 			clause{"a reply that is cut off", ocr(picture(), "engine", "olmocr", "max_tokens", "77", "max_continuations", "0"), 200, keys{
 				"pages.0.meta.model_attempts.calls": 1, "pages.0.meta.model_attempts.cap": 77, "pages.0.meta.model_attempts.max_continuations": 0,
 				"pages.0.meta.model_attempts.truncated": true, "pages.0.meta.model_attempts.complete": false,
 			}},
 		},
-		{vlmtest.Answer{}, clause{"nothing read", ocr(picture(), "engine", "chandra"), 502, keys{
+		{llmtest.Answer{}, clause{"nothing read", ocr(picture(), "engine", "chandra"), 502, keys{
 			"error.type": "ocr_unread", "error.message": present{}, "num_pages": 1, "pages.#": 1, "unread_pages.0.page": 0, "unread_pages.0.why": present{},
 		}}},
-		{vlmtest.Answer{}, clause{"nothing read, in a batch", batch([][]byte{picture()}, harness.Field("engine", "chandra")), 200, keys{
+		{llmtest.Answer{}, clause{"nothing read, in a batch", batch([][]byte{picture()}, harness.Field("engine", "chandra")), 200, keys{
 			"num_ok": 1, "results.0.unread_pages.#": 1,
 		}}},
-		{vlmtest.Answer{Status: http.StatusNotFound}, clause{"a model server's error", ocr(picture(), "engine", "olmocr"), 502, keys{"code": "model_failed"}}},
+		{llmtest.Answer{Status: http.StatusNotFound}, clause{"a model server's error", ocr(picture(), "engine", "olmocr"), 502, keys{"code": "model_failed"}}},
 		{olmOCR, clause{"a model server that is down", ocr(picture(), "engine", "gone"), 503, keys{"code": "engine_unavailable"}}},
 
 		{olmOCR, clause{"a named configuration", ocr(testdoc.PDF(testdoc.Page{Width: 72, Height: 72, Content: testdoc.BornDigital}), "engine", "coarse"), 200, keys{
@@ -92,10 +92,10 @@ ocr:
 		{fields, clause{"no schema", extract(scan(), ""), 200, keys{"structured.schema": "auto"}}},
 		{fields, clause{"an unknown schema", extract(scan(), "nope"), 400, keys{"detail": containing("nope")}}},
 		{fields, clause{"no text to extract from", extract(testdoc.PDF(testdoc.Page{}), ""), 200, keys{"structured.fields": nil, "structured._note": present{}}}},
-		{vlmtest.Answer{Text: "Sorry"}, clause{"fields that are not JSON", extract(scan(), ""), 200, keys{
+		{llmtest.Answer{Text: "Sorry"}, clause{"fields that are not JSON", extract(scan(), ""), 200, keys{
 			"structured.fields": nil, "structured._parse_error": present{}, "structured._raw": "Sorry",
 		}}},
-		{vlmtest.Answer{Text: `{"total": "lots"}`}, clause{"fields against their schema", extract(scan(), "invoice"), 200, keys{
+		{llmtest.Answer{Text: `{"total": "lots"}`}, clause{"fields against their schema", extract(scan(), "invoice"), 200, keys{
 			"structured.fields.total": "lots", "structured._validation_error": present{},
 		}}},
 		{fields, clause{
@@ -118,7 +118,7 @@ ocr:
 }
 
 func TestContractOfFallbackAndRecovery(t *testing.T) {
-	silent := vlmtest.New(t, vlmtest.Always(vlmtest.Answer{}))
+	silent := llmtest.New(t, llmtest.Always(llmtest.Answer{}))
 	server := harness.Start(t, harness.Settings{"ocr.chandra_server_url": silent.URL, "ocr.olmocr_server_url": "http://" + hangingUp(t)})
 	for _, c := range []clause{
 		{"a fallback", ocr(picture(), "engine", "olmocr"), 200, keys{"engine": "paddle", "text": greeting}},

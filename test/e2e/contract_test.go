@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/testdoc"
+	"quire/internal/testkit/testdoc"
 	"quire/test/harness"
 )
 

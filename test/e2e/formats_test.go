@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/testdoc"
-	"quire/internal/vlm/vlmtest"
+	"quire/internal/testkit/llmtest"
+	"quire/internal/testkit/testdoc"
 	"quire/test/harness"
 )
 
@@ -115,9 +115,9 @@ func TestNDJSONSendsAPageBeforeTheNextIsRead(t *testing.T) {
 }
 
 func TestNoFormatHidesAFailure(t *testing.T) {
-	var answer atomic.Pointer[vlmtest.Answer]
-	answer.Store(&vlmtest.Answer{})
-	model := vlmtest.New(t, func(vlmtest.Call) vlmtest.Answer { return *answer.Load() })
+	var answer atomic.Pointer[llmtest.Answer]
+	answer.Store(&llmtest.Answer{})
+	model := llmtest.New(t, func(llmtest.Call) llmtest.Answer { return *answer.Load() })
 	server := harness.Start(t, harness.Settings{
 		"vlm.url": model.URL, "vlm.model": "scripted", "ocr.default_engine": "vlm", "ocr.fallback_engines": "off", "ocr.page_window": 1,
 	})
@@ -147,6 +147,6 @@ func TestNoFormatHidesAFailure(t *testing.T) {
 		assertFile(t, path, partly)
 	})
 
-	answer.Store(&vlmtest.Answer{Status: http.StatusNotFound})
+	answer.Store(&llmtest.Answer{Status: http.StatusNotFound})
 	keys{"type": "error", "code": "model_failed"}.check(t, lastRecord(t, server.OCR(t, partly, "format", "ndjson")))
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/vlm/vlmtest"
+	"quire/internal/testkit/llmtest"
 	"quire/test/harness"
 )
 
@@ -26,10 +26,10 @@ func startHeld(t *testing.T, settings harness.Settings) *held {
 	t.Helper()
 	open := make(chan struct{})
 	h := &held{arrived: make(chan struct{}, 1000), release: sync.OnceFunc(func() { close(open) })}
-	model := vlmtest.New(t, func(vlmtest.Call) vlmtest.Answer {
+	model := llmtest.New(t, func(llmtest.Call) llmtest.Answer {
 		h.arrived <- struct{}{}
 		<-open
-		return vlmtest.Answer{Text: heldText}
+		return llmtest.Answer{Text: heldText}
 	})
 	t.Cleanup(h.release)
 

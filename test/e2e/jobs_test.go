@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/testdoc"
+	"quire/internal/testkit/testdoc"
 	"quire/test/harness"
 )
 

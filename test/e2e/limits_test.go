@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/testdoc"
-	"quire/internal/vlm/vlmtest"
+	"quire/internal/testkit/llmtest"
+	"quire/internal/testkit/testdoc"
 	"quire/test/harness"
 )
 
@@ -100,7 +100,7 @@ func TestSwitches(t *testing.T) {
 		refused(t, call(t, server.Client, ocr(scan())), http.StatusBadRequest, "not_configured", "ocr.enabled")
 	})
 
-	silent := vlmtest.New(t, vlmtest.Always(vlmtest.Answer{}))
+	silent := llmtest.New(t, llmtest.Always(llmtest.Answer{}))
 	for _, status := range []int{0, http.StatusFailedDependency} {
 		t.Run("ocr.unread_status", func(t *testing.T) {
 			server := harness.Start(t, harness.Settings{"ocr.unread_status": status, "ocr.chandra_server_url": silent.URL, "ocr.retry_degraded": "off"})

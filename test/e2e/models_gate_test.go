@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/gate"
-	"quire/internal/testdoc"
-	"quire/internal/testenv"
-	"quire/internal/vlm/vlmtest"
+	"quire/internal/llm/gate"
+	"quire/internal/testkit/llmtest"
+	"quire/internal/testkit/testdoc"
+	"quire/internal/testkit/testenv"
 	"quire/test/harness"
 )
 
@@ -33,16 +33,16 @@ func oneTag() harness.Request {
 	return harness.Upload("/v1/sections", testdoc.TextPDF(testdoc.Text(greeting)))
 }
 
-func replica(tb testing.TB, model *vlmtest.Server, store *testenv.Redis, more ...string) *harness.Server {
+func replica(tb testing.TB, model *llmtest.Server, store *testenv.Redis, more ...string) *harness.Server {
 	return harness.Start(tb, harness.Settings{"vlm.url": model.URL, "redis.url": store.URL},
 		variables("PAGE_MEMORY_VLM_MAX_INFLIGHT=4"), variables(more...))
 }
 
 // crowdOnThreeReplicas has 60 callers make their calls, and returns the model that they shared.
-func crowdOnThreeReplicas(tb testing.TB, rounds int, delay time.Duration) *vlmtest.Server {
+func crowdOnThreeReplicas(tb testing.TB, rounds int, delay time.Duration) *llmtest.Server {
 	// The first calls are held until the gate is full, so that even a slow machine reaches the limit.
 	full := make(chan struct{})
-	model, store := vlmtest.New(tb, func(call vlmtest.Call) vlmtest.Answer {
+	model, store := llmtest.New(tb, func(call llmtest.Call) llmtest.Answer {
 		if call.Number == gateLimit-1 {
 			close(full)
 		}
@@ -50,7 +50,7 @@ func crowdOnThreeReplicas(tb testing.TB, rounds int, delay time.Duration) *vlmte
 		case <-full:
 		case <-tb.Context().Done():
 		}
-		return vlmtest.Answer{Text: tagReply, Delay: delay}
+		return llmtest.Answer{Text: tagReply, Delay: delay}
 	}), testenv.StartRedis(tb)
 	servers := []*harness.Server{replica(tb, model, store), replica(tb, model, store), replica(tb, model, store)}
 
@@ -94,8 +94,8 @@ func BenchmarkGateInUse(b *testing.B) {
 }
 
 func TestTheGateOutlivesAReplicaAndRedis(t *testing.T) {
-	model, store := vlmtest.New(t, func(call vlmtest.Call) vlmtest.Answer {
-		return vlmtest.Answer{Text: tagReply, Stall: call.Number < gateLimit}
+	model, store := llmtest.New(t, func(call llmtest.Call) llmtest.Answer {
+		return llmtest.Answer{Text: tagReply, Stall: call.Number < gateLimit}
 	}), testenv.StartRedis(t)
 	doomed := replica(t, model, store, "PAGE_MEMORY_VLM_LEASE_TTL_SECONDS=2")
 	survivor := replica(t, model, store, "PAGE_MEMORY_VLM_WAIT_TIMEOUT_SECONDS=0.3")
@@ -142,7 +142,7 @@ func TestTheGateOutlivesAReplicaAndRedis(t *testing.T) {
 }
 
 func TestGatedPrefixesPutOtherWorkBehindTheGate(t *testing.T) {
-	model, store := vlmtest.New(t, nil), testenv.StartRedis(t)
+	model, store := llmtest.New(t, nil), testenv.StartRedis(t)
 	server := replica(t, model, store, "QUIRE_PAGE_MEMORY_GATED_PREFIXES=ocr.,extract.")
 	store.Stop()
 	refused(t, server.OCR(t, picture(), "engine", "vlm"), http.StatusServiceUnavailable, "model_busy", "redis.url")

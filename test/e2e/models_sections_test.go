@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/testdoc"
-	"quire/internal/vlm/vlmtest"
+	"quire/internal/testkit/llmtest"
+	"quire/internal/testkit/testdoc"
 	"quire/test/harness"
 )
 
@@ -53,8 +53,8 @@ func chapters() []byte {
 func eightScans() []byte { return testdoc.PDF(numberedByWidth(8)...) }
 
 // reader answers for numberedByWidth's pages, and takes the heading of every fourth for a title.
-func reader(delay time.Duration) vlmtest.Script {
-	return func(call vlmtest.Call) vlmtest.Answer {
+func reader(delay time.Duration) llmtest.Script {
+	return func(call llmtest.Call) llmtest.Answer {
 		page := 0
 		if len(call.Images) > 0 {
 			page = 1 + (call.Images[0].Width-1000+12)/25 // 360 and 9 points, at 200 DPI
@@ -70,7 +70,7 @@ func reader(delay time.Duration) vlmtest.Script {
 		case "page_memory.node_ocr":
 			text = fmt.Sprintf("Heading %d\nThe text of page %[1]d.", page)
 		}
-		return vlmtest.Answer{Text: text, Delay: delay}
+		return llmtest.Answer{Text: text, Delay: delay}
 	}
 }
 
@@ -92,7 +92,7 @@ func (r sectionsReply) assertComplete(tb testing.TB, pages int) {
 }
 
 func TestSectionsWithAModel(t *testing.T) {
-	model := vlmtest.New(t, reader(0))
+	model := llmtest.New(t, reader(0))
 	server := harness.Start(t, harness.Settings{"vlm.url": model.URL, "vlm.text_model": "writer"}, variables("IMAGE_MODEL=looker"))
 	build := func(data []byte, fields ...string) (out sectionsReply) {
 		call(t, server.Client, harness.Upload("/v1/sections", data, fields...)).Expect(t, http.StatusOK).Decode(t, &out)
@@ -159,7 +159,7 @@ func TestSectionSettingsTakeEffect(t *testing.T) {
 		peaks[task] = max(peaks[task], running[task])
 		return peaks[task] >= widths[task]
 	}
-	model := vlmtest.New(t, func(call vlmtest.Call) vlmtest.Answer {
+	model := llmtest.New(t, func(call llmtest.Call) llmtest.Answer {
 		task := strings.TrimPrefix(call.Task, "page_memory.")
 		count(task, +1)
 		defer count(task, -1)
@@ -182,7 +182,7 @@ func TestSectionSettingsTakeEffect(t *testing.T) {
 
 // BenchmarkSectionsSpeedUp wants the default concurrencies 2.5 times as fast as 1. Run it with -benchtime 1x.
 func BenchmarkSectionsSpeedUp(b *testing.B) {
-	settings := harness.Settings{"vlm.url": vlmtest.New(b, reader(200*time.Millisecond)).URL}
+	settings := harness.Settings{"vlm.url": llmtest.New(b, reader(200*time.Millisecond)).URL}
 	parallel := harness.Start(b, settings)
 	serial := harness.Start(b, settings, variables("PAGE_MEMORY_SCOPE_CONCURRENCY=1", "PAGE_MEMORY_TAG_CONCURRENCY=1",
 		"PAGE_MEMORY_TITLE_DETECTION_CONCURRENCY=1", "PAGE_MEMORY_NODE_ASSEMBLY_CONCURRENCY=1"))

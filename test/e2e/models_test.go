@@ -9,15 +9,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/testdoc"
-	"quire/internal/vlm/vlmtest"
+	"quire/internal/testkit/llmtest"
+	"quire/internal/testkit/testdoc"
 	"quire/test/harness"
 )
 
 // switchable is a model server that gives whatever answer was stored last.
-func switchable(t *testing.T) (*vlmtest.Server, *atomic.Pointer[vlmtest.Answer]) {
-	next := new(atomic.Pointer[vlmtest.Answer])
-	return vlmtest.New(t, func(vlmtest.Call) vlmtest.Answer { return *next.Load() }), next
+func switchable(t *testing.T) (*llmtest.Server, *atomic.Pointer[llmtest.Answer]) {
+	next := new(atomic.Pointer[llmtest.Answer])
+	return llmtest.New(t, func(llmtest.Call) llmtest.Answer { return *next.Load() }), next
 }
 
 func TestNoFaultOfAModelServerIsAQuiet200(t *testing.T) {
@@ -32,7 +32,7 @@ func TestNoFaultOfAModelServerIsAQuiet200(t *testing.T) {
 	}
 	marks := map[string]string{"loop": `"repeat_detected":true|"_parse_error"`, "cut off": `"truncated":true|"_parse_error"`}
 
-	for fault, answer := range vlmtest.Faults() {
+	for fault, answer := range llmtest.Faults() {
 		next.Store(&answer)
 		replies := map[string]func() *harness.Reply{}
 		for name, request := range requests {
@@ -65,7 +65,7 @@ func TestModelEngineSettingsTakeEffect(t *testing.T) {
 	for engine, prefix := range prefixes {
 		own := harness.Settings{
 			"api_key": engine + "-key", "max_tokens": 900, "temperature": 0.7, "logprobs": false, "max_continuations": 1,
-			"context_tokens": vlmtest.PromptTokens + 500, "prompt_file": writeTemp(t, "prompt", []byte("\ufeffAs "+engine)),
+			"context_tokens": llmtest.PromptTokens + 500, "prompt_file": writeTemp(t, "prompt", []byte("\ufeffAs "+engine)),
 		}
 		if engine != "vlm" {
 			own["server_url"], own["model"], own["model_id"], own["instances"] = model.URL, "served", engine+"-id", 3
@@ -75,14 +75,14 @@ func TestModelEngineSettingsTakeEffect(t *testing.T) {
 		}
 	}
 	server := harness.Start(t, settings)
-	read := func(engine string, answer vlmtest.Answer) (harness.Document, []vlmtest.Call) {
+	read := func(engine string, answer llmtest.Answer) (harness.Document, []llmtest.Call) {
 		next.Store(&answer)
 		before := len(model.Calls())
 		return server.OCR(t, picture(), "engine", engine).Document(t), model.Calls()[before:]
 	}
 
 	for engine := range prefixes {
-		doc, calls := read(engine, vlmtest.Answer{Text: "Four", Finish: "length"})
+		doc, calls := read(engine, llmtest.Answer{Text: "Four", Finish: "length"})
 		require.Len(t, calls, 2, engine)
 		assert.Subset(t, calls[0].Fields, map[string]any{"model": "served", "max_tokens": 900.0, "temperature": 0.7}, engine)
 		assert.NotContains(t, calls[0].Fields, "logprobs", engine)
@@ -95,24 +95,24 @@ func TestModelEngineSettingsTakeEffect(t *testing.T) {
 			assert.Equal(t, 280, calls[0].Images[0].Width, engine)
 		}
 
-		doc, calls = read(engine, vlmtest.Answer{Loop: "abcd"})
+		doc, calls = read(engine, llmtest.Answer{Loop: "abcd"})
 		assert.Len(t, doc.Text, 500, engine)
 		assert.Len(t, calls, 1, engine)
 	}
-	_, calls := read("olmocr-id", vlmtest.Answer{Text: "rotation_correction: 90\n---\nText"})
+	_, calls := read("olmocr-id", llmtest.Answer{Text: "rotation_correction: 90\n---\nText"})
 	assert.Len(t, calls, 1)
-	doc, _ := read("chandra-id", vlmtest.Answer{Text: `<div data-label="Page-Header">Acme</div><p>Body</p>`})
+	doc, _ := read("chandra-id", llmtest.Answer{Text: `<div data-label="Page-Header">Acme</div><p>Body</p>`})
 	assert.Equal(t, "Body", doc.Text)
 	server.OCR(t, picture(), "engine", "chandra", "layout", "true").Expect(t, http.StatusBadRequest)
 	assert.Equal(t, 3, strings.Count(string(server.Get(t, "/v1/ocr/engines").Body), `"instances":3`))
 }
 
 func TestExtractionSettingsTakeEffect(t *testing.T) {
-	model := vlmtest.New(t, func(call vlmtest.Call) vlmtest.Answer {
+	model := llmtest.New(t, func(call llmtest.Call) llmtest.Answer {
 		if call.Task == "ocr.vlm" {
-			return vlmtest.Answer{Text: strings.Repeat("abcd", 1000), Finish: "stop"}
+			return llmtest.Answer{Text: strings.Repeat("abcd", 1000), Finish: "stop"}
 		}
-		return vlmtest.Answer{Text: `{"total":"not a number"}`}
+		return llmtest.Answer{Text: `{"total":"not a number"}`}
 	})
 	server := harness.Start(t, harness.Settings{
 		"vlm.url": model.URL, "ocr.extract_model_id": "clerk", "ocr.extract_schema": "invoice", "ocr.extract_max_tokens": 99,

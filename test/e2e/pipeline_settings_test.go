@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/testdoc"
-	"quire/internal/vlm/vlmtest"
+	"quire/internal/testkit/llmtest"
+	"quire/internal/testkit/testdoc"
 	"quire/test/harness"
 )
 
@@ -60,7 +60,7 @@ func TestAPagePastItsTimeIsA504(t *testing.T) {
 }
 
 func TestDefaultsForRequestsTakeEffect(t *testing.T) {
-	model := vlmtest.New(t, vlmtest.Always(vlmtest.Answer{Text: greeting}))
+	model := llmtest.New(t, llmtest.Always(llmtest.Answer{Text: greeting}))
 	server := harness.Start(t, harness.Settings{
 		"ocr.text_layer": "off", "ocr.paddle_dpi": 100, "ocr.tesseract_dpi": 150, "ocr.vlm_dpi": 50, "vlm.url": model.URL, "vlm.model": "scripted",
 		"ocr.paddle_lang": "it", "ocr.tesseract_lang": "de", "ocr.detect_mode": "detector",
@@ -85,7 +85,7 @@ func TestDefaultsForRequestsTakeEffect(t *testing.T) {
 }
 
 func TestShortPagesAreReadAgainUpToALimit(t *testing.T) {
-	model := vlmtest.New(t, vlmtest.InTurn(vlmtest.Answer{Text: "a"}, vlmtest.Answer{Text: "b"}, vlmtest.Answer{Text: greeting}))
+	model := llmtest.New(t, llmtest.InTurn(llmtest.Answer{Text: "a"}, llmtest.Answer{Text: "b"}, llmtest.Answer{Text: greeting}))
 	server := harness.Start(t, harness.Settings{
 		"vlm.url": model.URL, "vlm.model": "scripted", "ocr.retry_degraded": "tesseract",
 		"ocr.retry_short_pages_below": 0.5, "ocr.retry_short_pages_min_doc": 5, "ocr.retry_degraded_max_pages": 1,

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/testdoc"
-	"quire/internal/vlm/vlmtest"
+	"quire/internal/testkit/llmtest"
+	"quire/internal/testkit/testdoc"
 	"quire/test/harness"
 )
 
@@ -169,7 +169,7 @@ func TestASignedURLEndsWithItsToken(t *testing.T) {
 }
 
 func TestAStreamSendsAPagesFinalReading(t *testing.T) {
-	model := vlmtest.New(t, vlmtest.InTurn(vlmtest.Answer{Text: "a"}, vlmtest.Answer{Text: greeting}))
+	model := llmtest.New(t, llmtest.InTurn(llmtest.Answer{Text: "a"}, llmtest.Answer{Text: greeting}))
 	server := harness.Start(t, harness.Settings{
 		"vlm.url": model.URL, "vlm.model": "scripted", "ocr.retry_degraded": "tesseract", "ocr.retry_short_pages_below": 0.5,
 	})

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/pdffile"
-	"quire/internal/testdoc"
+	"quire/internal/document/pdffile"
+	"quire/internal/testkit/testdoc"
 	"quire/test/harness"
 )
 

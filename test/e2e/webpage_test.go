@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/testdoc"
-	"quire/internal/testenv"
+	"quire/internal/testkit/testdoc"
+	"quire/internal/testkit/testenv"
 )
 
 func TestWebPageInChromium(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/testenv"
+	"quire/internal/testkit/testenv"
 )
 
 // Binary is the path of quire: $QUIRE_TEST_BINARY, or else a build of this checkout.

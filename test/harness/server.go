@@ -19,7 +19,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/testenv"
+	"quire/internal/testkit/testenv"
 )
 
 // Patience is how long a test waits for what should happen at once. It allows for a loaded machine.

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"testing"
 
-	"quire/internal/testdoc"
-	"quire/internal/vlm/vlmtest"
+	"quire/internal/testkit/llmtest"
+	"quire/internal/testkit/testdoc"
 	"quire/test/harness"
 )
 
@@ -22,18 +22,18 @@ const (
 
 // model reads the pages of widening. Its script says how, and a nil answer is the page's text.
 type model struct {
-	*vlmtest.Server
+	*llmtest.Server
 
 	mu    sync.Mutex
 	calls map[int]int // by page
 	holds map[int]chan struct{}
 }
 
-func newModel(t *testing.T, script func(page int) *vlmtest.Answer) *model {
+func newModel(t *testing.T, script func(page int) *llmtest.Answer) *model {
 	m := &model{calls: map[int]int{}, holds: map[int]chan struct{}{}}
-	m.Server = vlmtest.New(t, func(call vlmtest.Call) vlmtest.Answer {
+	m.Server = llmtest.New(t, func(call llmtest.Call) llmtest.Answer {
 		if len(call.Images) == 0 {
-			return vlmtest.Answer{Text: `{"title": "A ledger"}`}
+			return llmtest.Answer{Text: `{"title": "A ledger"}`}
 		}
 		page := (call.Images[0].Width*72/modelDPI - firstWidth + widthStep/2) / widthStep
 		m.mu.Lock()
@@ -51,7 +51,7 @@ func newModel(t *testing.T, script func(page int) *vlmtest.Answer) *model {
 				return *answer
 			}
 		}
-		return vlmtest.Answer{Text: modelText(page)}
+		return llmtest.Answer{Text: modelText(page)}
 	})
 	return m
 }
@@ -94,7 +94,7 @@ func widening(pages int) []byte {
 }
 
 // rejection is a failure that the model's client does not retry by itself.
-var rejection = &vlmtest.Answer{Status: http.StatusInternalServerError, Raw: `{"error": {"message": "no"}}`}
+var rejection = &llmtest.Answer{Status: http.StatusInternalServerError, Raw: `{"error": {"message": "no"}}`}
 
 func texts(doc harness.Document) []string {
 	all := make([]string, len(doc.Pages))

@@ -15,9 +15,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/store"
-	"quire/internal/testdoc"
-	"quire/internal/testenv"
+	"quire/internal/jobs/store"
+	"quire/internal/testkit/testdoc"
+	"quire/internal/testkit/testenv"
 	"quire/test/harness"
 )
 

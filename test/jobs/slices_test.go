@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/testdoc"
-	"quire/internal/vlm/vlmtest"
+	"quire/internal/testkit/llmtest"
+	"quire/internal/testkit/testdoc"
 	"quire/test/harness"
 )
 
@@ -105,7 +105,7 @@ func TestShortJobPassesLongOne(t *testing.T) {
 
 func testFailingPages(t *testing.T, u *setUp) {
 	var stumbled atomic.Bool
-	m := newModel(t, func(page int) *vlmtest.Answer {
+	m := newModel(t, func(page int) *llmtest.Answer {
 		if page == 1 || page == 4 && !stumbled.Swap(true) {
 			return rejection
 		}
@@ -146,7 +146,7 @@ func testBackpressureCostsNoAttempt(t *testing.T, u *setUp) {
 
 func TestRunsThatTimeOut(t *testing.T) {
 	t.Parallel()
-	stalled := vlmtest.New(t, vlmtest.Always(vlmtest.Answer{Stall: true}))
+	stalled := llmtest.New(t, llmtest.Always(llmtest.Answer{Stall: true}))
 	srv := oneMachine(t).start(t, harness.Settings{
 		"vlm.url": stalled.URL, "vlm.model": "scripted", "ocr.fallback_engines": "off",
 		"jobs.model_slice_timeout_s": 1, "jobs.finish_timeout_s": 1, "jobs.max_attempts": 2, "jobs.patience_s": 0,
@@ -167,7 +167,7 @@ func TestOneSliceAtATime(t *testing.T) {
 }
 
 func testFallbackIsSavedOnTheJob(t *testing.T, u *setUp) {
-	m := newModel(t, func(page int) *vlmtest.Answer {
+	m := newModel(t, func(page int) *llmtest.Answer {
 		if page == 1 {
 			return rejection
 		}
@@ -245,11 +245,11 @@ func testSections(t *testing.T, u *setUp) {
 
 func TestSectionsOfNoTextAnswerWithTheirError(t *testing.T) {
 	t.Parallel()
-	blind := vlmtest.New(t, func(call vlmtest.Call) vlmtest.Answer {
+	blind := llmtest.New(t, func(call llmtest.Call) llmtest.Answer {
 		if call.Task == "page_memory.node_ocr" {
-			return vlmtest.Answer{Text: "[no text]"}
+			return llmtest.Answer{Text: "[no text]"}
 		}
-		return vlmtest.Answer{Text: `{"summary": "A page."}`}
+		return llmtest.Answer{Text: `{"summary": "A page."}`}
 	})
 	srv := oneMachine(t).start(t, harness.Settings{"vlm.url": blind.URL, "jobs.max_attempts": 2})
 	j := await(t, srv.Client, submit(t, srv.Client, widening(1), "task", "sections"), "failed")
@@ -258,7 +258,7 @@ func TestSectionsOfNoTextAnswerWithTheirError(t *testing.T) {
 
 func TestSectionsWhoseModelIsGoneFail(t *testing.T) {
 	t.Parallel()
-	u, stalled := oneMachine(t), vlmtest.New(t, vlmtest.Always(vlmtest.Answer{Stall: true}))
+	u, stalled := oneMachine(t), llmtest.New(t, llmtest.Always(llmtest.Answer{Stall: true}))
 	srv := u.start(t, harness.Settings{"vlm.url": stalled.URL})
 	j := submit(t, srv.Client, scan("a letter", 1), "task", "sections")
 	srv.Kill()

@@ -15,7 +15,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"quire/internal/testdoc"
+	"quire/internal/testkit/testdoc"
 	"quire/test/harness"
 )
 

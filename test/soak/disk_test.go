@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"quire/internal/testdoc"
+	"quire/internal/testkit/testdoc"
 	"quire/test/harness"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/testdoc"
-	"quire/internal/testenv"
+	"quire/internal/testkit/testdoc"
+	"quire/internal/testkit/testenv"
 )
 
 // scan is a PDF of A4 scans. Memory follows a page's size and time follows its text,

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"quire/internal/testdoc"
+	"quire/internal/testkit/testdoc"
 	"quire/test/harness"
 )
 

@@ -14,7 +14,7 @@ from .train import Run, Task, train
 
 _ROOT = Path(__file__).resolve().parents[2]
 _WEIGHTS = _ROOT / "training/weights"
-_MODELS = _ROOT / "internal/engine/paddle/builtin"
+_MODELS = _ROOT / "internal/engine/paddle/child/internal/builtin"
 _WORD_LISTS = _ROOT / "internal/engine/paddle/wordlist/lists"
 _STEPS = {"detector": 17_500, "recogniser": 23_500}
 _DECAY = 0.75

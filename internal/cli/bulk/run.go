@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"quire/internal/cli/client"
 	"quire/internal/cli/progress"
-	"quire/internal/client"
 	"quire/internal/document"
 )
 

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"quire/internal/document"
+	"quire/internal/document/pixels"
 	"quire/internal/engine"
-	"quire/internal/pixels"
-	"quire/internal/testdoc"
+	"quire/internal/testkit/testdoc"
 )
 
 // Subject is an engine under test.

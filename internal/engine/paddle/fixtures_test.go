@@ -16,8 +16,8 @@ import (
 	"golang.org/x/image/math/fixed"
 
 	"quire/internal/document"
+	"quire/internal/document/pixels"
 	"quire/internal/engine"
-	"quire/internal/pixels"
 )
 
 // Fonts from the packages in test/deps.

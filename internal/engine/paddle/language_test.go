@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/document"
+	"quire/internal/document/pixels"
 	"quire/internal/engine"
 	"quire/internal/engine/paddle"
-	"quire/internal/pixels"
 )
 
 func TestCheckRefusesWhatNoModelCanSpell(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 
 	"quire/internal/document"
+	"quire/internal/document/pixels"
 	"quire/internal/engine/paddle/protocol"
-	"quire/internal/pixels"
 )
 
 // line is a quad and what a model made of it.

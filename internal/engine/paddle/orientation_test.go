@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/document"
+	"quire/internal/document/pixels"
 	"quire/internal/engine/paddle"
-	"quire/internal/pixels"
 )
 
 func TestOrientation(t *testing.T) {

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"quire/internal/document"
+	"quire/internal/document/pixels"
 	"quire/internal/engine"
 	"quire/internal/engine/paddle/protocol"
-	"quire/internal/pixels"
-	"quire/internal/worker"
+	"quire/internal/resource/worker"
 )
 
 // Name is the engine's name in the API.
@@ -37,7 +37,7 @@ const (
 
 // Options configures an Engine.
 type Options struct {
-	// Pool lends the workers. The program must list paddleworker.New among its worker.Kinds.
+	// Pool lends the workers. The program must list child.New among its worker.Kinds.
 	Pool *worker.Pool
 	// RuntimeLibrary is the path of ONNX Runtime's shared library.
 	RuntimeLibrary string

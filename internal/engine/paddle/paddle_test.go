@@ -16,19 +16,19 @@ import (
 	"go.uber.org/goleak"
 
 	"quire/internal/document"
+	"quire/internal/document/pixels"
 	"quire/internal/engine"
 	"quire/internal/engine/enginetest"
 	"quire/internal/engine/paddle"
-	"quire/internal/engine/paddle/paddleworker"
+	"quire/internal/engine/paddle/child"
 	"quire/internal/engine/paddle/protocol"
-	"quire/internal/pixels"
-	"quire/internal/testdoc"
-	"quire/internal/testenv"
-	"quire/internal/worker"
+	"quire/internal/resource/worker"
+	"quire/internal/testkit/testdoc"
+	"quire/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) {
-	worker.Main(worker.Kinds{paddleworker.Kind: paddleworker.New})
+	worker.Main(worker.Kinds{child.Kind: child.New})
 	goleak.VerifyTestMain(m)
 }
 

@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"quire/internal/document"
+	"quire/internal/document/lang"
 	"quire/internal/engine"
 	"quire/internal/engine/paddle/protocol"
-	"quire/internal/lang"
 )
 
 // plan is what a request's options come to.

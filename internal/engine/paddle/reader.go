@@ -11,10 +11,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"quire/internal/document"
+	"quire/internal/document/pixels"
 	"quire/internal/engine"
 	"quire/internal/engine/paddle/protocol"
-	"quire/internal/pixels"
-	"quire/internal/worker"
+	"quire/internal/resource/worker"
 )
 
 // reader reads one page. It holds one worker throughout, and borrows idle ones as it goes.

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"quire/internal/document"
+	"quire/internal/document/lang"
 	"quire/internal/engine/tesseract/protocol"
-	"quire/internal/lang"
 )
 
 // maxLanguages is how many models fit in a worker beside a page.

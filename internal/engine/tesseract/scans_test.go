@@ -13,8 +13,8 @@ import (
 	"golang.org/x/image/math/f64"
 
 	"quire/internal/document"
-	"quire/internal/pixels"
-	"quire/internal/testdoc"
+	"quire/internal/document/pixels"
+	"quire/internal/testkit/testdoc"
 )
 
 // scanned is a page as a scanner with this transform would give it, on a sheet of this size.

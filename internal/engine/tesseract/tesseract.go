@@ -13,7 +13,7 @@ import (
 	"quire/internal/document"
 	"quire/internal/engine"
 	"quire/internal/engine/tesseract/protocol"
-	"quire/internal/worker"
+	"quire/internal/resource/worker"
 )
 
 // Name is the engine's name in requests and settings.

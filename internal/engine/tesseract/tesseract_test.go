@@ -18,18 +18,18 @@ import (
 	"golang.org/x/image/tiff"
 
 	"quire/internal/document"
+	"quire/internal/document/pixels"
 	"quire/internal/engine"
 	"quire/internal/engine/enginetest"
 	"quire/internal/engine/tesseract"
-	"quire/internal/engine/tesseract/tessworker"
-	"quire/internal/pixels"
-	"quire/internal/testdoc"
-	"quire/internal/testenv"
-	"quire/internal/worker"
+	"quire/internal/engine/tesseract/child"
+	"quire/internal/resource/worker"
+	"quire/internal/testkit/testdoc"
+	"quire/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) {
-	worker.Main(worker.Kinds{tessworker.Kind: tessworker.New})
+	worker.Main(worker.Kinds{child.Kind: child.New})
 	m.Run()
 }
 

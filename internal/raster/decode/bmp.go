@@ -8,7 +8,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"quire/internal/pixels"
+	"quire/internal/document/pixels"
 )
 
 // bmpFile is read here because x/image/bmp cannot stream, and lacks run lengths and 16 bits.

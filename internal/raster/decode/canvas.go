@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 
-	"quire/internal/pixels"
+	"quire/internal/document/pixels"
 )
 
 const (

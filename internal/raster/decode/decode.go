@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"quire/internal/document"
-	"quire/internal/pixels"
+	"quire/internal/document/pixels"
 )
 
 // Frame is one page of an image file, as its headers describe it.

@@ -21,9 +21,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/document"
-	"quire/internal/pixels"
+	"quire/internal/document/pixels"
 	"quire/internal/raster/decode"
-	"quire/internal/testdoc"
+	"quire/internal/testkit/testdoc"
 )
 
 func zipOf(member string) string {

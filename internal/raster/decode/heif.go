@@ -6,7 +6,7 @@ import (
 	"io"
 	"runtime/debug"
 
-	"quire/internal/pixels"
+	"quire/internal/document/pixels"
 	"quire/internal/raster/decode/heif"
 )
 

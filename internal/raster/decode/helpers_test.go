@@ -12,9 +12,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/pixels"
+	"quire/internal/document/pixels"
 	"quire/internal/raster/decode"
-	"quire/internal/testdoc"
+	"quire/internal/testkit/testdoc"
 )
 
 // sample is text with patches of colour, at a size that fills no block or byte evenly.

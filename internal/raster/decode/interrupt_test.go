@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/raster/decode"
-	"quire/internal/testdoc"
+	"quire/internal/testkit/testdoc"
 )
 
 func TestDecodingStopsWithItsContext(t *testing.T) {

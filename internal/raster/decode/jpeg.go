@@ -5,7 +5,7 @@ import (
 	"image"
 	"io"
 
-	"quire/internal/pixels"
+	"quire/internal/document/pixels"
 	"quire/internal/raster/decode/jpeg"
 )
 

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"io"
 
-	"quire/internal/pdffile"
-	"quire/internal/pixels"
+	"quire/internal/document/pdffile"
+	"quire/internal/document/pixels"
 	"quire/internal/raster/decode/heif"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/raster/decode"
-	"quire/internal/testdoc"
+	"quire/internal/testkit/testdoc"
 )
 
 // quarterTurn is EXIF data whose only tag turns the picture on its side.

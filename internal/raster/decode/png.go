@@ -11,7 +11,7 @@ import (
 
 	"github.com/klauspost/compress/zlib"
 
-	"quire/internal/pixels"
+	"quire/internal/document/pixels"
 )
 
 const pngSignature = "\x89PNG\r\n\x1a\n"

@@ -6,7 +6,7 @@ import (
 	"image/color"
 	"slices"
 
-	"quire/internal/pixels"
+	"quire/internal/document/pixels"
 )
 
 // model is what a pixel's first samples mean.

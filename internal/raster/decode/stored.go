@@ -5,8 +5,8 @@ import (
 	"image"
 	"io"
 
-	"quire/internal/pdffile"
-	"quire/internal/pixels"
+	"quire/internal/document/pdffile"
+	"quire/internal/document/pixels"
 	"quire/internal/raster/decode/jpeg"
 )
 

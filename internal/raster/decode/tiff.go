@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"quire/internal/pixels"
+	"quire/internal/document/pixels"
 	"quire/internal/raster/decode/jpeg"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/klauspost/compress/flate"
 	"golang.org/x/image/tiff/lzw"
 
-	"quire/internal/pixels"
+	"quire/internal/document/pixels"
 	"quire/internal/raster/decode/fax"
 	"quire/internal/raster/decode/jpeg"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
-	"quire/internal/pdffile"
+	"quire/internal/document/pdffile"
 )
 
 // content checks the streams that make up one page or form, and then what they draw.

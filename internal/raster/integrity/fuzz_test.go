@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/pdffile"
-	"quire/internal/testdoc"
+	"quire/internal/document/pdffile"
+	"quire/internal/testkit/testdoc"
 )
 
 func section(data []byte) *io.SectionReader {

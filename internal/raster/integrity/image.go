@@ -8,8 +8,8 @@ import (
 
 	"github.com/klauspost/compress/zlib"
 
-	"quire/internal/pdffile"
-	"quire/internal/pixels"
+	"quire/internal/document/pdffile"
+	"quire/internal/document/pixels"
 	"quire/internal/raster/decode"
 	"quire/internal/raster/decode/fax"
 	"quire/internal/raster/decode/jpeg"

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 
-	"quire/internal/pdffile"
+	"quire/internal/document/pdffile"
 )
 
 // Damage is what is wrong with a page, in words for the caller, or "".

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"io"
 
-	"quire/internal/pdffile"
+	"quire/internal/document/pdffile"
 )
 
 // jbig2BreaksOff walks an image's segments, each of which states its length (ITU-T T.88, 7.2).

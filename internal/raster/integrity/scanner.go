@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"quire/internal/pdffile"
+	"quire/internal/document/pdffile"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"image"
 
-	"quire/internal/pixels"
+	"quire/internal/document/pixels"
 )
 
 // ErrImage is an image that pdfium cannot decode.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"quire/internal/document"
-	"quire/internal/pixels"
+	"quire/internal/document/pixels"
 	"quire/internal/raster/pdfium"
 )
 

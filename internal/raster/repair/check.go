@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"quire/internal/pdffile"
+	"quire/internal/document/pdffile"
 )
 
 // checker finds the pages that would be drawn blank, in part, or as nonsense.

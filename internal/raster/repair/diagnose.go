@@ -6,7 +6,7 @@ import (
 	"bytes"
 	"io"
 
-	"quire/internal/pdffile"
+	"quire/internal/document/pdffile"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"quire/internal/document"
-	"quire/internal/pdffile"
+	"quire/internal/document/pdffile"
 )
 
 // The BER tags that lead to an envelope's content. See RFC 5652, sections 3 and 5.

@@ -7,7 +7,7 @@ import (
 	"io"
 	"regexp"
 
-	"quire/internal/pdffile"
+	"quire/internal/document/pdffile"
 )
 
 // Why a file cannot be salvaged here, although it may be readable.

@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/document"
-	"quire/internal/pdffile"
+	"quire/internal/document/pdffile"
 	"quire/internal/raster/repair"
-	"quire/internal/testdoc"
+	"quire/internal/testkit/testdoc"
 )
 
 const limit = 8 << 20

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"quire/internal/document"
-	"quire/internal/pdffile"
+	"quire/internal/document/pdffile"
 )
 
 // maxPages bounds what a damaged page tree can claim. It is one more than a document

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"quire/internal/document"
-	"quire/internal/pixels"
+	"quire/internal/document/pixels"
 )
 
 // Kind names the worker.

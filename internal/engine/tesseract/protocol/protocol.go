@@ -1,7 +1,7 @@
 // Package protocol is what the tesseract engine and its worker say to each other.
 package protocol
 
-import "quire/internal/pixels"
+import "quire/internal/document/pixels"
 
 // Kind names the worker.
 const Kind = "tesseract"

@@ -10,7 +10,7 @@ import (
 	"io"
 	"slices"
 
-	"quire/internal/pixels"
+	"quire/internal/document/pixels"
 )
 
 // Image is a file's main image, as a grid of one or more tiles.

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/pixels"
+	"quire/internal/document/pixels"
 )
 
 // gridFile is a HEIC file as a phone writes it: a grid of four tiles of 64 by 64, cut to 100

@@ -1,0 +1,75 @@
+package vision
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"quire/internal/document"
+	"quire/internal/document/pixels"
+	"quire/internal/engine"
+	"quire/internal/engine/vision/chandra"
+	"quire/internal/llm"
+)
+
+// A loop comes from sampling that is too sure of itself, so each retry is looser.
+const (
+	retryWarming = 0.2
+	retryWarmest = 0.8
+	retryTopP    = 0.95
+)
+
+// ChandraOptions are Chandra's own settings.
+type ChandraOptions struct {
+	TopP float64
+	// MaxRetries is how often a page that loops is asked for again.
+	MaxRetries int
+	// Layout asks for blocks with boxes and labels, and not only for the text.
+	Layout bool
+	// IncludeFurniture keeps running headers and footers.
+	IncludeFurniture bool
+}
+
+// NewChandra makes the engine "chandra".
+func NewChandra(opts Options, own ChandraOptions) *Engine {
+	opts.Prompt = cmp.Or(opts.Prompt, chandra.Prompt(own.Layout))
+	returns := engine.Returns{Boxes: own.Layout, Regions: own.Layout, Tables: own.Layout, Meta: true}
+	return &Engine{opts: opts, name: "chandra", returns: returns, dialect: own}
+}
+
+func (ChandraOptions) size(page pixels.Shape) (int, int) { return chandra.Fit(page.Width, page.Height) }
+
+func (c ChandraOptions) read(ctx context.Context, r *reading) (*document.Page, error) {
+	r.request.TopP = c.TopP
+	reply, err := r.ask(ctx, imageFirst)
+	if errors.Is(err, llm.ErrEmpty) {
+		return r.wordless(r.staged.Size), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	retries := 0
+	for reply.Looping && retries < c.MaxRetries {
+		retries++
+		r.request.Temperature, r.request.TopP = min(r.request.Temperature+retryWarming, retryWarmest), retryTopP
+		again, err := r.ask(ctx, imageFirst)
+		if document.CodeOf(err) == document.CodeModelFailed {
+			break // what there is goes out, marked as looping
+		}
+		if err != nil {
+			return nil, err
+		}
+		reply = again
+	}
+
+	page := pageOf(reply, r.staged.Size)
+	chandra.Fill(page, chandra.Parse(reply.Text), reply.Confidence, c.IncludeFurniture)
+	if retries > 0 {
+		page.SetMeta("retries", retries)
+	}
+	if source := r.staged.Source; source != r.staged.Size {
+		page.SetMeta("source_size", []int{source.Width, source.Height})
+	}
+	return page, nil
+}

@@ -1,0 +1,136 @@
+package llm
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	"quire/internal/document"
+)
+
+const (
+	// leastRoom is the fewest tokens of context that are worth another segment.
+	leastRoom = 256
+	// maxReplyBytes is over a hundred dense pages, and bounds what a server can make us hold.
+	maxReplyBytes = 512 << 10
+)
+
+// Client calls one model server. It is safe for concurrent use.
+type Client struct {
+	opts    Options
+	http    *http.Client
+	refused atomic.Uint32 // the features that this server turned out not to have
+}
+
+// New makes a client. It does not contact the server.
+func New(opts Options) *Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = 16
+	transport.MaxResponseHeaderBytes = 64 << 10
+	return &Client{opts: opts, http: &http.Client{
+		Transport: transport,
+		// Documents go to the server that was configured, and nowhere else.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+}
+
+// Close drops the client's idle connections.
+func (c *Client) Close() { c.http.CloseIdleConnections() }
+
+// Complete asks the model, and resumes a reply that reaches its cap. Failures are
+// CodeModelBusy for overload, CodeEngineUnavailable for a server that cannot be
+// reached, and CodeModelFailed for one that answers badly or not in time.
+func (c *Client) Complete(ctx context.Context, req Request) (*Reply, error) {
+	var reply *Reply
+	err := c.opts.Admission.run(ctx, req.Task, func() (err error) {
+		call, cancel := context.WithTimeoutCause(ctx, c.opts.Timeout, ErrStalled)
+		defer cancel()
+		reply, err = c.converse(call, req)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return reply, nil
+}
+
+func (c *Client) converse(ctx context.Context, req Request) (*Reply, error) {
+	whole, err := c.exchange(ctx, req, "")
+	if err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(whole.text) == "" {
+		return nil, document.Errorf(document.CodeModelFailed, "the model server gave an empty reply").Because(ErrEmpty)
+	}
+	var attempts *Attempts
+	if whole.capped {
+		attempts = c.resume(ctx, req, whole)
+	}
+	reply := &Reply{Text: whole.text, Looping: whole.looping, Truncated: whole.capped, Attempts: attempts}
+	if whole.scored > 0 {
+		reply.Confidence = math.Round(whole.probability/float64(whole.scored)*1e4) / 1e4
+		reply.Measured = true
+	}
+	return reply, nil
+}
+
+// resume adds segments to whole for as long as that is of use.
+func (c *Client) resume(ctx context.Context, req Request, whole *segment) *Attempts {
+	attempts := &Attempts{Calls: 1, Tokens: []int{whole.tokens}, Cap: req.MaxTokens, MaxContinuations: req.MaxContinuations}
+	for whole.capped && attempts.Why == "" {
+		attempts.Why = c.extend(ctx, req, whole, attempts)
+	}
+	if whole.capped {
+		attempts.Truncated, attempts.Complete = true, new(false)
+		attempts.Why = "the reply reached its token cap, and " + attempts.Why
+	} else {
+		attempts.Why = "the reply reached its token cap, and was resumed"
+	}
+	return attempts
+}
+
+// extend adds one segment to whole, or says why it cannot.
+func (c *Client) extend(ctx context.Context, req Request, whole *segment, attempts *Attempts) (why string) {
+	if c.opts.ContextTokens > 0 {
+		room := c.opts.ContextTokens - whole.contextUsed
+		if room < leastRoom {
+			return "the model's context is full"
+		}
+		req.MaxTokens = min(req.MaxTokens, room)
+	}
+	switch {
+	case whole.looping:
+		return "it was looping"
+	case attempts.Resumed >= req.MaxContinuations:
+		return fmt.Sprintf("max_continuations (%d) allows no more", req.MaxContinuations)
+	}
+
+	attempts.Calls++
+	next, err := c.exchange(ctx, req, whole.text)
+	if err != nil {
+		return "resuming it failed: " + document.AsError(err).Message
+	}
+	attempts.Tokens = append(attempts.Tokens, next.tokens)
+	switch {
+	case strings.TrimSpace(next.text) == "":
+		return "resuming it gave no text"
+	case repeats(whole.text, next.text):
+		return "resuming it gave the same text again; the server may not honour continue_final_message"
+	}
+	attempts.Resumed++
+	whole.append(next)
+	return ""
+}
+
+// repeats reports whether next starts the reply afresh, or only says its end again.
+func repeats(soFar, next string) bool {
+	const telling = 64 // bytes; shorter runs recur in honest text
+	soFar, next = strings.TrimSpace(soFar), strings.TrimSpace(next)
+	return strings.HasPrefix(next, soFar[:min(len(soFar), telling)]) || len(next) >= telling && strings.HasSuffix(soFar, next)
+}

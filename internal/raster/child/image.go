@@ -1,0 +1,85 @@
+package child
+
+import (
+	"errors"
+	"image"
+	"io"
+	"path/filepath"
+	"runtime/debug"
+
+	"quire/internal/document"
+	"quire/internal/document/pixels"
+	"quire/internal/raster/decode"
+	"quire/internal/raster/pdfium"
+	"quire/internal/raster/pdftext"
+)
+
+// ImageSize is the size that an image is decoded at, and the memory that takes, which is
+// above the ceiling only if no legible size fits.
+func (o Options) ImageSize(frame decode.Frame, t Target) (Size, int64) {
+	size := Size{frame.Width, frame.Height}.within(t).capped(o.pixelCap(frame.Channels))
+	for frame.Bytes(size[0], size[1]) > o.Ceiling && float64(max(size[0], size[1]))*stepDown >= leastSide {
+		size = size.times(stepDown)
+	}
+	return size, frame.Bytes(size[0], size[1])
+}
+
+func (c *call) decode() error {
+	frame := *c.Frame
+	size, bytes := c.opts.ImageSize(frame, c.Target)
+	if bytes > c.Grant {
+		return &pdfium.MemoryError{Wanted: bytes}
+	}
+	img, err := c.decodeFrame(c.file, frame, size)
+	if refusal, ok := errors.AsType[*document.Error](err); ok && refusal.Code == document.CodeCorruptDocument {
+		return unreadableError(refusal.Message)
+	}
+	if err != nil {
+		return err
+	}
+	across, down := float64(frame.Width)/float64(size[0]), float64(frame.Height)/float64(size[1])
+	c.reply.Rendered = &Rendered{Channels: img.Channels, Frame: pdftext.Frame{
+		Width: size[0], Height: size[1], DPI: frame.DPI / across, ToSource: document.Transform{across, 0, 0, down, 0, 0},
+	}}
+	if wanted := (Size{frame.Width, frame.Height}).within(c.Target); size != wanted {
+		c.reply.Rendered.Wanted = wanted
+	}
+	c.out = img.Detach()
+	return nil
+}
+
+func (s *Service) codecCache() string { return filepath.Join(s.opts.CacheDir, "codecs") }
+
+func (c *call) decodeFrame(src *io.SectionReader, frame decode.Frame, size Size) (*pixels.Image, error) {
+	// The collector would otherwise leave a decoder's garbage lying outside any grant.
+	// A little fits the room that an idle worker has for documents.
+	if frame.Work > ShelfBytes*2/3-c.shelf.held() {
+		defer debug.FreeOSMemory()
+	}
+	return decode.Decode(src, frame, decode.Options{
+		Context: c.ctx, Width: size[0], Height: size[1], Colour: c.Target.Colour, PDF: c, CacheDir: c.codecCache(),
+	})
+}
+
+// RenderPDF lends pdfium's codecs to package decode.
+func (c *call) RenderPDF(pdf io.ReaderAt, size int64, shape pixels.Shape) (img *pixels.Image, err error) {
+	wrapped := &call{Service: c.Service, Request: c.Request, ctx: c.ctx, file: io.NewSectionReader(pdf, 0, size)}
+	wrapped.Index = 0
+	err = wrapped.withPage(false, func(page *pdfium.Page) error {
+		found, err := c.inspect(page)
+		if err != nil {
+			return err
+		}
+		whole := image.Pt(shape.Width, shape.Height)
+		if img, err = page.Render(whole, image.Rectangle{Max: whole}, shape.Channels == pixels.RGB); err == nil && white(img) {
+			err = wrapped.explainWhite(page, found)
+		}
+		return err
+	})
+	c.shelf.drop(c.Document) // the next frame has another wrapper
+	if err != nil {
+		img.Close()
+		return nil, err
+	}
+	return img, nil
+}

@@ -1,0 +1,198 @@
+package child
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"math"
+	"os"
+	"runtime/debug"
+
+	"quire/internal/document"
+	"quire/internal/document/pdffile"
+	"quire/internal/raster/decode"
+	"quire/internal/raster/pdfium"
+	"quire/internal/raster/repair"
+	"quire/internal/resource/spool"
+)
+
+const (
+	// The lists of pages and frames have to fit a reply.
+	maxPages, maxFrames = 100_000, 20_000
+	// maxEnvelopes allows for a document that several people signed in turn.
+	maxEnvelopes = 8
+	// syntaxBytes is the least room for a look at what pdfium does not tell.
+	syntaxBytes = 4 << 20
+)
+
+// open finds out what a file is, taking it out of its envelopes and repairing it if need be.
+func (c *call) open() error {
+	contents := &Contents{}
+	c.reply.Contents = contents
+	for opened := 0; repair.IsEnvelope(c.file); opened++ {
+		if opened == maxEnvelopes {
+			return document.Errorf(document.CodeUnsupportedFormat, "the file is in over %d signed envelopes, one inside another: send the document itself", maxEnvelopes)
+		}
+		if err := c.rewrite(func(w io.Writer) error { return repair.Unwrap(w, c.file) }); err != nil {
+			return err
+		}
+		contents.Signed = true
+	}
+	var err error
+	contents.Kind, err = decode.Sniff(c.file)
+	if document.CodeOf(err) == document.CodeUnsupportedFormat && !decode.IsContainer(c.file) && repair.IsPDF(c.file) {
+		contents.Kind, err = decode.PDF, nil
+	}
+	switch {
+	case err != nil:
+		return err
+	case contents.Kind == decode.PDF:
+		return c.openPDF()
+	}
+	if contents.Frames, err = decode.Frames(c.file, contents.Kind, maxFrames+1); err != nil {
+		return err
+	}
+	if len(contents.Frames) > maxFrames {
+		return tooManyPages(maxFrames)
+	}
+	for _, frame := range contents.Frames {
+		if err := c.opts.admit(frame.Width, frame.Height); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func tooManyPages(limit int) error {
+	return document.Errorf(document.CodeTooLarge, "the file has over %d pages, which no ocr.max_pages allows: split it", limit)
+}
+
+// rewrite replaces the call's file with a new one, which has no name and so needs no removing.
+func (c *call) rewrite(write func(io.Writer) error) error {
+	file, err := os.CreateTemp(c.Dir, "rewritten-")
+	if err != nil {
+		return spool.Explain(err)
+	}
+	w, err := c.Overwrite(file)
+	buffered := bufio.NewWriterSize(w, 64<<10)
+	if err = errors.Join(err, os.Remove(file.Name())); err == nil {
+		err = write(buffered)
+	}
+	if err == nil {
+		err = buffered.Flush()
+	}
+	if err != nil {
+		return errors.Join(spool.Explain(err), file.Close())
+	}
+	c.shelf.drop(c.Document)
+	if c.out != nil {
+		defer c.out.Close()
+	}
+	c.out = file
+	return c.use(file)
+}
+
+// errDamaged is a file that pdfium opened, but not in full.
+var errDamaged = errors.New("the cross-reference table or the page tree is damaged")
+
+func (c *call) openPDF() error {
+	if c.file.Size() > pdfium.MaxFileBytes {
+		return document.Errorf(document.CodeTooLarge, "a PDF cannot be over 4 GiB, whatever ocr.max_upload_mb allows: split it")
+	}
+	damage := repair.Diagnose(c.file)
+	if damage == "" {
+		err := c.listPages()
+		if !errors.Is(err, errDamaged) && !errors.Is(err, pdfium.ErrMalformed) {
+			return explainPDF(err)
+		}
+		damage = errDamaged.Error()
+	}
+	c.reply.Contents.Repaired = damage
+	return explainPDF(c.repairPDF())
+}
+
+func (c *call) repairPDF() error {
+	defer debug.FreeOSMemory()
+	c.shelf.clear()
+	salvage, err := repair.Scan(c.file, ShelfBytes+c.Grant)
+	switch {
+	case errors.Is(err, repair.ErrMemory):
+		return &pdfium.MemoryError{Wanted: ShelfBytes + c.Grant}
+	case errors.Is(err, repair.ErrOpaque):
+		// pdfium has the key, and mends some damage by itself.
+		if err := c.listPages(); !errors.Is(err, errDamaged) {
+			return err
+		}
+		return nil
+	case err != nil:
+		return err
+	}
+	if err := c.rewrite(salvage.Write); err != nil {
+		return err
+	}
+	lost, note := salvage.Lost(), salvage.Note()
+	debug.FreeOSMemory() // pdfium is about to use the same grant
+	if err := c.listPages(); err != nil && !errors.Is(err, errDamaged) {
+		return err
+	}
+	contents := c.reply.Contents
+	contents.Repaired += note
+	for i, why := range lost {
+		if why != "" && i < len(contents.Pages) {
+			contents.Pages[i].Lost = why
+		}
+	}
+	return nil
+}
+
+// listPages prices a PDF from its page tree. With errDamaged, it lists what it can.
+func (c *call) listPages() error {
+	return c.withPDF(func(doc *pdfium.Document) error {
+		count := doc.Pages()
+		switch {
+		case doc.XFAOnly():
+			return document.Errorf(document.CodeUnsupportedFormat,
+				"the PDF is an XFA form, which only Adobe's programs can lay out: print it to an ordinary PDF first")
+		case count == 1 && doc.HasAttachments() && c.isPortfolio():
+			return document.Errorf(document.CodeUnsupportedFormat,
+				"the PDF is a portfolio, whose only page is a cover for the files attached to it: send those files")
+		case count <= 0:
+			return pdfium.ErrMalformed
+		case count > maxPages:
+			return tooManyPages(maxPages)
+		}
+		contents, damaged := c.reply.Contents, doc.Rebuilt()
+		contents.Pages = make([]PageInfo, count)
+		for i := range contents.Pages {
+			width, height, ok := doc.PageSize(i)
+			contents.Pages[i] = PageInfo{Width: math.Round(width*100) / 100, Height: math.Round(height*100) / 100}
+			if !ok {
+				contents.Pages[i], damaged = PageInfo{Lost: "the page is missing from the file"}, true
+			}
+		}
+		contents.Signed = contents.Signed || doc.Signed()
+		if damaged {
+			return errDamaged
+		}
+		return nil
+	})
+}
+
+func (c *call) isPortfolio() bool {
+	file, err := pdffile.Open(c.file, c.Password, c.syntaxLimit())
+	return err == nil && file.Dict(file.Trailer["/Root"])["/Collection"] != nil
+}
+
+func explainPDF(err error) error {
+	switch {
+	case errors.Is(err, pdfium.ErrPassword):
+		return document.Errorf(document.CodePasswordRequired, "the PDF is encrypted, and the password field is missing or wrong")
+	case errors.Is(err, pdfium.ErrEncryption):
+		return document.Errorf(document.CodeUnsupportedFormat,
+			"the PDF is encrypted with a certificate or DRM, and not with a password: decrypt it first")
+	case errors.Is(err, pdfium.ErrMalformed):
+		return document.Errorf(document.CodeCorruptDocument, "the PDF is damaged beyond repair: no page of it can be found")
+	default:
+		return err
+	}
+}

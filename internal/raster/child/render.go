@@ -1,0 +1,135 @@
+package child
+
+import (
+	"errors"
+	"image"
+	"math"
+
+	"quire/internal/document"
+	"quire/internal/document/pixels"
+	"quire/internal/raster/pdfium"
+	"quire/internal/raster/pdftext"
+)
+
+// A page that does not fit the ceiling is tried again, each time with half of the pixels,
+// until it would no longer be legible.
+const (
+	stepDown  = math.Sqrt2 / 2
+	leastSide = 1000
+)
+
+// render draws a page, lowering its resolution if even the ceiling is too little.
+func (c *call) render() error {
+	for setbacks := 0; ; setbacks++ {
+		var img *pixels.Image
+		lastTry := true
+		err := c.withPage(c.Target.Part != nil, func(page *pdfium.Page) error {
+			found, err := c.inspect(page)
+			if err != nil {
+				return err
+			}
+			p := c.opts.plan(page, found, c.Target)
+			if c.Target.Part != nil {
+				img, err = c.drawPart(page, found, p.size)
+				return err
+			}
+			p = p.after(setbacks)
+			lastTry = p.lift == nil && float64(max(p.size[0], p.size[1]))*stepDown < leastSide
+			img, err = c.drawWhole(page, found, p)
+			return err
+		})
+		if err == nil {
+			c.reply.Rendered.Channels = img.Channels
+			c.out = img.Detach()
+			return nil
+		}
+		img.Close()
+		if lastTry || !c.atCeiling() || !errors.As(err, new(*pdfium.MemoryError)) {
+			return err
+		}
+	}
+}
+
+// after is the plan once that many tries have run out of memory.
+func (p plan) after(setbacks int) plan {
+	if setbacks > 0 {
+		p.size, p.lift = p.size.times(math.Pow(stepDown, float64(setbacks))), nil
+	}
+	return p
+}
+
+func (c *call) drawWhole(page *pdfium.Page, found scan, p plan) (*pixels.Image, error) {
+	c.reply.Rendered = &Rendered{Frame: frameOf(page, p.size)}
+	if p.size != p.wanted {
+		c.reply.Rendered.Wanted = p.wanted
+	}
+	// A scan's deflated images are checked below, as they are decoded.
+	if err := c.noteDamage(!found.mostlyImages()); err != nil {
+		return nil, err
+	}
+	if img := c.liftAsFile(page, p.lift); img != nil {
+		return img, nil
+	}
+	if err := checkScan(page, found); err != nil {
+		return nil, err
+	}
+	if img := p.lift.decode(page); img != nil {
+		return img, nil
+	}
+	whole := image.Pt(p.size[0], p.size[1])
+	img, err := page.Render(whole, image.Rectangle{Max: whole}, coloured(page))
+	if err == nil && white(img) {
+		err = c.explainWhite(page, found)
+	}
+	return img, err
+}
+
+func (c *call) drawPart(page *pdfium.Page, found scan, size Size) (*pixels.Image, error) {
+	part, whole := c.Target.Part, image.Pt(size[0], size[1])
+	window := image.Rect(int(part.Box[0]), int(part.Box[1]), int(part.Box[2]), int(part.Box[3]))
+	if window.Empty() || !window.In(image.Rectangle{Max: whole}) {
+		return nil, errors.New("the part to render is not inside the page")
+	}
+	if part.WithoutText {
+		if err := checkScan(page, found); err != nil {
+			return nil, err
+		}
+		page.Only(func(o pdfium.Object) bool { return o.Kind != pdfium.KindText })
+	}
+	frame := frameOf(page, size)
+	frame.Width, frame.Height = window.Dx(), window.Dy()
+	frame.ToSource = document.Transform{1, 0, 0, 1, part.Box[0], part.Box[1]}.Then(frame.ToSource)
+	c.reply.Rendered = &Rendered{Frame: frame}
+	return page.Render(whole, window, coloured(page))
+}
+
+// coloured reports whether a page may have colour. Drawing in grey takes a third of the memory.
+func coloured(page *pdfium.Page) bool {
+	for o := range page.Objects() {
+		if o.Kind == pdfium.KindShading || o.Blended() || !o.Fill().Grey() || !o.Stroke().Grey() {
+			return true
+		}
+		if o.Kind == pdfium.KindImage {
+			if samples := o.Samples(); samples != pdfium.SamplesGrey && samples != pdfium.SamplesStencil {
+				return true
+			}
+		}
+	}
+	return page.Marked()
+}
+
+func (c *call) text() error {
+	return c.withPage(true, func(page *pdfium.Page) error {
+		found, err := c.inspect(page)
+		if err != nil {
+			return err
+		}
+		c.reply.Layer = pdftext.Extract(page, frameOf(page, c.opts.plan(page, found, c.Target).size))
+		if len(c.reply.Layer.Lines) == 0 {
+			return nil
+		}
+		err = c.noteDamage(true)
+		c.reply.Layer.Unread = c.reply.Damage
+		return err
+	})
+}

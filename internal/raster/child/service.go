@@ -1,0 +1,182 @@
+// Package child is the worker's side of package raster: it opens, prices, renders
+// and decodes untrusted files, within the memory that each call was granted.
+package child
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"sync"
+
+	"quire/internal/raster/pdfium"
+	"quire/internal/resource/spool"
+	"quire/internal/resource/worker"
+)
+
+// unreadableError is a fault of one page. Its text goes to the caller.
+type unreadableError string
+
+func (e unreadableError) Error() string { return string(e) }
+
+// Service does a raster worker's work, one call at a time.
+type Service struct {
+	opts Options
+
+	mu      sync.Mutex
+	library *pdfium.Library // loaded on first use: images do not need it
+	shelf   shelf
+}
+
+// New is the constructor for worker.Kinds.
+func New(options json.RawMessage) (worker.Handler, error) {
+	var opts Options
+	if err := json.Unmarshal(options, &opts); err != nil {
+		return nil, fmt.Errorf("decode the raster worker's options: %w", err)
+	}
+	service := NewService(opts)
+	return func(call *worker.Request) (worker.Reply, error) {
+		var req Request
+		if err := call.Decode(&req); err != nil {
+			return worker.Reply{}, err
+		}
+		reply, files, err := service.Do(context.Background(), call.Method, req, call.Files)
+		return worker.Reply{Value: reply, Files: files}, err
+	}, nil
+}
+
+// NewService makes a Service for use inside this process.
+func NewService(opts Options) *Service {
+	s := &Service{opts: opts}
+	s.shelf.lock = &s.mu
+	return s
+}
+
+// Close frees all that the service holds.
+func (s *Service) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.shelf.clear()
+	if s.library == nil {
+		return nil
+	}
+	err := s.library.Close()
+	s.library = nil
+	debug.FreeOSMemory()
+	return err
+}
+
+// call is one request, with the file that it is about.
+type call struct {
+	spool.Meter // of a method that writes
+	*Service
+	Request
+	ctx    context.Context
+	file   *io.SectionReader
+	pdf    *openPDF // while one of its pages is loaded
+	wanted int64    // the Keep that the document would have needed
+	reply  Reply
+	out    *os.File // goes back with the reply
+}
+
+// Do serves one call. The files that it is given stay the caller's, and so do those that it returns.
+// The end of ctx stops only a service that is Interruptible: a worker is killed instead.
+func (s *Service) Do(ctx context.Context, method string, req Request, files []*os.File) (Reply, []*os.File, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if method == MethodWarm {
+		return Reply{}, nil, s.opts.warm()
+	}
+	c := &call{Service: s, Request: req, ctx: ctx}
+	err := c.use(files[0])
+	if err == nil {
+		err = c.dispatch(method, files[1:])
+	}
+	if ctx.Err() != nil {
+		// Reads have failed since, and whatever was made of that is void.
+		c.shelf.clear()
+		err = context.Cause(ctx)
+	}
+	c.reply.Keep = max(c.wanted, c.shelf.wanted())
+	if err == nil && c.out != nil {
+		return c.reply, []*os.File{c.out}, nil
+	}
+	if err == nil {
+		return c.reply, nil, nil
+	}
+	if c.out != nil {
+		err = errors.Join(err, c.out.Close())
+	}
+	reply, err := c.explain(err)
+	reply.Keep = c.reply.Keep
+	return reply, nil, err
+}
+
+func (c *call) use(file *os.File) error {
+	info, err := file.Stat()
+	if err == nil {
+		c.file = io.NewSectionReader(interruptibleFile{c.ctx, file}, 0, info.Size())
+	}
+	return err
+}
+
+// interruptibleFile stops the parsers and decoders that are written in Go at their next read.
+type interruptibleFile struct {
+	ctx  context.Context
+	file *os.File
+}
+
+func (f interruptibleFile) ReadAt(p []byte, at int64) (int, error) {
+	if err := f.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return f.file.ReadAt(p, at)
+}
+
+func (c *call) dispatch(method string, more []*os.File) error {
+	switch method {
+	case MethodOpen:
+		c.Socket = more[0]
+		return c.open()
+	case MethodRender:
+		return c.render()
+	case MethodDecode:
+		return c.decode()
+	case MethodText:
+		return c.text()
+	case MethodSearchable:
+		c.Socket = more[2]
+		return c.searchable(more[0], more[1])
+	case MethodOutline:
+		return c.withPDF(func(doc *pdfium.Document) (err error) {
+			c.reply.Outline, err = doc.Outline()
+			return err
+		})
+	default:
+		return fmt.Errorf("the raster worker has no method %q", method)
+	}
+}
+
+// explain turns the errors that the server can act on into replies.
+func (c *call) explain(err error) (Reply, error) {
+	if short, ok := errors.AsType[*pdfium.MemoryError](err); ok {
+		if c.atCeiling() {
+			return Reply{Unreadable: fmt.Sprintf("it needs more than the %d MiB that one page can have: "+
+				"raise memory.limit_mb or the container's limit", c.opts.Ceiling>>20)}, nil
+		}
+		// What was refused is seldom the last thing needed, and tries should be few.
+		return Reply{NeedsMore: min(c.opts.Ceiling, max(short.Wanted*3/2, 2*c.Grant))}, nil
+	}
+	if why, ok := errors.AsType[unreadableError](err); ok {
+		return Reply{Unreadable: string(why)}, nil
+	}
+	if errors.Is(err, errCold) {
+		return Reply{Cold: true}, nil
+	}
+	return Reply{}, err
+}
+
+func (c *call) atCeiling() bool { return c.Grant >= c.opts.Ceiling }
