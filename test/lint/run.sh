@@ -6,6 +6,8 @@ cd "$(dirname "$0")/../.."
 git rev-parse --git-dir >/dev/null # git lists the files, and without it none would be checked
 test/deps/install.sh lint
 PATH=$PWD/.cache/golangci/bin:$PWD/.cache/venv/bin:$PWD/.cache/node/node_modules/.bin:$PATH
+# Its results name files by their full path, so a cache that two checkouts share reports on the wrong one.
+export GOLANGCI_LINT_CACHE=$PWD/.cache/golangci-results
 status=0
 
 check() {
