@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -140,10 +141,11 @@ func (remote) Stage(img *pixels.Image, dir string, _ engine.Options) (*engine.St
 type observer struct {
 	mu        sync.Mutex
 	fallbacks []string
+	pages     atomic.Int64
 }
 
 func (*observer) Stage(string, time.Duration) {}
-func (*observer) Page(*document.Page)         {}
+func (o *observer) Page(*document.Page)       { o.pages.Add(1) }
 
 func (o *observer) Fallback(from, to string) {
 	o.mu.Lock()

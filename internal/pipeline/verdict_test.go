@@ -76,8 +76,9 @@ func TestShortPagesAreReadAgain(t *testing.T) {
 	a := saying("a", 1, map[int]string{1: "ab"})
 	for minPages, want := range map[int]string{4: "b read 1", 5: "ab"} {
 		retry := pipeline.RetryOptions{Engines: []string{"b"}, ShortBelow: 0.5, ShortMinPages: minPages}
-		pages := newRig(t, retryingWith(retry), a, newEngine("b", nil)).read(inked(4))
-		assert.Equal(t, []string{"a read 0", want, "a read 2", "a read 3"}, texts(pages))
+		r := newRig(t, retryingWith(retry), a, newEngine("b", nil))
+		assert.Equal(t, []string{"a read 0", want, "a read 2", "a read 3"}, texts(r.read(inked(4))))
+		assert.EqualValues(t, 4, r.heard.pages.Load(), "a page is counted once")
 	}
 }
 

@@ -19,6 +19,7 @@ type Save func(*document.Page) error
 func (d *Document) Read(ctx context.Context, indices []int, save Save) error {
 	lengths := newLengths(len(indices))
 	err := d.slide(ctx, indices, d.readPage, func(page *document.Page) error {
+		d.p.opts.Observer.Page(page) // not in retryShort, which would count the page again
 		lengths.note(page)
 		return save(page)
 	})
@@ -37,7 +38,10 @@ func (d *Document) ReadOwnText(ctx context.Context, indices []int, save Save) er
 			page = &document.Page{Index: index}
 		}
 		return page, err
-	}, save)
+	}, func(page *document.Page) error {
+		d.p.opts.Observer.Page(page)
+		return save(page)
+	})
 }
 
 // slide runs step on each index, a window at a time, and saves the pages that it
@@ -55,7 +59,6 @@ func (d *Document) slide(ctx context.Context, indices []int, step func(context.C
 			for n := started.Add(1); n <= total; n = started.Add(1) {
 				page, err := step(ctx, indices[n-1])
 				if err == nil && page != nil {
-					d.p.opts.Observer.Page(page)
 					err = save(page)
 				}
 				if err != nil {
