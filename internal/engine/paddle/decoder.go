@@ -129,7 +129,7 @@ func isLiteral(text string) bool {
 	return len(before) > 1 && len(after) > 1 && unicode.IsLower(initial) && len(after) <= 4 || strings.Count(text, "/") > 1
 }
 
-// fit is what the language multiplies a spelling's chance by. The word's own first reading is no witness to itself.
+// fit is what the language multiplies a spelling's chance by. The word's own first reading does not count as another use of it.
 func (d *decoder) fit(text string, own protocol.Spelling) float64 {
 	runs, sum := letterRuns(text), 0.0
 	for i, run := range runs {

@@ -83,7 +83,9 @@ func TestVietnameseKeepsItsAccents(t *testing.T) {
 }
 
 func TestSignsThatCostMoneyAreRead(t *testing.T) {
-	lines := []string{"Paid ₴40.00 and ₹1,250.75 of €96.30", "Smoker: ☐ Yes ☑ No", "Account 4000000000006 is still open", "Er sagte „nein“ und ging"}
+	lines := []string{
+		"Paid ₴40.00 and ₹1,250.75 of €96.30", "Smoker: ☐ Yes ☑ No", "Account 4000000000006 is still open", "Er sagte „nein“ und ging",
+	}
 	withAndWithout(t, 1, func(t *testing.T, opts paddle.Options) {
 		img := newSheet(t, 760, 260).write(sansFont, 30, 30, 60, lines...).Image
 		for _, quality := range []engine.Options{balanced, best} {
@@ -119,7 +121,10 @@ func TestAScriptThatNoModelHasIsReported(t *testing.T) {
 }
 
 func TestAForeignLineOnALatinPageIsListedOrRead(t *testing.T) {
-	english := []string{"The goods were shipped on the first of May", "and arrived in good order two weeks later.", "Payment is due within thirty days of that date.", "Please quote the order number in every letter."}
+	english := []string{
+		"The goods were shipped on the first of May", "and arrived in good order two weeks later.",
+		"Payment is due within thirty days of that date.", "Please quote the order number in every letter.",
+	}
 	img := newSheet(t, 860, 380).write(serifFont, 28, 30, 60, english...).
 		write(sansFont, 28, 30, 260, "Северный ветер").write(japaneseFont, 30, 30, 330, "北京市海淀区").Image
 	unread := func(page *document.Page) string {

@@ -137,7 +137,8 @@ func (l line) isSpeck() bool {
 	w := l.Words[0]
 	var chance float32
 	for _, s := range w.Spellings {
-		if s.Text == w.Text || slices.ContainsFunc(lookAlikes, func(like string) bool { return strings.Contains(like, s.Text) && strings.Contains(like, w.Text) }) {
+		hasBoth := func(like string) bool { return strings.Contains(like, s.Text) && strings.Contains(like, w.Text) }
+		if s.Text == w.Text || slices.ContainsFunc(lookAlikes, hasBoth) {
 			chance += s.Chance
 		}
 	}

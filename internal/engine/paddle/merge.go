@@ -106,17 +106,17 @@ func (m merger) pool(first, second protocol.Word) protocol.Word {
 		return second
 	}
 	// A spelling that a reading does not list has a small part of the chance that it has left over.
-	type opinion struct {
+	type distribution struct {
 		chances        map[string]float64
 		rest, unlisted float64
 	}
-	var opinions [2]opinion
+	var distributions [2]distribution
 	var spellings []protocol.Spelling
 	for i, w := range []protocol.Word{first, second} {
-		o := opinion{chances: map[string]float64{}, rest: 1}
+		o := distribution{chances: map[string]float64{}, rest: 1}
 		for _, s := range w.Spellings {
 			key := protocol.PlainSigns(s.Text)
-			if o.chances[key] == 0 && opinions[0].chances[key] == 0 {
+			if o.chances[key] == 0 && distributions[0].chances[key] == 0 {
 				spellings = append(spellings, s)
 			}
 			o.chances[key] += float64(s.Chance)
@@ -124,14 +124,14 @@ func (m merger) pool(first, second protocol.Word) protocol.Word {
 		}
 		o.rest = max(o.rest, 1e-4)
 		o.unlisted = 0.001 + o.rest/100
-		opinions[i] = o
+		distributions[i] = o
 	}
 	const sharpness = 1.2 // over 1, since two readings that agree are surer than either
 	both := func(a, b float64) float64 { return math.Pow(a, sharpness*(1-m.trust)) * math.Pow(b, sharpness*m.trust) }
-	total := both(opinions[0].rest, opinions[1].rest) / 4
+	total := both(distributions[0].rest, distributions[1].rest) / 4
 	for i, s := range spellings {
 		key := protocol.PlainSigns(s.Text)
-		weight := both(opinions[0].chances[key]+opinions[0].unlisted, opinions[1].chances[key]+opinions[1].unlisted)
+		weight := both(distributions[0].chances[key]+distributions[0].unlisted, distributions[1].chances[key]+distributions[1].unlisted)
 		spellings[i].Chance, total = float32(weight), total+weight
 	}
 	for i := range spellings {

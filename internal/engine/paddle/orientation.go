@@ -97,20 +97,20 @@ func (r *reader) readLines(ctx context.Context, quads []document.Quad) ([]line, 
 			others, owners = append(others, turned(l.quad, 2)), append(owners, i)
 		}
 	}
-	rivals, err := r.read(ctx, r.first, others)
+	alternatives, err := r.read(ctx, r.first, others)
 	if err != nil {
 		return nil, err
 	}
-	for j, rival := range rivals {
+	for j, alternative := range alternatives {
 		own := &lines[owners[j]]
 		toBeat := evidence(*own)
 		if own.quad == quads[owners[j]] {
 			toBeat *= expectedBias
 		}
 		// A quad several times as thick as it is long cannot be a letter standing the page's way.
-		plausible := confidence(rival) >= surelyTurned || aspect(turned(quads[owners[j]], 1)) > 3
-		if read, _ := tally(rival); read >= 2 && plausible && evidence(rival) > toBeat {
-			*own = rival
+		plausible := confidence(alternative) >= surelyTurned || aspect(turned(quads[owners[j]], 1)) > 3
+		if read, _ := tally(alternative); read >= 2 && plausible && evidence(alternative) > toBeat {
+			*own = alternative
 		}
 	}
 	return lines, nil

@@ -193,7 +193,8 @@ func hardPages(t *testing.T, opts paddle.Options) {
 
 	t.Run("small print on a big sheet", func(t *testing.T) {
 		notes := []string{"All dimensions are in millimetres", "Do not scale from this drawing"}
-		page := read(t, e, newSheet(t, 6000, 4200).write(sansFont, 200, 400, 500, "Ground floor").write(sansFont, 20, 5200, 3900, notes...).Image, fast)
+		drawing := newSheet(t, 6000, 4200).write(sansFont, 200, 400, 500, "Ground floor").write(sansFont, 20, 5200, 3900, notes...)
+		page := read(t, e, drawing.Image, fast)
 		assert.ElementsMatch(t, append(notes, "Ground floor"), texts(page))
 	})
 	t.Run("a long receipt", func(t *testing.T) {

@@ -26,10 +26,10 @@ type reader struct {
 	// pitch is that of the page's print, once a sample has told it.
 	pitch float32
 	// known holds every reading so far, so that the lines tried for orientation are not read twice.
-	known map[question]protocol.Reading
+	known map[readingKey]protocol.Reading
 }
 
-type question struct {
+type readingKey struct {
 	model protocol.Model
 	quad  document.Quad
 }
@@ -50,7 +50,7 @@ func (e *Engine) newReader(ctx context.Context, img *pixels.Image, opts engine.O
 	if err != nil {
 		return nil, err
 	}
-	return &reader{plan: plan, engine: e, worker: w, img: img, known: map[question]protocol.Reading{}}, nil
+	return &reader{plan: plan, engine: e, worker: w, img: img, known: map[readingKey]protocol.Reading{}}, nil
 }
 
 func (r *reader) close() { r.worker.Release() }
@@ -69,7 +69,8 @@ func (r *reader) account(stage string, spent protocol.Spent) {
 
 func (r *reader) detect(ctx context.Context, quarters int) ([]document.Quad, error) {
 	var reply protocol.Detected
-	if err := r.call(ctx, r.worker, protocol.MethodDetect, protocol.Detect{Page: r.img.Shape, Model: r.detector(), Quarters: quarters, Hasty: r.quality == engine.Fast}, &reply); err != nil {
+	args := protocol.Detect{Page: r.img.Shape, Model: r.detector(), Quarters: quarters, Coarse: r.quality == engine.Fast}
+	if err := r.call(ctx, r.worker, protocol.MethodDetect, args, &reply); err != nil {
 		return nil, err
 	}
 	r.account(StageDetect, reply.Spent)
@@ -89,11 +90,11 @@ func (r *reader) ask(ctx context.Context, w *worker.Worker, model protocol.Model
 
 // read gives a line for each quad, in order, taking the print to be like the rest of the page.
 func (r *reader) read(ctx context.Context, model protocol.Model, quads []document.Quad) ([]line, error) {
-	// hastySqueeze saves its share of the recogniser's time. Much tighter, and narrow letters get dropped.
-	const hastySqueeze = 0.9
+	// fastSqueeze saves its share of the recogniser's time. Much tighter, and narrow letters get dropped.
+	const fastSqueeze = 0.9
 	pitch := r.pitch
 	if r.quality == engine.Fast {
-		pitch /= hastySqueeze // print that is said to be wider gets squeezed more
+		pitch /= fastSqueeze // print that is said to be wider gets squeezed more
 	}
 	asked := make([]protocol.Line, len(quads))
 	for i, q := range quads {
@@ -104,7 +105,7 @@ func (r *reader) read(ctx context.Context, model protocol.Model, quads []documen
 
 func (r *reader) readEach(ctx context.Context, model protocol.Model, asked []protocol.Line) ([]line, error) {
 	batches := newBatches(model, slices.DeleteFunc(slices.Clone(asked), func(l protocol.Line) bool {
-		_, known := r.known[question{model, l.Quad}]
+		_, known := r.known[readingKey{model, l.Quad}]
 		return known
 	}), r.engine.pool.Spare(r.engine.spec))
 	if err := r.share(ctx, model, batches); err != nil {
@@ -112,12 +113,12 @@ func (r *reader) readEach(ctx context.Context, model protocol.Model, asked []pro
 	}
 	for _, b := range batches {
 		for i, l := range b.lines {
-			r.known[question{model, l.Quad}] = b.readings[i]
+			r.known[readingKey{model, l.Quad}] = b.readings[i]
 		}
 	}
 	lines := make([]line, len(asked))
 	for i, l := range asked {
-		lines[i] = line{Reading: r.known[question{model, l.Quad}], quad: l.Quad, model: model}
+		lines[i] = line{Reading: r.known[readingKey{model, l.Quad}], quad: l.Quad, model: model}
 		lines[i].Words = slices.Clone(lines[i].Words)
 	}
 	return lines, nil
@@ -144,7 +145,7 @@ func (r *reader) learnPitch(sample []line) {
 	r.pitch = (pitches[len(pitches)/2] + pitches[(len(pitches)-1)/2]) / 2
 	for _, l := range sample {
 		if (r.pitch < usual-leeway || r.pitch > usual+leeway) && confidence(l) < readWell {
-			delete(r.known, question{r.first, l.quad})
+			delete(r.known, readingKey{r.first, l.quad})
 		}
 	}
 }

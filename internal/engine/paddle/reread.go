@@ -104,7 +104,7 @@ func (r *reader) reread(ctx context.Context, lines []line, how reread, words *de
 	if err != nil {
 		return err
 	}
-	// From the end, so that the places of a line's earlier words still hold.
+	// From the end, so that the indices of a line's earlier words still hold.
 	for i, p := range slices.Backward(passages) {
 		l := &lines[p.line]
 		m := merger{decoder: words, trust: how.trust, slack: float32(0.2 / aspect(l.quad))}

@@ -23,7 +23,8 @@ func scanned(page *pixels.Image, m document.Transform, width, height int) *pixel
 	for i := range img.Pix {
 		img.Pix[i] = 0xff
 	}
-	draw.BiLinear.Transform(img.Std().(*image.Gray), f64.Aff3{m[0], m[2], m[4], m[1], m[3], m[5]}, page.Std(), page.Std().Bounds(), draw.Src, nil)
+	move := f64.Aff3{m[0], m[2], m[4], m[1], m[3], m[5]}
+	draw.BiLinear.Transform(img.Std().(*image.Gray), move, page.Std(), page.Std().Bounds(), draw.Src, nil)
 	return img
 }
 

@@ -82,7 +82,8 @@ func TestConformance(t *testing.T) {
 
 func TestTurnedPagesKeepTheirFrame(t *testing.T) {
 	e := newEngine(t)
-	long := testdoc.Text("The court finds that the parties agreed", "on the price before the goods were sent,", "and that nothing more is owed today.")
+	long := testdoc.Text("The court finds that the parties agreed", "on the price before the goods were sent,",
+		"and that nothing more is owed today.")
 	for _, sample := range []testdoc.Page{long, testdoc.Text("Paid in full")} {
 		for _, turn := range []int{90, 180, 270} {
 			img := pixels.Rotate(sample.Image(), turn)

@@ -68,7 +68,7 @@ func (s *server) detect(req *worker.Request) (worker.Reply, error) {
 	}
 	defer img.Close()
 	before := detector.ModelTime()
-	quads, err := detector.Detect(img, args.Quarters, args.Hasty)
+	quads, err := detector.Detect(img, args.Quarters, args.Coarse)
 	return worker.Reply{Value: protocol.Detected{Quads: quads, Spent: s.spent(detector.ModelTime() - before)}}, err
 }
 

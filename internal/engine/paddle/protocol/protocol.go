@@ -56,8 +56,8 @@ type Detect struct {
 	Model Model        `json:"model"`
 	// Quarters is how many quarter turns clockwise the content is thought to be turned.
 	Quarters int `json:"quarters"`
-	// Hasty has the page first looked at a little smaller.
-	Hasty bool `json:"hasty,omitempty"`
+	// Coarse has the page first looked at a little smaller.
+	Coarse bool `json:"coarse,omitempty"`
 }
 
 // Detected outlines the lines. Each quad runs from left to right, whichever way its text does.

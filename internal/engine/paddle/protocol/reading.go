@@ -58,7 +58,9 @@ const (
 )
 
 func (s Script) String() string {
-	return [ScriptCount]string{"latin", "inverted", "cyrillic", "greek", "han", "kana", "hangul", "arabic", "hebrew", "indic", "thai", "other"}[s]
+	return [ScriptCount]string{
+		"latin", "inverted", "cyrillic", "greek", "han", "kana", "hangul", "arabic", "hebrew", "indic", "thai", "other",
+	}[s]
 }
 
 // ScriptShares has a share for each script.

@@ -74,7 +74,8 @@ func (p picture) levelled(tilt float64) picture {
 	across, down := width*cos+height*math.Abs(sin), height*cos+width*math.Abs(sin)
 	scale := min(1, roomFor(across, down, maxPixels))
 	out := pixels.New(pixels.Shape{Width: max(1, int(across*scale)), Height: max(1, int(down*scale)), Channels: pixels.Grey})
-	back := document.Transform{1 / scale, 0, 0, 1 / scale, -across / 2, -down / 2}.Then(document.Transform{cos, sin, -sin, cos, width / 2, height / 2})
+	back := document.Transform{1 / scale, 0, 0, 1 / scale, -across / 2, -down / 2}.
+		Then(document.Transform{cos, sin, -sin, cos, width / 2, height / 2})
 	paper := paperOf(p.Image)
 	for y := range out.Height {
 		from, row := back.Apply(document.Point{0.5, float64(y) + 0.5}), out.Row(y)

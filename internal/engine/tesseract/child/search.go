@@ -31,8 +31,8 @@ const (
 	smallPitch, goodPitch = 10, 15
 )
 
-// reading is one attempt at a page.
-type reading struct {
+// attempt is one attempt at a page.
+type attempt struct {
 	turn   int
 	models string
 	// tilt is what was undone, and asIs means that none was looked for.
@@ -59,8 +59,8 @@ type search struct {
 	// found is zero unless the orientation model was asked, and had an answer.
 	found detection
 
-	tried []reading
-	best  reading
+	tried []attempt
+	best  attempt
 	err   error // the first failure, after which nothing more is tried
 }
 
@@ -75,7 +75,7 @@ func (s *search) run() (*document.Page, error) {
 		s.reconsider()
 	}
 	if s.best.tilt != 0 && s.best.conf < cleanConf { // levelling blurs a little, and may suit only a part of the page
-		s.combine(s.read(s.picture, reading{turn: s.best.turn, models: s.best.models, asIs: true}))
+		s.combine(s.read(s.picture, attempt{turn: s.best.turn, models: s.best.models, asIs: true}))
 	}
 	if page.Degraded = s.flaw(); page.Degraded == document.DegradedScript && s.foreign() {
 		page.SetMeta("script", s.found.script)
@@ -83,7 +83,7 @@ func (s *search) run() (*document.Page, error) {
 	if s.best.models == s.args.Models {
 		if model := guessLanguage(s.best.lines, s.args.Latin); model != "" && model != s.args.Models {
 			// Its scores are no higher, but only the language's own model has its accents.
-			s.best = s.read(s.picture, reading{turn: s.best.turn, models: model, asIs: s.best.asIs})
+			s.best = s.read(s.picture, attempt{turn: s.best.turn, models: model, asIs: s.best.asIs})
 		}
 	}
 	page.Lines = s.best.lines
@@ -100,7 +100,7 @@ func (s *search) tryEnlarged() {
 	}
 	if pitch := s.best.pitch() / s.picture.toPage[0]; pitch < smallPitch {
 		large, ok := s.picture.enlarged(goodPitch / pitch)
-		if ok && s.combine(s.read(large, reading{models: s.args.Models})) {
+		if ok && s.combine(s.read(large, attempt{models: s.args.Models})) {
 			s.picture, s.small = large, true
 		}
 	}
@@ -108,7 +108,7 @@ func (s *search) tryEnlarged() {
 
 // combine keeps the better of two readings of the same turn and models, and reports whether that is the new one.
 // Layout analysis may take any part of a page for a picture, so the other's lines fill the places that it left out.
-func (s *search) combine(other reading) (better bool) {
+func (s *search) combine(other attempt) (better bool) {
 	if better = other.merit > s.best.merit; better {
 		s.best, other = other, s.best
 	}
@@ -182,18 +182,18 @@ func (s *search) tryEveryWay() {
 
 // try keeps a reading that is not noise, and is clearly better than the best so far.
 func (s *search) try(turn int, models string) {
-	if slices.ContainsFunc(s.tried, func(r reading) bool { return r.turn == turn && r.models == models }) {
+	if slices.ContainsFunc(s.tried, func(r attempt) bool { return r.turn == turn && r.models == models }) {
 		return
 	}
-	r := s.read(s.picture, reading{turn: turn, models: models})
+	r := s.read(s.picture, attempt{turn: turn, models: models})
 	if len(s.tried) == 0 || (r.conf >= noiseConf && r.merit > 1.1*s.best.merit+1) {
 		s.best = r
 	}
-	s.tried = append(s.tried, reading{turn: turn, models: models})
+	s.tried = append(s.tried, attempt{turn: turn, models: models})
 }
 
 // read fills in an attempt. Tesseract cuts sloping lines into blocks, even within a word, so they are levelled first.
-func (s *search) read(picture picture, r reading) reading {
+func (s *search) read(picture picture, r attempt) attempt {
 	if s.err != nil {
 		return r
 	}
@@ -214,7 +214,7 @@ func (s *search) read(picture picture, r reading) reading {
 	return r
 }
 
-func (r *reading) score() {
+func (r *attempt) score() {
 	r.letters, r.conf, r.merit = 0, 0, 0
 	for _, line := range r.lines {
 		for _, word := range line.Words {
@@ -224,7 +224,7 @@ func (r *reading) score() {
 	r.conf /= float64(max(r.letters, 1))
 }
 
-func (r *reading) count(word document.Word) {
+func (r *attempt) count(word document.Word) {
 	for _, c := range word.Text {
 		if unicode.In(c, unicode.Letter, unicode.Digit) {
 			r.letters++
@@ -236,7 +236,7 @@ func (r *reading) count(word document.Word) {
 
 // pitch is the median width of a character, in the page's pixels. Heights tell less, since
 // the box of a misread word may take in a rule or the next line. The reading must have words.
-func (r *reading) pitch() float64 {
+func (r *attempt) pitch() float64 {
 	var widths []float64
 	for _, line := range r.lines {
 		for _, word := range line.Words {

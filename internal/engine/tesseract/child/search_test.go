@@ -15,8 +15,8 @@ func TestTwoReadingsFillEachOthersGaps(t *testing.T) {
 		quad := document.Box{0, y, 100, y + 10}.Quad()
 		return document.Line{Text: text, Quad: quad, Conf: conf, Words: []document.Word{{Text: text, Quad: quad, Conf: conf}}}
 	}
-	s := search{best: reading{lines: []document.Line{at(1, "lnvoice", 0.6), at(20, "Total", 0.7), at(40, "xq", 0.2)}}}
-	second := reading{lines: []document.Line{at(0, "Invoice", 0.95)}}
+	s := search{best: attempt{lines: []document.Line{at(1, "lnvoice", 0.6), at(20, "Total", 0.7), at(40, "xq", 0.2)}}}
+	second := attempt{lines: []document.Line{at(0, "Invoice", 0.95)}}
 	s.best.score()
 	second.score()
 	assert.True(t, s.combine(second))
@@ -40,14 +40,16 @@ func TestABadCopyIsToldFromAnotherScript(t *testing.T) {
 		"a fair copy":                  {conf: 0.7, found: detection{script: "Cyrillic", scriptConf: 2.6}},
 		"a bad copy":                   {conf: 0.4, found: detection{script: "Latin", scriptConf: 3}, want: document.DegradedIllegible},
 		"a bad copy of no sure script": {conf: 0.4, found: detection{script: "Arabic"}, want: document.DegradedIllegible},
-		"small print that looks alien": {conf: 0.55, found: detection{script: "Arabic", scriptConf: 2}, small: true, want: document.DegradedIllegible},
-		"Korean":                       {conf: 0.55, found: detection{script: "Hangul", scriptConf: 2}, want: document.DegradedScript},
-		"small Hebrew":                 {conf: 0.4, found: detection{script: "Hebrew", scriptConf: 2}, small: true, want: document.DegradedScript},
-		"noise":                        {conf: 0.3, want: document.DegradedScript},
+		"small print that looks alien": {
+			conf: 0.55, found: detection{script: "Arabic", scriptConf: 2}, small: true, want: document.DegradedIllegible,
+		},
+		"Korean":       {conf: 0.55, found: detection{script: "Hangul", scriptConf: 2}, want: document.DegradedScript},
+		"small Hebrew": {conf: 0.4, found: detection{script: "Hebrew", scriptConf: 2}, small: true, want: document.DegradedScript},
+		"noise":        {conf: 0.3, want: document.DegradedScript},
 	} {
 		s := search{
 			args:  protocol.ReadArgs{Scripts: map[string]string{"Latin": "eng"}},
-			found: c.found, small: c.small, best: reading{conf: c.conf, letters: 500},
+			found: c.found, small: c.small, best: attempt{conf: c.conf, letters: 500},
 		}
 		assert.Equal(t, c.want, s.flaw(), name)
 	}

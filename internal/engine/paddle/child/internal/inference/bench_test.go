@@ -26,10 +26,10 @@ func BenchmarkRecogniserInput(b *testing.B) {
 	img := waves(pixels.Shape{Width: 1400, Height: 200, Channels: pixels.RGB})
 	s := strip{lineFormat: builtinFormat}
 	var input tensor[float32]
-	var places []float32
+	var positions []float32
 	for b.Loop() {
 		s.cut(img, document.Quad{{100, 50}, {1300, 55}, {1300, 100}, {100, 95}})
-		places = s.columns(places, 0)
-		s.fill(input.shape(s.height, len(places)), places, inkLevels(&s))
+		positions = s.columns(positions, 0)
+		s.fill(input.shape(s.height, len(positions)), positions, inkLevels(&s))
 	}
 }

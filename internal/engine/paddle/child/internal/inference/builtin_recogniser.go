@@ -37,11 +37,11 @@ func NewBuiltinRecogniser() (*Recogniser, error) {
 
 func (r *builtinRecogniser) modelTime() time.Duration { return r.network.spent }
 
-func (r *builtinRecogniser) guess(s *strip, places []float32, letters string) ([]frame, error) {
+func (r *builtinRecogniser) guess(s *strip, positions []float32, letters string) ([]frame, error) {
 	r.classes.expect(letters)
-	frames, outputs := make([]frame, len(places)/s.frameWidth), len(r.classes.runes)
-	s.fill(r.input.shape(1, 1, s.height, len(places)), places, inkLevels(s))
-	chances, scripts := r.letters.shape(len(frames), outputs), r.scripts.shape(len(places)/s.widthStep, int(protocol.ScriptCount))
+	frames, outputs := make([]frame, len(positions)/s.frameWidth), len(r.classes.runes)
+	s.fill(r.input.shape(1, 1, s.height, len(positions)), positions, inkLevels(s))
+	chances, scripts := r.letters.shape(len(frames), outputs), r.scripts.shape(len(positions)/s.widthStep, int(protocol.ScriptCount))
 	if err := infer(r.network, &r.input, &r.letters, &r.scripts); err != nil {
 		return nil, err
 	}

@@ -5,9 +5,9 @@ import "math"
 // widestInput bounds one run, and so a recogniser's memory, but for partOverlap on each side.
 const widestInput, partOverlap = 2000, 64
 
-// columns picks the places along the strip that the recogniser is shown: none from the
+// columns picks the positions along the strip that the recogniser is shown: none from the
 // middle of a long gap, and as few as the pitch of the print allows.
-func (s *strip) columns(places []float32, pitch float64) []float32 {
+func (s *strip) columns(positions []float32, pitch float64) []float32 {
 	type span struct{ from, to int }
 	var kept []span
 	widestGap := s.height * 7 / 12
@@ -36,29 +36,29 @@ func (s *strip) columns(places []float32, pitch float64) []float32 {
 	}
 	count := roundUp(int(math.Ceil(float64(width)*squeeze)), s.widthStep)
 	step := float64(width) / float64(count)
-	places = places[:0]
+	positions = positions[:0]
 	passed := 0
 	for i := range count {
 		at := (float64(i) + 0.5) * step
 		for len(kept) > 1 && at >= float64(passed+kept[0].to-kept[0].from) {
 			passed, kept = passed+kept[0].to-kept[0].from, kept[1:]
 		}
-		places = append(places, float32(at+float64(kept[0].from-passed)))
+		positions = append(positions, float32(at+float64(kept[0].from-passed)))
 	}
-	return places
+	return positions
 }
 
-// firstPart is how many of the places go into one run: all if they fit, and else up to the
+// firstPart is how many of the positions go into one run: all if they fit, and else up to the
 // widest gap near the limit.
-func (s *strip) firstPart(places []float32) int {
-	if len(places) <= widestInput {
-		return len(places)
+func (s *strip) firstPart(positions []float32) int {
+	if len(positions) <= widestInput {
+		return len(positions)
 	}
-	limit := min(widestInput, len(places)-widestInput/4) / s.widthStep * s.widthStep
+	limit := min(widestInput, len(positions)-widestInput/4) / s.widthStep * s.widthStep
 	best, least := limit, math.MaxInt
 	for end := limit; end > limit*2/3; end -= s.widthStep {
 		ink := 0
-		for _, at := range places[end-s.widthStep : end+s.widthStep] {
+		for _, at := range positions[end-s.widthStep : end+s.widthStep] {
 			ink += int(s.contrast[int(at)])
 		}
 		if ink < least {
@@ -68,22 +68,22 @@ func (s *strip) firstPart(places []float32) int {
 	return best
 }
 
-// fill writes the strip, as seen at the given places, into a recogniser's input,
+// fill writes the strip, as seen at the given positions, into a recogniser's input,
 // with a value for each grey level.
-func (s *strip) fill(input []float32, places []float32, levels *[256]float32) {
+func (s *strip) fill(input []float32, positions []float32, levels *[256]float32) {
 	width := len(input) / s.height
 	for y := 0; y < s.height; y += bandRows {
 		words, rows := s.bandOf(y), input[y*width:][:bandRows*width]
 		r0, r1, r2, r3 := rows[:width], rows[width:][:width], rows[2*width:][:width], rows[3*width:][:width]
 		r4, r5, r6, r7 := rows[4*width:][:width], rows[5*width:][:width], rows[6*width:][:width], rows[7*width:][:width]
-		for i, at := range places {
-			place := max(0, int(at*256)-128)
-			w := between(words[place>>8], words[min(place>>8+1, len(words)-1)], uint64(place&0xff))
+		for i, at := range positions {
+			position := max(0, int(at*256)-128)
+			w := between(words[position>>8], words[min(position>>8+1, len(words)-1)], uint64(position&0xff))
 			r0[i], r1[i], r2[i], r3[i] = levels[uint8(w)], levels[uint8(w>>8)], levels[uint8(w>>16)], levels[uint8(w>>24)]
 			r4[i], r5[i], r6[i], r7[i] = levels[uint8(w>>32)], levels[uint8(w>>40)], levels[uint8(w>>48)], levels[uint8(w>>56)]
 		}
 	}
 	for y := range s.height {
-		clear(input[y*width+len(places) : (y+1)*width])
+		clear(input[y*width+len(positions) : (y+1)*width])
 	}
 }

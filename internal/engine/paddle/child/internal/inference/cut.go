@@ -108,7 +108,7 @@ func clearestChannel(img *pixels.Image, q document.Quad) int {
 	return best
 }
 
-// one is a pixel, in the places that are stepped through.
+// one is a pixel, in the positions that are stepped through.
 const one = 1 << 24
 
 // cutLevel cuts a line that is all but level, several times as fast as cutAnyWay, and
@@ -121,7 +121,7 @@ func (s *strip) cutLevel(img *pixels.Image, channel int, g grid) bool {
 	}
 	height, slope := float64(s.height), g.along[1]/g.along[0]
 	rowStep := g.down[1] - slope*g.down[0]
-	// From here on, a pixel's place is that of its centre.
+	// From here on, a pixel's position is that of its centre.
 	start := g.at(0.5, height/2)
 	firstX := start[0] - 0.5
 	left := int(math.Floor(firstX))
@@ -141,13 +141,13 @@ func (s *strip) cutLevel(img *pixels.Image, channel int, g grid) bool {
 
 	for y := 0; y < s.height; y += bandRows {
 		for k := range bandRows {
-			place := int((firstY - float64(top) + float64(y+k)*rowStep) * one)
-			sampleRow(s.source[k:], s.window, words, place, int(8*slope*one))
+			position := int((firstY - float64(top) + float64(y+k)*rowStep) * one)
+			sampleRow(s.source[k:], s.window, words, position, int(8*slope*one))
 		}
 		s.source.transpose()
-		place, step, out := int((firstX-float64(left))*one), int(g.along[0]*one), s.bandOf(y)
-		for x, source := 0, s.source; x < len(out); x, place = x+1, place+step {
-			out[x] = between(source[place>>24], source[place>>24+1], uint64(place>>16&0xff))
+		position, step, out := int((firstX-float64(left))*one), int(g.along[0]*one), s.bandOf(y)
+		for x, source := 0, s.source; x < len(out); x, position = x+1, position+step {
+			out[x] = between(source[position>>24], source[position>>24+1], uint64(position>>16&0xff))
 		}
 	}
 	return true
@@ -215,7 +215,7 @@ func addSamples(sums []uint16, img *pixels.Image, channel int, start, step docum
 	}
 }
 
-// blend interpolates between four pixels, at a place that has 24 bits of fraction.
+// blend interpolates between four pixels, at a position that has 24 bits of fraction.
 func blend(a, b, c, d uint8, x, y int) uint16 {
 	fx, fy := x>>16&0xff, y>>16&0xff
 	top, bottom := int(a)<<8+(int(b)-int(a))*fx, int(c)<<8+(int(d)-int(c))*fx

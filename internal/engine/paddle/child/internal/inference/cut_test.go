@@ -46,7 +46,10 @@ func waves(shape pixels.Shape) *pixels.Image {
 
 func TestBothWaysCutALevelLineAlike(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 4))
-	pages := []*pixels.Image{waves(pixels.Shape{Width: 301, Height: 150, Channels: pixels.Grey}), waves(pixels.Shape{Width: 299, Height: 151, Channels: pixels.RGB})}
+	pages := []*pixels.Image{
+		waves(pixels.Shape{Width: 301, Height: 150, Channels: pixels.Grey}),
+		waves(pixels.Shape{Width: 299, Height: 151, Channels: pixels.RGB}),
+	}
 	for i := range 400 {
 		img, angle, size := pages[i%2], 0.068*(random.Float64()-0.5), 0.1+1.5*random.Float64()
 		sin, cos := size*math.Sin(angle), size*math.Cos(angle)

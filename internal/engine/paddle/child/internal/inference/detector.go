@@ -22,14 +22,14 @@ type detectorModel struct {
 	// It takes so many planes of colour, and gives so many maps, which are smaller by shrink.
 	// The first map is the heat: how likely a pixel is to be in the core of a line.
 	planes, maps, shrink int
-	// firstArea is the size at which a page is first looked at, or hastyArea to save time.
+	// firstArea is the size at which a page is first looked at, or coarseArea to save time.
 	// leastWidth keeps a long receipt from shrinking to the area of a page.
-	firstArea, hastyArea, leastWidth float64
+	firstArea, coarseArea, leastWidth float64
 	// Lines that come out thinner than thinnestLine are looked at again so that they come out about
 	// wantedLine thick. Those thicker than thickestLine may fall apart.
 	thinnestLine, wantedLine, thickestLine float64
 	// farAway is the scale under which print that was legible may leave no line at all.
-	// Places that may hold some are looked at from nearBy.
+	// Regions that may hold some are looked at from nearBy.
 	farAway, nearBy float64
 	// warm is the heat, out of 255, from which a pixel belongs to a core. A core needs leastArea
 	// pixels of the map, and a mean heat, out of 1, of leastHeat.
@@ -55,7 +55,7 @@ func (d *Detector) ModelTime() time.Duration { return d.network.spent }
 // Detect outlines the lines of a page whose content is turned clockwise by so many quarter
 // turns. The quads are in the image's frame, and all run from left to right, more or less:
 // the detector cannot tell which way a line is read.
-func (d *Detector) Detect(img *pixels.Image, quarters int, hasty bool) ([]document.Quad, error) {
+func (d *Detector) Detect(img *pixels.Image, quarters int, coarse bool) ([]document.Quad, error) {
 	var (
 		heat  *heatMap
 		lines []document.Quad
@@ -67,7 +67,7 @@ func (d *Detector) Detect(img *pixels.Image, quarters int, hasty bool) ([]docume
 		lines = slices.Concat(settled, apartFrom(settled, heat.lines()))
 		return nil
 	}
-	if err := see(d.model.firstLook(img.Shape, hasty), nil); err != nil {
+	if err := see(d.model.firstLook(img.Shape, coarse), nil); err != nil {
 		return nil, err
 	}
 	for {
@@ -189,7 +189,7 @@ func toPlanes(input []uint8, colours *pixels.Image, v view) {
 	}
 }
 
-// copySpaced copies n bytes. On each side they lie a step apart, from a place on.
+// copySpaced copies n bytes. On each side they lie a step apart, from an offset on.
 func copySpaced(n int, dst []uint8, to, toStep int, src []uint8, from, fromStep int) {
 	if toStep == 1 && fromStep == 1 {
 		copy(dst[to:to+n], src[from:])

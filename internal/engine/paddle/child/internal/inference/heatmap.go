@@ -98,11 +98,11 @@ func (m *heatMap) unexplained(lines []document.Quad) []document.Box {
 		}
 	}
 	isLeft := func(x, y int) bool { return x < across && y < down && left[y*across+x] }
-	var places []document.Box
+	var regions []document.Box
 	for i := range left {
 		if x, y := i%across, i/across; left[i] && (isLeft(x+1, y) || isLeft(x, y+1)) {
-			places = append(places, document.Box{float64(x-1) * side, float64(y-1) * side, float64(x+3) * side, float64(y+3) * side})
+			regions = append(regions, document.Box{float64(x-1) * side, float64(y-1) * side, float64(x+3) * side, float64(y+3) * side})
 		}
 	}
-	return places
+	return regions
 }

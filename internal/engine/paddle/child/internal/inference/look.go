@@ -17,16 +17,16 @@ const (
 	mostEnlargement = 1.5
 )
 
-// look is a scale at which to run the detector, and the places that need it.
+// look is a scale at which to run the detector, and the regions that need it.
 type look struct {
 	scale float64
-	// places are in the page's frame. Without any, the whole page is looked at.
-	places []document.Box
+	// regions are in the page's frame. Without any, the whole page is looked at.
+	regions []document.Box
 }
 
 // tileArea bounds one run, and so the detector's memory. Small tiles skip more of a page.
 func (l look) tileArea() int {
-	if l.places != nil {
+	if l.regions != nil {
 		return 200_000
 	}
 	return 720_000
@@ -35,11 +35,11 @@ func (l look) tileArea() int {
 // wants reports whether a rectangle of the map has to be filled.
 func (l look) wants(r image.Rectangle) bool {
 	box := document.Box{float64(r.Min.X) / l.scale, float64(r.Min.Y) / l.scale, float64(r.Max.X) / l.scale, float64(r.Max.Y) / l.scale}
-	return l.places == nil || l.touches(box)
+	return l.regions == nil || l.touches(box)
 }
 
 func (l look) touches(box document.Box) bool {
-	return slices.ContainsFunc(l.places, func(place document.Box) bool { return place.Intersect(box).Area() > 0 })
+	return slices.ContainsFunc(l.regions, func(region document.Box) bool { return region.Intersect(box).Area() > 0 })
 }
 
 func scaleFor(page pixels.Shape, area float64) float64 {
@@ -47,10 +47,10 @@ func scaleFor(page pixels.Shape, area float64) float64 {
 	return math.Sqrt(area / (float64(max(page.Width, 4*sideStep)) * float64(max(page.Height, 4*sideStep))))
 }
 
-func (m *detectorModel) firstLook(page pixels.Shape, hasty bool) look {
+func (m *detectorModel) firstLook(page pixels.Shape, coarse bool) look {
 	area := m.firstArea
-	if hasty {
-		area = m.hastyArea
+	if coarse {
+		area = m.coarseArea
 	}
 	scale := max(scaleFor(page, area), m.leastWidth/float64(min(page.Width, page.Height)))
 	return look{scale: min(scale, 1, scaleFor(page, largestMap))}
@@ -92,11 +92,11 @@ func closerLook(img *pixels.Image, last *heatMap, lines []document.Quad) (next l
 			long, short := sides(q)
 			thin := short*last.scale < thinnestLine && long > 4*short
 			if thin || !isHeadline(q) && (missed.touches(q.Box()) || s.holdsSeveralLines(img, q)) {
-				doubtful[q], next.places = true, append(next.places, q.Box())
+				doubtful[q], next.regions = true, append(next.regions, q.Box())
 			}
 		}
 		isDoubtful = func(q document.Quad) bool { return doubtful[q] }
-		if next.places == nil {
+		if next.regions == nil {
 			return next, nil, false
 		}
 	case len(lines) == 0 && last.scale == 1:

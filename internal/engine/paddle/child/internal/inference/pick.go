@@ -104,7 +104,7 @@ func (c *classes) pick(chances []float32) (frame, float32) {
 	return f, top
 }
 
-// nextAbove is the first place from i on whose chance reaches the floor, or the end. It is
+// nextAbove is the first index from i on whose chance reaches the floor, or the end. It is
 // unrolled, and kept apart from all that would crowd its registers.
 func nextAbove(chances []float32, i int, floor float32) int {
 	for ; i+8 <= len(chances); i += 8 {

@@ -13,7 +13,7 @@ const growAlong, growAcross = 1.4, 1.3
 
 var ppocrDetector = detectorModel{
 	planes: 3, maps: 1, shrink: 1,
-	firstArea: 800 * 800, hastyArea: 704 * 704, leastWidth: 320,
+	firstArea: 800 * 800, coarseArea: 704 * 704, leastWidth: 320,
 	thinnestLine: 8.5, wantedLine: 12, thickestLine: math.Inf(1), farAway: 0.33, nearBy: 0.55,
 	warm: 51, leastHeat: 0.4, leastArea: 6,
 	outline: (*core).unclippedOutline,

@@ -77,12 +77,12 @@ func NewPPOCRRecogniser(modelPath, settingsPath string) (*Recogniser, error) {
 
 func (r *ppocrRecogniser) modelTime() time.Duration { return r.body.spent + r.classifier.spent }
 
-func (r *ppocrRecogniser) guess(s *strip, places []float32, letters string) ([]frame, error) {
+func (r *ppocrRecogniser) guess(s *strip, positions []float32, letters string) ([]frame, error) {
 	r.all.expect(letters)
 	r.common.expect(letters)
-	width := max(len(places), narrowestInput)
-	frames, outputs := make([]frame, len(places)/s.frameWidth), len(r.common.runes)+1
-	s.fill(r.input.shape(1, 1, s.height, width), places, greyLevels(s))
+	width := max(len(positions), narrowestInput)
+	frames, outputs := make([]frame, len(positions)/s.frameWidth), len(r.common.runes)+1
+	s.fill(r.input.shape(1, 1, s.height, width), positions, greyLevels(s))
 	features, chances := r.features.shape(1, width/s.frameWidth, r.featureCount), r.chances.shape(1, width/s.frameWidth, outputs)
 	if err := infer(r.body, &r.input, &r.features, &r.chances); err != nil {
 		return nil, err

@@ -22,17 +22,17 @@ type lineFormat struct {
 
 // frameModel is a network that guesses at the frames of a line.
 type frameModel interface {
-	// guess runs it on the strip, as seen at the given places. If letters is not empty, it
+	// guess runs it on the strip, as seen at the given positions. If letters is not empty, it
 	// lists the letters beyond a to z that are expected.
-	guess(s *strip, places []float32, letters string) ([]frame, error)
+	guess(s *strip, positions []float32, letters string) ([]frame, error)
 	modelTime() time.Duration
 }
 
 // Recogniser reads lines of text.
 type Recogniser struct {
-	model  frameModel
-	strip  strip
-	places []float32
+	model     frameModel
+	strip     strip
+	positions []float32
 }
 
 // ModelTime is the CPU time spent in the model so far.
@@ -46,17 +46,17 @@ func (r *Recogniser) Read(img *pixels.Image, line protocol.Line, letters string)
 	}
 	s := &r.strip
 	s.cut(img, line.Quad)
-	r.places = s.columns(r.places, float64(line.Pitch))
+	r.positions = s.columns(r.positions, float64(line.Pitch))
 	var frames []frame
-	for from := 0; from < len(r.places); {
+	for from := 0; from < len(r.positions); {
 		// Each part is read with a little of its neighbours, or the space between them would be lost.
-		to := from + s.firstPart(r.places[from:])
+		to := from + s.firstPart(r.positions[from:])
 		before := min(from, partOverlap)
-		part, err := r.model.guess(s, r.places[from-before:min(len(r.places), to+partOverlap)], letters)
+		part, err := r.model.guess(s, r.positions[from-before:min(len(r.positions), to+partOverlap)], letters)
 		if err != nil {
 			return protocol.Reading{}, fmt.Errorf("recognise a line: %w", err)
 		}
 		frames, from = append(frames, part[before/s.frameWidth:][:(to-from)/s.frameWidth]...), to
 	}
-	return spell(frames, r.places, s), nil
+	return spell(frames, r.positions, s), nil
 }

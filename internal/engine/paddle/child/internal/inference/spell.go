@@ -28,12 +28,12 @@ type glyph struct {
 func (g glyph) middle() float64 { return (g.from + g.to) / 2 }
 
 // collapse decodes CTC: a character counts once for each run of frames that guess it.
-func collapse(frames []frame, places []float32) []glyph {
+func collapse(frames []frame, positions []float32) []glyph {
 	glyphs := make([]glyph, 0, len(frames)/2)
 	previous, space := blank, float32(0)
 	for i := range frames {
-		best, width := frames[i].best(), len(places)/len(frames)
-		from, to := float64(places[i*width]), float64(places[(i+1)*width-1])
+		best, width := frames[i].best(), len(positions)/len(frames)
+		from, to := float64(positions[i*width]), float64(positions[(i+1)*width-1])
 		switch {
 		case unicode.IsSpace(best.character):
 			space = min(1, space+max(best.chance, 0.5))
@@ -86,10 +86,10 @@ func pitch(glyphs []glyph, s *strip) float32 {
 }
 
 // scriptShares divides the frames that show any ink among the scripts.
-func scriptShares(frames []frame, places []float32, s *strip) (shares protocol.ScriptShares) {
+func scriptShares(frames []frame, positions []float32, s *strip) (shares protocol.ScriptShares) {
 	var inked float32
 	for i := range frames {
-		if f := &frames[i]; !s.isEmpty(int(places[i*s.frameWidth])) {
+		if f := &frames[i]; !s.isEmpty(int(positions[i*s.frameWidth])) {
 			shares[f.script] += f.foreign
 			shares[protocol.Latin] += 1 - f.foreign
 			inked++
@@ -102,9 +102,9 @@ func scriptShares(frames []frame, places []float32, s *strip) (shares protocol.S
 }
 
 // spell gathers a line's frames into words, and finds each word's ends in the strip.
-func spell(frames []frame, places []float32, s *strip) protocol.Reading {
-	glyphs := collapse(frames, places)
-	reading := protocol.Reading{Missed: missed(glyphs, s), Pitch: pitch(glyphs, s), Scripts: scriptShares(frames, places, s)}
+func spell(frames []frame, positions []float32, s *strip) protocol.Reading {
+	glyphs := collapse(frames, positions)
+	reading := protocol.Reading{Missed: missed(glyphs, s), Pitch: pitch(glyphs, s), Scripts: scriptShares(frames, positions, s)}
 	if len(glyphs) == 0 {
 		return reading
 	}
@@ -176,7 +176,7 @@ func (s *search) word(glyphs []glyph, frames []frame) protocol.Word {
 	return word
 }
 
-// widestGap is the longest stretch of empty columns between two places. If there is none, both its ends are otherwise.
+// widestGap is the longest stretch of empty columns between two positions. If there is none, both its ends are otherwise.
 func (s *strip) widestGap(left, right, otherwise float64) (from, to float64) {
 	from, to = otherwise, otherwise
 	for x := int(left); x < int(right); x++ {

@@ -18,7 +18,7 @@ const (
 	leastOdds = 1e-4
 )
 
-// prefix is the start of a spelling: its last character, and the place of the prefix before that.
+// prefix is the start of a spelling: its last character, and the index of the prefix before that.
 type prefix struct {
 	character rune
 	parent    int32
@@ -27,8 +27,8 @@ type prefix struct {
 // path is a prefix in the beam, with its chance of having ended in a blank, and in its last character.
 type path struct {
 	prefix
-	// place is the prefix's own, or -1 until it has outlived a frame.
-	place        int32
+	// index is the prefix's own, or -1 until it has outlived a frame.
+	index        int32
 	blank, ended float32
 }
 
@@ -50,7 +50,7 @@ func (s *search) spellings(frames []frame) []protocol.Spelling {
 	var found []protocol.Spelling
 	for _, p := range s.beam[:min(len(s.beam), mostSpellings)] {
 		var characters []rune
-		for at := p.place; at > 0; at = s.prefixes[at].parent {
+		for at := p.index; at > 0; at = s.prefixes[at].parent {
 			characters = append(characters, s.prefixes[at].character)
 		}
 		if slices.Reverse(characters); len(characters) > 0 {
@@ -64,7 +64,7 @@ func (s *search) step(f *frame) {
 	// Every path may stay as it is, so those come first, in the beam's order.
 	s.next = s.next[:0]
 	for _, p := range s.beam {
-		s.next = append(s.next, path{prefix: p.prefix, place: p.place})
+		s.next = append(s.next, path{prefix: p.prefix, index: p.index})
 	}
 	for _, g := range f.guesses {
 		if g.chance == 0 {
@@ -77,9 +77,9 @@ func (s *search) step(f *frame) {
 				s.next[i].blank += p.chance() * g.chance
 			case g.character == p.character:
 				s.next[i].ended += p.ended * g.chance
-				s.extend(prefix{g.character, p.place}, p.blank*g.chance)
+				s.extend(prefix{g.character, p.index}, p.blank*g.chance)
 			default:
-				s.extend(prefix{g.character, p.place}, p.chance()*g.chance)
+				s.extend(prefix{g.character, p.index}, p.chance()*g.chance)
 			}
 		}
 	}
@@ -89,9 +89,9 @@ func (s *search) step(f *frame) {
 		if p.chance() < leastOdds*s.next[0].chance() {
 			break
 		}
-		if p.place < 0 {
-			if p.place = int32(slices.Index(s.prefixes, p.prefix)); p.place < 0 {
-				p.place, s.prefixes = int32(len(s.prefixes)), append(s.prefixes, p.prefix)
+		if p.index < 0 {
+			if p.index = int32(slices.Index(s.prefixes, p.prefix)); p.index < 0 {
+				p.index, s.prefixes = int32(len(s.prefixes)), append(s.prefixes, p.prefix)
 			}
 		}
 		s.beam = append(s.beam, p)
@@ -106,7 +106,7 @@ func (s *search) extend(longer prefix, chance float32) {
 			return
 		}
 	}
-	s.next = append(s.next, path{prefix: longer, place: -1, ended: chance})
+	s.next = append(s.next, path{prefix: longer, index: -1, ended: chance})
 }
 
 // poolSigns makes one of the spellings that differ only in the shape of a quotation mark or a dash.

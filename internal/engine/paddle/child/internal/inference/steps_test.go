@@ -25,7 +25,7 @@ func TestTilesFillAnyMapOnceWithinTheirBound(t *testing.T) {
 	for i := range 2000 {
 		side := func() int { return int(math.Exp(random.Float64() * math.Log(30_000))) }
 		whole := image.Rect(0, 0, side(), side())
-		area := []look{{}, {places: []document.Box{{}}}}[i%2].tileArea()
+		area := []look{{}, {regions: []document.Box{{}}}}[i%2].tileArea()
 		filled, all := 0, tiles(whole.Dx(), whole.Dy(), area)
 		for j, tile := range all {
 			require.True(t, tile.filled.In(tile.seen) && tile.filled.In(whole), "%v of %v", tile, whole)
@@ -148,10 +148,10 @@ func TestLongGapsAreNotRead(t *testing.T) {
 	}
 	s := strip{lineFormat: ppocrFormat}
 	s.cut(img, document.Box{0, 0, 2000, 48}.Quad())
-	places := s.columns(nil, 0)
-	assert.Less(t, len(places), 450)
-	assert.True(t, slices.IsSorted(places))
-	assert.Greater(t, places[len(places)-1], float32(1990))
+	positions := s.columns(nil, 0)
+	assert.Less(t, len(positions), 450)
+	assert.True(t, slices.IsSorted(positions))
+	assert.Greater(t, positions[len(positions)-1], float32(1990))
 }
 
 func TestTheAlphabetsAreAsTheEngineAssumes(t *testing.T) {

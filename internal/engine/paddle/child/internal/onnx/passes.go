@@ -96,7 +96,10 @@ func (g *Graph) enlargeLast(run []*Node) []*Node {
 	spreadBias := slices.Repeat([]float32{secondBias.At(0)}, 16)
 	chances := g.newName()
 	return []*Node{
-		{Op: "Conv", In: []string{run[0].In[0], g.Add(Floats(widen, 4*between, inputs, 1, 1)), g.Add(Floats(widenBias, 4*between))}, Out: run[1].Out},
+		{
+			Op: "Conv", Out: run[1].Out,
+			In: []string{run[0].In[0], g.Add(Floats(widen, 4*between, inputs, 1, 1)), g.Add(Floats(widenBias, 4*between))},
+		},
 		run[2],
 		{Op: "Conv", In: []string{run[2].Out[0], g.Add(Floats(spread, 16, 4*between, 1, 1)), g.Add(Floats(spreadBias, 16))}, Out: run[4].Out},
 		{Op: "Sigmoid", In: run[4].Out, Out: []string{chances}},
