@@ -11,6 +11,7 @@ import (
 	"quire/internal/api/metrics"
 	"quire/internal/pipeline"
 	"quire/internal/raster"
+	rasterchild "quire/internal/raster/child"
 )
 
 // maxDerivedWindow caps a window that follows ocr.max_concurrency.
@@ -19,15 +20,16 @@ const maxDerivedWindow = 32
 func (a *App) wirePipeline(ctx context.Context) error {
 	ocr, plan := a.cfg.OCR, a.sizing.Plan
 	rendering := raster.Options{
-		Pool:      a.rasterPool,
-		SparePool: a.sparePool,
-		Ledger:    a.memory,
-		Spool:     a.spool,
-		InProcess: ocr.RasterWorkers == 1,
-		Timeout:   ocr.PageTimeout.Duration(),
-		Ceiling:   plan.Ceiling,
-		MaxPixels: int64(ocr.MaxImageMegapixels * 1e6),
-		Logger:    a.logger,
+		NewService: rasterchild.NewService,
+		Pool:       a.rasterPool,
+		SparePool:  a.sparePool,
+		Ledger:     a.memory,
+		Spool:      a.spool,
+		InProcess:  ocr.RasterWorkers == 1,
+		Timeout:    ocr.PageTimeout.Duration(),
+		Ceiling:    plan.Ceiling,
+		MaxPixels:  int64(ocr.MaxImageMegapixels * 1e6),
+		Logger:     a.logger,
 	}
 	if err := a.compilePDFium(ctx, &rendering); err != nil {
 		return err

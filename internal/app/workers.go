@@ -1,6 +1,7 @@
 package app
 
 import (
+	"io"
 	"time"
 
 	"quire/internal/engine/paddle"
@@ -18,6 +19,10 @@ func WorkerKinds() worker.Kinds {
 		tesseractchild.Kind: tesseractchild.New,
 	}
 }
+
+// Identify tells whether a file can be read, and often has many pages. It parses the file in this
+// process, so it is for the command line's own files and never for uploads.
+func Identify(src *io.SectionReader) (paged bool, err error) { return rasterchild.Identify(src) }
 
 func (a *App) newPool(size int, bytes int64) *worker.Pool {
 	pool := worker.NewPool(worker.PoolOptions{

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"quire/internal/app"
 	"quire/internal/app/config"
 	"quire/internal/cli/bulk"
 	"quire/internal/cli/client"
@@ -195,7 +196,7 @@ func (o *ocrOptions) plan(ctx context.Context, inputs []string, stdout io.Writer
 	case f == format.PDF && o.to.Path == "" && progress.IsTerminal(stdout):
 		return nil, errors.New("a PDF cannot be shown on a terminal: name a file with -o")
 	}
-	return bulk.NewPlan(ctx, inputs, o.to, f)
+	return bulk.NewPlan(ctx, inputs, o.to, f, app.Identify)
 }
 
 // saveStreams replaces standard input and pipes with files, since a call may have to be sent again.

@@ -104,3 +104,8 @@ func (t Transform) Invert() Transform {
 		(t[2]*t[5] - t[3]*t[4]) / det, (t[1]*t[4] - t[0]*t[5]) / det,
 	}
 }
+
+// UnitSquareTo takes the unit square to a parallelogram.
+func UnitSquareTo(q Quad) Transform {
+	return Transform{q[1][0] - q[0][0], q[1][1] - q[0][1], q[3][0] - q[0][0], q[3][1] - q[0][1], q[0][0], q[0][1]}
+}

@@ -36,7 +36,7 @@ var (
 
 func TestMain(m *testing.M) {
 	worker.Main(worker.Kinds{rasterchild.Kind: rasterchild.New})
-	if err := raster.Warm(context.Background(), raster.Options{CacheDir: cacheDir}); err != nil {
+	if err := raster.Warm(context.Background(), raster.Options{NewService: rasterchild.NewService, CacheDir: cacheDir}); err != nil {
 		panic(err)
 	}
 	rasterPool = worker.NewPool(worker.PoolOptions{Size: 2})
@@ -167,7 +167,7 @@ func newRig(t *testing.T, tweak func(*pipeline.Options), engines ...engine.Engin
 	r := &rig{t: t, heard: &observer{}}
 	logger := slog.New(slog.DiscardHandler)
 	opts := pipeline.Options{
-		Raster:         raster.New(raster.Options{Pool: rasterPool, CacheDir: cacheDir, Ceiling: ceiling, Logger: logger}),
+		Raster:         raster.New(raster.Options{NewService: rasterchild.NewService, Pool: rasterPool, CacheDir: cacheDir, Ceiling: ceiling, Logger: logger}),
 		Memory:         budget.NewLedger(ceiling),
 		Defaults:       pipeline.Request{Engine: engines[0].Info().Name, DPI: testDPI},
 		MaxConcurrency: 8, Window: 8, MaxHeld: 8,

@@ -7,7 +7,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/raster"
-	"quire/internal/raster/searchable"
+	"quire/internal/raster/protocol/overlay"
 	"quire/internal/resource/budget"
 	"quire/internal/resource/spool"
 )
@@ -26,7 +26,7 @@ func (d *Document) Searchable(ctx context.Context, pages document.Pages, out *os
 	defer layers.Close()
 	w, err := scratch.Overwrite(layers)
 	if err = errors.Join(err, os.Remove(layers.Name())); err == nil {
-		err = searchable.WriteLayers(w, pages)
+		err = overlay.Write(w, pages)
 	}
 	if err != nil {
 		return spool.Explain(err)

@@ -20,11 +20,11 @@ import (
 
 	"quire/internal/document/pdffile"
 	"quire/internal/document/pixels"
-	"quire/internal/raster/decode/fax"
-	"quire/internal/raster/integrity"
 	"quire/internal/testkit/testdoc"
 	"quire/internal/testkit/testenv"
 )
+
+const contentDamaged, imageDamaged = "the page's content is damaged", "the page's image is damaged"
 
 func (s *sheet) raw(entries string, data []byte) pdffile.Ref {
 	return s.AddStream(entries, func(w io.Writer) error {
@@ -90,7 +90,7 @@ func TestContentThatBreaksOffIsReported(t *testing.T) {
 	for name, c := range map[string]struct {
 		filter string
 		data   []byte
-		want   integrity.Damage
+		want   string
 	}{
 		"sound":                 {flate, sound, ""},
 		"no checksum":           {flate, sound[:len(sound)-4], ""},
@@ -100,19 +100,19 @@ func TestContentThatBreaksOffIsReported(t *testing.T) {
 		"padded":                {flate, slices.Concat(sound, make([]byte, 200)), ""},
 		"no predictor":          {flate + "/DecodeParms<</Predictor 1>>", front, ""},
 		"LZW with no end code":  {lzw, lzwWithoutEnd(top), ""},
-		"cut LZW":               {lzw, lzwWithoutEnd(top + rest[:28]), integrity.Content},
-		"wiped to the end":      {"", []byte(top + "BT" + strings.Repeat("\x00", 200)), integrity.Content},
+		"cut LZW":               {lzw, lzwWithoutEnd(top + rest[:28]), contentDamaged},
+		"wiped to the end":      {"", []byte(top + "BT" + strings.Repeat("\x00", 200)), contentDamaged},
 		"no last ET":            {"", []byte(top + "BT"), ""},
 		"a comment at the end":  {"", []byte(top + "% (the end"), ""},
 		"an inline image":       {"", []byte(top + "BI /W 40/H 1/BPC 8/CS/G ID " + strings.Repeat("(\xff", 20) + " EI"), ""},
 		"an unknown operator":   {"", []byte(top + "BX 1 zz EX " + rest), ""},
-		"cut":                   {flate, sound[:len(front)+60], integrity.Content},
-		"corrupt":               {flate, slices.Concat(front, bytes.Repeat([]byte{0xff}, 60)), integrity.Content},
-		"garbled":               {flate, wrongSum(deflate(t, true, top, "TdT 1Lne ", rest)), integrity.Content},
-		"cut in a string":       {"", []byte(top + rest[:28]), integrity.Content},
-		"cut after a number":    {"", []byte(top + rest[:9]), integrity.Content},
-		"wiped":                 {"", []byte(top + strings.Repeat("\x00", 200) + rest), integrity.Content},
-		"overwritten":           {"", []byte(top + strings.Repeat("\x81\x02", 50) + " " + rest), integrity.Content},
+		"cut":                   {flate, sound[:len(front)+60], contentDamaged},
+		"corrupt":               {flate, slices.Concat(front, bytes.Repeat([]byte{0xff}, 60)), contentDamaged},
+		"garbled":               {flate, wrongSum(deflate(t, true, top, "TdT 1Lne ", rest)), contentDamaged},
+		"cut in a string":       {"", []byte(top + rest[:28]), contentDamaged},
+		"cut after a number":    {"", []byte(top + rest[:9]), contentDamaged},
+		"wiped":                 {"", []byte(top + strings.Repeat("\x00", 200) + rest), contentDamaged},
+		"overwritten":           {"", []byte(top + strings.Repeat("\x81\x02", 50) + " " + rest), contentDamaged},
 	} {
 		s := newSheet(300, 600)
 		s.entries = "/Contents " + s.raw(c.filter, c.data).String() // which replaces the first
@@ -134,7 +134,7 @@ func TestAScanWithACutMaskOrTwoFiltersIsReported(t *testing.T) {
 	const size = "/Subtype/Image/Width 256/Height 256" + grey8
 	r, pix := start(t, Options{}), ruled(256, 256)
 	sound := deflate(t, true, string(pix))
-	for want, data := range map[integrity.Damage][]byte{"": sound, integrity.Image: sound[:len(sound)/2]} {
+	for want, data := range map[string][]byte{"": sound, imageDamaged: sound[:len(sound)/2]} {
 		masked, twice := newSheet(256, 256), newSheet(256, 256)
 		masked.image(256, 256, grey8+"/SMask "+masked.raw(size+"/Filter/FlateDecode", data).String(), make([]byte, len(pix)))
 		twice.xobjects = "/Im " + twice.raw(size+"/Filter[/FlateDecode/FlateDecode]", deflate(t, true, string(data))).String()
@@ -166,16 +166,6 @@ func TestACutImageIsReported(t *testing.T) {
 	page := testdoc.Prose(1, 12)
 	page.Height, page.DPI = 300, 72
 	img := page.Image()
-	var group4 bytes.Buffer
-	encoder := fax.NewEncoder(&group4)
-	for y := range img.Height {
-		row := slices.Clone(img.Row(y))
-		for x, level := range row {
-			row[x] = 1 - level>>7
-		}
-		encoder.Add(row)
-	}
-	require.NoError(t, encoder.Close())
 	converted := func(name string, options ...string) []byte {
 		path := filepath.Join(t.TempDir(), name)
 		out, err := exec.Command(testenv.Program(t, "convert"), slices.Concat([]string{"png:" + save(t, testdoc.PNG(img))}, options, []string{path})...).CombinedOutput()
@@ -184,6 +174,8 @@ func TestACutImageIsReported(t *testing.T) {
 		require.NoError(t, err)
 		return data
 	}
+	group4, err := exec.Command(testenv.Program(t, "convert"), "png:"+save(t, testdoc.PNG(img)), "-threshold", "50%", "group4:-").Output()
+	require.NoError(t, err)
 	size := fmt.Sprintf("/Subtype/Image/Width %d/Height %d", img.Width, img.Height)
 	ccitt := func(parameters string) string {
 		return fmt.Sprintf("/Filter/CCITTFaxDecode/DecodeParms<<%s/Columns %d>>", parameters, img.Width)
@@ -196,20 +188,20 @@ func TestACutImageIsReported(t *testing.T) {
 		entries string
 		data    []byte
 	}{
-		"Group 4":         {bitmap + ccitt("/K -1"), group4.Bytes()},
+		"Group 4":         {bitmap + ccitt("/K -1"), group4},
 		"aligned Group 4": {bitmap + ccitt("/K -1/EncodedByteAlign true"), aligned},
-		"JBIG2":           {bitmap + "/Filter/JBIG2Decode", jbig2(img.Width, img.Height, group4.Bytes())},
+		"JBIG2":           {bitmap + "/Filter/JBIG2Decode", jbig2(img.Width, img.Height, group4)},
 		"JPEG 2000":       {"/Filter/JPXDecode", converted("o.jp2")},
 		"a codestream":    {grey8 + "/Filter/JPXDecode", converted("o.j2k")},
 		"JPEG":            {grey8 + "/Filter/DCTDecode", testdoc.JPEG(img)},
 		"Deflate":         {grey8 + "/Filter/FlateDecode", deflate(t, true, string(img.Pix))},
 	} {
-		for want, data := range map[integrity.Damage][]byte{"": c.data, integrity.Image: c.data[:len(c.data)/2]} {
+		for want, data := range map[string][]byte{"": c.data, imageDamaged: c.data[:len(c.data)/2]} {
 			s := newSheet(float64(img.Width), float64(img.Height))
 			s.xobjects = "/Im " + s.raw(size+c.entries, data).String()
 			switch scan, err := tryRender(t, open(t, r, s.draw(t, s.fill())), 0, Target{DPI: 72}); {
 			case err != nil:
-				assert.Equal(t, &PageError{Why: string(want)}, err, name)
+				assert.Equal(t, &PageError{Why: want}, err, name)
 			case want == "" && !strings.HasPrefix(name, "aligned"):
 				assert.InDelta(t, pixels.Ink(img), pixels.Ink(scan.Image), 0.05, name)
 				fallthrough

@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"quire/internal/raster/child"
+	"quire/internal/raster/protocol"
 	"quire/internal/resource/worker"
 )
 
@@ -16,7 +16,7 @@ const poolRest = 5 * time.Minute
 // job is one call, wherever it is served.
 type job struct {
 	method string
-	req    child.Request
+	req    protocol.Request
 	files  []*os.File
 	harm   *harm // its document's
 	keep   int64 // what its document last wanted a worker to keep
@@ -24,7 +24,7 @@ type job struct {
 
 // answer is the outcome of a job that did not fail.
 type answer struct {
-	child.Reply
+	protocol.Reply
 	files []*os.File
 }
 

@@ -9,13 +9,12 @@ import (
 	"sync/atomic"
 
 	"quire/internal/document"
-	"quire/internal/raster/child"
-	"quire/internal/raster/decode"
+	"quire/internal/raster/protocol"
 	"quire/internal/resource/spool"
 )
 
 // KindPDF is the Kind of a PDF.
-const KindPDF = string(decode.PDF)
+const KindPDF = string(protocol.PDF)
 
 // Info is what opening a file tells.
 type Info struct {
@@ -36,7 +35,7 @@ type Document struct {
 	disk     *spool.Claim // for file, if that is a copy
 	password string
 	info     Info
-	frames   []decode.Frame // of a file that is not a PDF
+	frames   []protocol.Frame // of a file that is not a PDF
 
 	harm harm
 	// The memory that the last page took, which the next one is likely to take too.
@@ -65,7 +64,7 @@ func (r *Rasteriser) Open(ctx context.Context, path, password string) (*Document
 }
 
 func (d *Document) open(ctx context.Context, dir string) error {
-	reply, rewritten, err := d.callForFile(ctx, child.MethodOpen, dir)
+	reply, rewritten, err := d.callForFile(ctx, protocol.MethodOpen, dir)
 	if err != nil {
 		return err
 	}
@@ -98,7 +97,7 @@ func (d *Document) Outline(ctx context.Context) ([]Bookmark, error) {
 	if d.info.Kind != KindPDF {
 		return nil, nil
 	}
-	reply, _, err := d.callForFile(ctx, child.MethodOutline, "")
+	reply, _, err := d.callForFile(ctx, protocol.MethodOutline, "")
 	return reply.Outline, err
 }
 
@@ -109,7 +108,7 @@ func (d *Document) Close() {
 }
 
 // callWriting is call for a method that writes files, each byte of which is added to disk first.
-func (d *Document) callWriting(ctx context.Context, disk *spool.Claim, method string, req child.Request, more ...*os.File) (reply child.Reply, file *os.File, err error) {
+func (d *Document) callWriting(ctx context.Context, disk *spool.Claim, method string, req protocol.Request, more ...*os.File) (reply protocol.Reply, file *os.File, err error) {
 	disk.Set(0) // an earlier try has left nothing
 	err = disk.Lend(func(meter *os.File) (err error) {
 		reply, file, err = d.call(ctx, method, req, append(more, meter)...)
@@ -119,13 +118,13 @@ func (d *Document) callWriting(ctx context.Context, disk *spool.Claim, method st
 		if file != nil {
 			_ = file.Close() // it has no name
 		}
-		return child.Reply{}, nil, err
+		return protocol.Reply{}, nil, err
 	}
 	return reply, file, err
 }
 
 // call runs a method. It returns the reply's file, if that has one.
-func (d *Document) call(ctx context.Context, method string, req child.Request, more ...*os.File) (child.Reply, *os.File, error) {
+func (d *Document) call(ctx context.Context, method string, req protocol.Request, more ...*os.File) (protocol.Reply, *os.File, error) {
 	req.Document, req.Password = d.id, d.password
 	a, err := d.run(ctx, job{method: method, req: req, files: append([]*os.File{d.file}, more...), harm: &d.harm, keep: d.keep.Load()})
 	reply := a.Reply
@@ -167,18 +166,18 @@ func (d *Document) run(ctx context.Context, j job) (answer, error) {
 
 // callForFile runs a method that comes with no grant. What an idle worker has is enough
 // for all but giant files, and for those it reserves more.
-func (d *Document) callForFile(ctx context.Context, method, dir string) (child.Reply, *os.File, error) {
-	req := child.Request{Index: wholeFile, Dir: dir}
+func (d *Document) callForFile(ctx context.Context, method, dir string) (protocol.Reply, *os.File, error) {
+	req := protocol.Request{Index: wholeFile, Dir: dir}
 	call := d.call
 	if dir != "" {
-		call = func(ctx context.Context, method string, req child.Request, _ ...*os.File) (child.Reply, *os.File, error) {
+		call = func(ctx context.Context, method string, req protocol.Request, _ ...*os.File) (protocol.Reply, *os.File, error) {
 			return d.callWriting(ctx, d.disk, method, req)
 		}
 	}
 	for died := false; ; {
 		release, err := d.r.reserve(ctx, req.Grant)
 		if err != nil {
-			return child.Reply{}, nil, err
+			return protocol.Reply{}, nil, err
 		}
 		reply, file, err := call(ctx, method, req)
 		release()

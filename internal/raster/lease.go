@@ -4,13 +4,13 @@ import (
 	"sync"
 	"time"
 
-	"quire/internal/raster/child"
+	"quire/internal/raster/protocol"
 	"quire/internal/resource/budget"
 )
 
 // leaseLife outlasts the documents that a lease pays for. A reservation that needs
 // those bytes waits no longer, because it holds up the calls that would renew the lease.
-const leaseLife = child.ShelfLife + time.Second
+const leaseLife = protocol.ShelfLife + time.Second
 
 // leases pays, from the ledger, for the large documents that workers keep open between calls.
 type leases struct {

@@ -31,7 +31,7 @@ func cacheDir() string { return filepath.Join(testenv.Root(), ".cache", "pdfium"
 
 func TestMain(m *testing.M) {
 	worker.Main(worker.Kinds{child.Kind: child.New})
-	if err := Warm(context.Background(), Options{CacheDir: cacheDir()}); err != nil {
+	if err := Warm(context.Background(), Options{NewService: child.NewService, CacheDir: cacheDir()}); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
@@ -50,6 +50,7 @@ func start(t testing.TB, opts Options) *Rasteriser {
 	if opts.CacheDir == "" {
 		opts.CacheDir = cacheDir()
 	}
+	opts.NewService = child.NewService
 	r := New(opts)
 	t.Cleanup(func() {
 		opts.Pool.Close()

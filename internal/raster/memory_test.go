@@ -16,7 +16,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/document/pixels"
-	"quire/internal/raster/child"
+	"quire/internal/raster/protocol"
 	"quire/internal/resource/budget"
 	"quire/internal/testkit/testdoc"
 )
@@ -111,7 +111,7 @@ func TestPagesAboveTheCeilingAreReducedOrReported(t *testing.T) {
 
 func TestOpeningAGiantFileIsPaidFromTheLedger(t *testing.T) {
 	s := newSheet(100, 100)
-	s.entries = "/Ballast[" + string(bytes.Repeat([]byte("/a "), child.ShelfBytes/16)) + "]"
+	s.entries = "/Ballast[" + string(bytes.Repeat([]byte("/a "), protocol.ShelfBytes/16)) + "]"
 	data := s.draw(t)
 	ledger := budget.NewLedger(ceiling)
 	open(t, start(t, Options{Ledger: ledger}), data)

@@ -6,7 +6,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/document/pixels"
-	"quire/internal/raster/child"
+	"quire/internal/raster/protocol"
 )
 
 // Page is a rendered page.
@@ -31,9 +31,9 @@ func (d *Document) Render(ctx context.Context, index int, target Target, grant i
 	if why := d.info.Pages[index].Lost; why != "" {
 		return nil, &PageError{Why: why}
 	}
-	method, req := child.MethodRender, child.Request{Index: index, Target: target, Grant: grant}
+	method, req := protocol.MethodRender, protocol.Request{Index: index, Target: target, Grant: grant}
 	if d.frames != nil {
-		method, req.Frame = child.MethodDecode, &d.frames[index]
+		method, req.Frame = protocol.MethodDecode, &d.frames[index]
 	}
 	reply, file, err := d.call(ctx, method, req)
 	if err != nil {
@@ -67,7 +67,7 @@ func (d *Document) Text(ctx context.Context, index int, target Target, grant int
 	if d.frames != nil {
 		return &TextLayer{Doubt: "the page is an image"}, nil
 	}
-	reply, _, err := d.call(ctx, child.MethodText, child.Request{Index: index, Target: target, Grant: grant})
+	reply, _, err := d.call(ctx, protocol.MethodText, protocol.Request{Index: index, Target: target, Grant: grant})
 	if err != nil {
 		return nil, err
 	}

@@ -12,9 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"quire/internal/raster/child"
-	"quire/internal/raster/pdfium"
-	"quire/internal/raster/pdftext"
+	"quire/internal/raster/protocol"
 	"quire/internal/resource/budget"
 	"quire/internal/resource/spool"
 	"quire/internal/resource/worker"
@@ -23,7 +21,7 @@ import (
 const (
 	// WorkerBytes is the most that an idle worker keeps: compiled pdfium, the Go runtime
 	// and the documents that it has open. A call's grant pays for anything more.
-	WorkerBytes = 44<<20 + child.ShelfBytes
+	WorkerBytes = 44<<20 + protocol.ShelfBytes
 	// killMargin is how far past its grant a worker gets before it is killed. It allows
 	// for garbage, and for estimates that are a little low.
 	killMargin = 24 << 20
@@ -32,15 +30,15 @@ const (
 // The types that cross from the worker unchanged.
 type (
 	// Target is the resolution that a page is wanted at.
-	Target = child.Target
+	Target = protocol.Target
 	// Part is a window on the frame of a page's TextLayer.
-	Part = child.Part
+	Part = protocol.Part
 	// PageInfo is what is known of a page that has not been loaded.
-	PageInfo = child.PageInfo
+	PageInfo = protocol.PageInfo
 	// TextLayer is a PDF page's own text.
-	TextLayer = pdftext.Layer
+	TextLayer = protocol.Layer
 	// Bookmark is an entry of a PDF's outline.
-	Bookmark = pdfium.Bookmark
+	Bookmark = protocol.Bookmark
 )
 
 // NeedsMoreError asks the caller to give back its grant and call again with a larger one.
@@ -70,6 +68,8 @@ type Options struct {
 	Pool *worker.Pool
 	// SparePool lends the spare worker, for an owner that watches its workers. It may be nil.
 	SparePool *worker.Pool
+	// NewService makes what renders in the server, with InProcess or while no worker can start.
+	NewService func(protocol.Options) protocol.Service
 	// InProcess renders in the server itself, one page at a time. The owner then pays
 	// WorkerBytes for that, as for one worker.
 	InProcess bool
@@ -94,7 +94,7 @@ type Options struct {
 // Rasteriser opens documents. It is safe for concurrent use.
 type Rasteriser struct {
 	opts   Options
-	limits child.Options
+	limits protocol.Options
 	spec   *worker.Spec
 
 	documents atomic.Uint64
@@ -103,7 +103,7 @@ type Rasteriser struct {
 	slowCalls atomic.Int64 // that are running in the pool
 	spareTurn *budget.Ledger
 
-	service    *child.Service // renders in the server
+	service    protocol.Service // renders in the server
 	serverTurn *budget.Ledger
 	closing    sync.WaitGroup
 	// poolFailed is when a worker last failed to start.
@@ -119,11 +119,11 @@ func New(opts Options) *Rasteriser {
 	inServer := limits
 	inServer.Interruptible = true
 	return &Rasteriser{
-		opts: opts, limits: limits, service: child.NewService(inServer),
+		opts: opts, limits: limits, service: opts.NewService(inServer),
 		leases:     leases{ledger: opts.Ledger, idle: map[int]*lease{}},
 		serverTurn: budget.NewLedger(1), spareTurn: budget.NewLedger(1),
 		spec: &worker.Spec{
-			Kind:    child.Kind,
+			Kind:    protocol.Kind,
 			Options: limits,
 			// One call runs at a time, and garbage has to stay small beside a heap of some 10 MiB.
 			Env:       []string{"GOMAXPROCS=1", "GOGC=30"},

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"quire/internal/raster/child"
+	"quire/internal/raster/protocol"
 	"quire/internal/resource/worker"
 )
 
@@ -14,8 +14,8 @@ const CompileBytes = 320 << 20
 
 // Workers and the server each have a build of pdfium, since only the server's has to be
 // interruptible. Neither is compiled before it is needed.
-func (o Options) build() child.Options {
-	return child.Options{CacheDir: o.CacheDir, Ceiling: o.Ceiling, MaxPixels: o.MaxPixels, Interruptible: o.InProcess}
+func (o Options) build() protocol.Options {
+	return protocol.Options{CacheDir: o.CacheDir, Ceiling: o.Ceiling, MaxPixels: o.MaxPixels, Interruptible: o.InProcess}
 }
 
 // Compiled reports whether Warm will find its work done.
@@ -25,11 +25,11 @@ func Compiled(opts Options) bool { return opts.build().Compiled() }
 // takes seconds and CompileBytes, so it is done in a child that then exits: call Warm
 // before anything else takes memory.
 func Warm(ctx context.Context, opts Options) error {
-	spec := &worker.Spec{Kind: child.Kind, Options: opts.build(), Env: []string{"GOMEMLIMIT=200MiB"}}
-	_, err := worker.RunOnce(ctx, spec, worker.Call{Method: child.MethodWarm, Args: child.Request{}})
+	spec := &worker.Spec{Kind: protocol.Kind, Options: opts.build(), Env: []string{"GOMEMLIMIT=200MiB"}}
+	_, err := worker.RunOnce(ctx, spec, worker.Call{Method: protocol.MethodWarm, Args: protocol.Request{}})
 	if errors.Is(err, worker.ErrStart) {
 		opts.InProcess = true // with no workers, that is where pages will be rendered
-		_, _, err = child.NewService(opts.build()).Do(ctx, child.MethodWarm, child.Request{}, nil)
+		_, _, err = opts.NewService(opts.build()).Do(ctx, protocol.MethodWarm, protocol.Request{}, nil)
 	}
 	if err != nil {
 		return fmt.Errorf("compile pdfium: %w", err)

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/raster"
+	rasterchild "quire/internal/raster/child"
 	"quire/internal/resource/worker"
 	"quire/internal/testkit/testdoc"
 	"quire/test/harness"
@@ -18,13 +19,13 @@ import (
 func rasteriser(b *testing.B, cacheDir string, workers int) (*raster.Rasteriser, *worker.Pool) {
 	pool := worker.NewPool(worker.PoolOptions{Size: workers})
 	b.Cleanup(pool.Close)
-	return raster.New(raster.Options{Pool: pool, CacheDir: cacheDir, Ceiling: 512 << 20, Logger: slog.Default()}), pool
+	return raster.New(raster.Options{NewService: rasterchild.NewService, Pool: pool, CacheDir: cacheDir, Ceiling: 512 << 20, Logger: slog.Default()}), pool
 }
 
 func BenchmarkRaster(b *testing.B) {
 	const documents, pages = 12, 47
 	pdf, cacheDir := fileOf(b, testdoc.PDF(testdoc.ProsePages(1, pages, testdoc.FullPage)...)), b.TempDir()
-	require.NoError(b, raster.Warm(b.Context(), raster.Options{CacheDir: cacheDir}))
+	require.NoError(b, raster.Warm(b.Context(), raster.Options{NewService: rasterchild.NewService, CacheDir: cacheDir}))
 	one, pool := rasteriser(b, cacheDir, 1)
 	two, _ := rasteriser(b, cacheDir, 2)
 

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"quire/internal/document"
-	"quire/internal/raster"
 )
 
 // documentExtensions promise a document, so a file that has one and is something else is a failure.
@@ -45,7 +44,7 @@ func (p *Plan) walk(ctx context.Context, dir string, keepName bool, output strin
 				return filepath.SkipDir
 			}
 		case !entry.IsDir():
-			if why := whyNotRead(path); why != "" {
+			if why := p.whyNotRead(path); why != "" {
 				p.omitted = append(p.omitted, omission{path, why})
 				break
 			}
@@ -57,7 +56,7 @@ func (p *Plan) walk(ctx context.Context, dir string, keepName bool, output strin
 }
 
 // whyNotRead is empty for a document, and for a file that cannot be opened, which is a failure.
-func whyNotRead(path string) string {
+func (p *Plan) whyNotRead(path string) string {
 	named := slices.Contains(documentExtensions, strings.ToLower(filepath.Ext(path)))
 	switch info, err := os.Stat(path); {
 	case err != nil && !named:
@@ -69,7 +68,7 @@ func whyNotRead(path string) string {
 	case named:
 		return ""
 	}
-	_, _, err := identify(path)
+	_, _, err := p.identify.file(path)
 	if other, ok := errors.AsType[*document.Error](err); ok {
 		what, _, _ := strings.Cut(other.Message, ", not a PDF") // the list's heading says the rest
 		return what
@@ -77,7 +76,10 @@ func whyNotRead(path string) string {
 	return ""
 }
 
-func identify(path string) (paged bool, size int64, err error) {
+// Identify tells from its content whether a file often has many pages, or fails with why it cannot be read.
+type Identify func(*io.SectionReader) (paged bool, err error)
+
+func (identify Identify) file(path string) (paged bool, size int64, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return false, 0, err
@@ -86,7 +88,7 @@ func identify(path string) (paged bool, size int64, err error) {
 	if size, err = file.Seek(0, io.SeekEnd); err != nil {
 		return false, 0, err
 	}
-	paged, err = raster.Identify(io.NewSectionReader(file, 0, size))
+	paged, err = identify(io.NewSectionReader(file, 0, size))
 	return paged, size, err
 }
 

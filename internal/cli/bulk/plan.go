@@ -23,8 +23,9 @@ type Plan struct {
 	// Names has what to call the inputs that are only copies, such as that of standard input.
 	Names map[string]string
 
-	tasks   []task
-	omitted []omission
+	identify Identify
+	tasks    []task
+	omitted  []omission
 	// resumes means that the results go in a folder, whose journals say which are finished.
 	resumes  bool
 	options  string
@@ -65,8 +66,8 @@ func (d Destination) IsFile(inputs []string) bool {
 }
 
 // NewPlan finds the inputs' files and names their results. It writes nothing.
-func NewPlan(ctx context.Context, inputs []string, to Destination, f format.Format) (*Plan, error) {
-	p := &Plan{Format: f, journals: journals{folders: map[string]map[string]origin{}}}
+func NewPlan(ctx context.Context, inputs []string, to Destination, f format.Format, identify Identify) (*Plan, error) {
+	p := &Plan{Format: f, identify: identify, journals: journals{folders: map[string]map[string]origin{}}}
 	for _, input := range inputs {
 		if !isDir(input) {
 			_, err := os.Stat(input)

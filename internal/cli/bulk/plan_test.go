@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/format"
+	"quire/internal/raster/child"
 )
 
 func inFolderOf(t *testing.T, files string) {
@@ -34,7 +35,7 @@ func TestResultsAreNamedAfterTheirFiles(t *testing.T) {
 		{"fax", "o.md", "o.md"},
 		{"a/one.pdf b/one.pdf missing.pdf", "o", "o/one.pdf.txt failed failed"},
 	} {
-		plan, err := NewPlan(t.Context(), strings.Fields(c.inputs), Destination{Path: c.output}, format.Text)
+		plan, err := NewPlan(t.Context(), strings.Fields(c.inputs), Destination{Path: c.output}, format.Text, child.Identify)
 		require.NoError(t, err)
 		var got []string
 		for _, task := range plan.tasks {
@@ -57,7 +58,7 @@ func TestPlansThatWouldDoHarmAreRefused(t *testing.T) {
 		{"a", "", "name a folder with -o"},
 		{"empty", "o", "found no PDFs"},
 	} {
-		_, err := NewPlan(t.Context(), []string{c.input}, Destination{Path: c.output}, format.PDF)
+		_, err := NewPlan(t.Context(), []string{c.input}, Destination{Path: c.output}, format.PDF, child.Identify)
 		assert.ErrorContains(t, err, c.want, c)
 	}
 }
@@ -73,7 +74,7 @@ func TestAFolderIsSearchedByContentAndAllElseIsListed(t *testing.T) {
 	require.NoError(t, os.Symlink("nowhere", "in/broken"))
 	require.NoError(t, syscall.Mkfifo("in/pipe.pdf", 0o644))
 
-	plan, err := NewPlan(t.Context(), []string{"in"}, Destination{Path: "o"}, format.Text)
+	plan, err := NewPlan(t.Context(), []string{"in"}, Destination{Path: "o"}, format.Text, child.Identify)
 	require.NoError(t, err)
 	var read []string
 	for _, task := range plan.tasks {
@@ -100,7 +101,7 @@ func TestOnlyAbandonedDraftsAreCleared(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, dead.Close())
 
-	plan, err := NewPlan(t.Context(), []string{"one.pdf"}, Destination{Path: "o"}, format.Text)
+	plan, err := NewPlan(t.Context(), []string{"one.pdf"}, Destination{Path: "o"}, format.Text, child.Identify)
 	require.NoError(t, err)
 	require.NoError(t, plan.Resume(t.Context(), "", false))
 	assert.NoFileExists(t, dead.path)

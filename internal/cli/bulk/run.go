@@ -107,7 +107,7 @@ func (r Runner) readFile(ctx context.Context, plan *Plan, t task, turn <-chan st
 
 	var outcome client.Outcome
 	upload := client.Upload{Path: t.source, Format: plan.Format, Fields: r.Fields}
-	if r.Jobs && isLong(t.source) {
+	if r.Jobs && plan.isLong(t.source) {
 		outcome, err = r.Client.ReadAsJob(ctx, upload, draft, progress)
 	} else {
 		outcome, err = r.Client.Read(ctx, upload, draft)
@@ -175,7 +175,7 @@ func flawOf(outcome client.Outcome) error {
 
 func partialName(target string) string { return stem(target) + ".partial" + filepath.Ext(target) }
 
-func isLong(path string) bool {
-	paged, size, err := identify(path)
+func (p *Plan) isLong(path string) bool {
+	paged, size, err := p.identify.file(path)
 	return err == nil && paged && size >= longDocumentBytes
 }

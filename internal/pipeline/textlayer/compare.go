@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"quire/internal/document"
-	"quire/internal/raster/pdftext"
+	"quire/internal/raster/protocol"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 )
 
 // agrees reports whether what was seen in a font's samples bears out what they claim.
-func agrees(font pdftext.Font, seen []document.Line) bool {
+func agrees(font protocol.Font, seen []document.Line) bool {
 	var claimed, matched, blank, sure, foreign int
 	for i, sample := range font.Samples {
 		claim, reading := fold(sample.Text), fold(seen[i].Text)

@@ -8,7 +8,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/raster"
-	"quire/internal/raster/pdftext"
+	"quire/internal/raster/protocol"
 )
 
 // mostMended is how many words are read one by one before OCR of the page is the better way.
@@ -16,13 +16,13 @@ const mostMended = 200
 
 // findSmudges lists the words with a glyph that has no Unicode value, often a ligature or
 // a symbol, and reports whether they are few enough for the rest to be worth keeping.
-func findSmudges(lines []document.Line) (smudges []pdftext.WordIndex, few bool) {
+func findSmudges(lines []document.Line) (smudges []protocol.WordIndex, few bool) {
 	var characters, unknown int
 	for i, line := range lines {
 		characters += utf8.RuneCountInString(line.Text)
 		for j, word := range line.Words {
-			if n := strings.Count(word.Text, string(pdftext.Unknown)); n > 0 {
-				smudges, unknown = append(smudges, pdftext.WordIndex{i, j}), unknown+n
+			if n := strings.Count(word.Text, string(protocol.Unknown)); n > 0 {
+				smudges, unknown = append(smudges, protocol.WordIndex{i, j}), unknown+n
 			}
 		}
 	}
@@ -31,12 +31,12 @@ func findSmudges(lines []document.Line) (smudges []pdftext.WordIndex, few bool) 
 
 // mend reads doubtful words from the page. One that cannot be read stays, with the low
 // confidence of its reading, unless it is a lone unknown symbol.
-func (r *Reader) mend(ctx context.Context, page *document.Page, doubtful []pdftext.WordIndex) error {
+func (r *Reader) mend(ctx context.Context, page *document.Page, doubtful []protocol.WordIndex) error {
 	const leastConf = 0.8
 	if len(doubtful) == 0 {
 		return nil
 	}
-	slices.SortFunc(doubtful, func(a, b pdftext.WordIndex) int { return slices.Compare(a[:], b[:]) })
+	slices.SortFunc(doubtful, func(a, b protocol.WordIndex) int { return slices.Compare(a[:], b[:]) })
 	doubtful = slices.Compact(doubtful)
 	quads := make([]document.Quad, len(doubtful))
 	for i, at := range doubtful {
@@ -53,7 +53,7 @@ func (r *Reader) mend(ctx context.Context, page *document.Page, doubtful []pdfte
 		case text != "" && seen[i].Conf >= leastConf:
 			word.Text, word.Conf = fillIn(word.Text, text), seen[i].Conf
 			line.Conf, page.Source = min(line.Conf, word.Conf), document.SourceMixed
-		case word.Text == string(pdftext.Unknown):
+		case word.Text == string(protocol.Unknown):
 			line.Words = slices.Delete(line.Words, at[1], at[1]+1)
 		default:
 			word.Conf = seen[i].Conf
@@ -67,11 +67,11 @@ func (r *Reader) mend(ctx context.Context, page *document.Page, doubtful []pdfte
 
 // fillIn takes from a reading only what lies between the known ends of a smudged word.
 func fillIn(smudged, reading string) string {
-	head, _, found := strings.Cut(smudged, string(pdftext.Unknown))
+	head, _, found := strings.Cut(smudged, string(protocol.Unknown))
 	if !found {
 		return reading
 	}
-	tail := smudged[strings.LastIndex(smudged, string(pdftext.Unknown))+utf8.RuneLen(pdftext.Unknown):]
+	tail := smudged[strings.LastIndex(smudged, string(protocol.Unknown))+utf8.RuneLen(protocol.Unknown):]
 	read := []rune(reading)
 	from, to := utf8.RuneCountInString(head), len(read)-utf8.RuneCountInString(tail)
 	return head + string(read[min(from, len(read)):max(min(from, len(read)), to)]) + tail
@@ -121,7 +121,7 @@ func (r *Reader) addPictures(ctx context.Context, page *document.Page, layer *ra
 	return marks, nil
 }
 
-func (r *Reader) readPicture(ctx context.Context, index int, picture pdftext.Picture) (*document.Page, error) {
+func (r *Reader) readPicture(ctx context.Context, index int, picture protocol.Picture) (*document.Page, error) {
 	read := func() (*document.Page, error) {
 		return r.eyes.Read(ctx, index, raster.Part{Box: picture.Box, WithoutText: true})
 	}

@@ -48,10 +48,10 @@ type eyes struct {
 // opener starts the workers that a test's documents share.
 func opener(t *testing.T) func(pdf []byte) *eyes {
 	cache := filepath.Join(testenv.Root(), ".cache", "pdfium")
-	require.NoError(t, raster.Warm(t.Context(), raster.Options{CacheDir: cache}))
+	require.NoError(t, raster.Warm(t.Context(), raster.Options{NewService: rasterchild.NewService, CacheDir: cache}))
 	pool := worker.NewPool(worker.PoolOptions{Size: 2})
 	t.Cleanup(pool.Close)
-	r := raster.New(raster.Options{Pool: pool, CacheDir: cache, Ceiling: 2 * grant})
+	r := raster.New(raster.Options{NewService: rasterchild.NewService, Pool: pool, CacheDir: cache, Ceiling: 2 * grant})
 	ocr := paddle.New(paddle.Options{Pool: pool, RuntimeLibrary: testenv.RuntimeLibrary(t), ModelsDir: testenv.ModelsDir(t)})
 	return func(pdf []byte) *eyes {
 		path := filepath.Join(t.TempDir(), "upload")

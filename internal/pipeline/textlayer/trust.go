@@ -8,7 +8,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/raster"
-	"quire/internal/raster/pdftext"
+	"quire/internal/raster/protocol"
 )
 
 // A font is judged on the first selected page that has samples of it and can be rendered,
@@ -32,11 +32,11 @@ type verdicts struct {
 
 type testimony struct {
 	frame document.Box
-	fonts []pdftext.Font // only those with samples
+	fonts []protocol.Font // only those with samples
 }
 
 func testify(layer *raster.TextLayer) testimony {
-	unsampled := func(f pdftext.Font) bool { return len(f.Samples) == 0 }
+	unsampled := func(f protocol.Font) bool { return len(f.Samples) == 0 }
 	return testimony{frame(layer.Width, layer.Height), slices.DeleteFunc(slices.Clone(layer.Fonts), unsampled)}
 }
 
@@ -80,7 +80,7 @@ func (r *Reader) firstVerdict(ctx context.Context, id string, asker, last int) (
 		if err != nil {
 			return false, false, err
 		}
-		font := slices.IndexFunc(t.fonts, func(f pdftext.Font) bool { return f.ID == id })
+		font := slices.IndexFunc(t.fonts, func(f protocol.Font) bool { return f.ID == id })
 		if font < 0 {
 			continue
 		}
@@ -97,7 +97,7 @@ func (r *Reader) firstVerdict(ctx context.Context, id string, asker, last int) (
 
 // trust reports whether the fonts of a page say what they show. A font with a small part,
 // such as one for symbols, does not cost the page: its words are suspects.
-func (r *Reader) trust(ctx context.Context, index int, layer *raster.TextLayer) (suspects []pdftext.WordIndex, trusted bool, err error) {
+func (r *Reader) trust(ctx context.Context, index int, layer *raster.TextLayer) (suspects []protocol.WordIndex, trusted bool, err error) {
 	checked, sampled := false, 0
 	for _, f := range layer.Fonts {
 		honest, found, err := r.firstVerdict(ctx, f.ID, index, index)
@@ -145,7 +145,7 @@ func (r *Reader) judge(ctx context.Context, index int) (map[int]bool, error) {
 		if err != nil {
 			return nil, err
 		}
-		repeated := f.ID != "" && slices.ContainsFunc(t.fonts[:i], func(other pdftext.Font) bool { return other.ID == f.ID })
+		repeated := f.ID != "" && slices.ContainsFunc(t.fonts[:i], func(other protocol.Font) bool { return other.ID == f.ID })
 		if !judged && !repeated {
 			fonts = append(fonts, i)
 			for _, sample := range f.Samples {

@@ -8,8 +8,8 @@ import (
 	"unicode"
 
 	"quire/internal/document/pixels"
-	"quire/internal/raster/integrity"
-	"quire/internal/raster/pdfium"
+	"quire/internal/raster/child/internal/integrity"
+	"quire/internal/raster/child/internal/pdfium"
 )
 
 // pdfium draws what it can of damaged data and reports nothing, so the damage is looked for here.

@@ -9,20 +9,10 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/document/pixels"
-	"quire/internal/raster/decode"
-	"quire/internal/raster/pdfium"
-	"quire/internal/raster/pdftext"
+	"quire/internal/raster/child/internal/decode"
+	"quire/internal/raster/child/internal/pdfium"
+	"quire/internal/raster/protocol"
 )
-
-// ImageSize is the size that an image is decoded at, and the memory that takes, which is
-// above the ceiling only if no legible size fits.
-func (o Options) ImageSize(frame decode.Frame, t Target) (Size, int64) {
-	size := Size{frame.Width, frame.Height}.within(t).capped(o.pixelCap(frame.Channels))
-	for frame.Bytes(size[0], size[1]) > o.Ceiling && float64(max(size[0], size[1]))*stepDown >= leastSide {
-		size = size.times(stepDown)
-	}
-	return size, frame.Bytes(size[0], size[1])
-}
 
 func (c *call) decode() error {
 	frame := *c.Frame
@@ -38,22 +28,22 @@ func (c *call) decode() error {
 		return err
 	}
 	across, down := float64(frame.Width)/float64(size[0]), float64(frame.Height)/float64(size[1])
-	c.reply.Rendered = &Rendered{Channels: img.Channels, Frame: pdftext.Frame{
+	c.reply.Rendered = &protocol.Rendered{Channels: img.Channels, Geometry: protocol.Geometry{
 		Width: size[0], Height: size[1], DPI: frame.DPI / across, ToSource: document.Transform{across, 0, 0, down, 0, 0},
 	}}
-	if wanted := (Size{frame.Width, frame.Height}).within(c.Target); size != wanted {
+	if wanted := (protocol.Size{frame.Width, frame.Height}).Within(c.Target); size != wanted {
 		c.reply.Rendered.Wanted = wanted
 	}
 	c.out = img.Detach()
 	return nil
 }
 
-func (s *Service) codecCache() string { return filepath.Join(s.opts.CacheDir, "codecs") }
+func (s *service) codecCache() string { return filepath.Join(s.opts.CacheDir, "codecs") }
 
-func (c *call) decodeFrame(src *io.SectionReader, frame decode.Frame, size Size) (*pixels.Image, error) {
+func (c *call) decodeFrame(src *io.SectionReader, frame protocol.Frame, size protocol.Size) (*pixels.Image, error) {
 	// The collector would otherwise leave a decoder's garbage lying outside any grant.
 	// A little fits the room that an idle worker has for documents.
-	if frame.Work > ShelfBytes*2/3-c.shelf.held() {
+	if frame.Work > protocol.ShelfBytes*2/3-c.shelf.held() {
 		defer debug.FreeOSMemory()
 	}
 	return decode.Decode(src, frame, decode.Options{
@@ -63,7 +53,7 @@ func (c *call) decodeFrame(src *io.SectionReader, frame decode.Frame, size Size)
 
 // RenderPDF lends pdfium's codecs to package decode.
 func (c *call) RenderPDF(pdf io.ReaderAt, size int64, shape pixels.Shape) (img *pixels.Image, err error) {
-	wrapped := &call{Service: c.Service, Request: c.Request, ctx: c.ctx, file: io.NewSectionReader(pdf, 0, size)}
+	wrapped := &call{service: c.service, Request: c.Request, ctx: c.ctx, file: io.NewSectionReader(pdf, 0, size)}
 	wrapped.Index = 0
 	err = wrapped.withPage(false, func(page *pdfium.Page) error {
 		found, err := c.inspect(page)

@@ -8,8 +8,9 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/document/pixels"
-	"quire/internal/raster/decode"
-	"quire/internal/raster/pdfium"
+	"quire/internal/raster/child/internal/decode"
+	"quire/internal/raster/child/internal/pdfium"
+	"quire/internal/raster/protocol"
 )
 
 // lift is a page that is one image. Decoding that is several times quicker than drawing
@@ -19,7 +20,7 @@ type lift struct {
 	samples pdfium.Samples
 	as      pixels.Orientation
 	// frame is the page's size in the image's pixels, and place is where in it the image lies.
-	frame Size
+	frame protocol.Size
 	place image.Rectangle
 }
 
@@ -84,7 +85,7 @@ func (l *lift) stored() pixels.Shape {
 
 // fits reports whether neither the page nor its image has more than so many pixels.
 func (l *lift) fits(most float64) bool {
-	return max(l.frame.pixels(), Size{l.place.Dx(), l.place.Dy()}.pixels()) <= most
+	return max(l.frame.Pixels(), protocol.Size{l.place.Dx(), l.place.Dy()}.Pixels()) <= most
 }
 
 func (l *lift) channels() int {
@@ -123,9 +124,9 @@ func (c *call) decodeJPEG(page *pdfium.Page, data []byte, stored pixels.Shape) *
 	if at := bytes.Index(data[:min(len(data), headerBytes)], []byte("Exif\x00\x00")); at >= 0 {
 		data[at] = 0
 	}
-	src, size := io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), Size{stored.Width, stored.Height}
-	frames, err := decode.Frames(src, decode.JPEG, 1)
-	if err != nil || (Size{frames[0].Width, frames[0].Height}) != size {
+	src, size := io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), protocol.Size{stored.Width, stored.Height}
+	frames, err := decode.Frames(src, protocol.JPEG, 1)
+	if err != nil || (protocol.Size{frames[0].Width, frames[0].Height}) != size {
 		return nil
 	}
 	refund, ok := page.Charge(frames[0].Bytes(size[0], size[1]))

@@ -10,9 +10,10 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/document/pdffile"
-	"quire/internal/raster/decode"
-	"quire/internal/raster/pdfium"
-	"quire/internal/raster/repair"
+	"quire/internal/raster/child/internal/decode"
+	"quire/internal/raster/child/internal/pdfium"
+	"quire/internal/raster/child/internal/repair"
+	"quire/internal/raster/protocol"
 	"quire/internal/resource/spool"
 )
 
@@ -27,7 +28,7 @@ const (
 
 // open finds out what a file is, taking it out of its envelopes and repairing it if need be.
 func (c *call) open() error {
-	contents := &Contents{}
+	contents := &protocol.Contents{}
 	c.reply.Contents = contents
 	for opened := 0; repair.IsEnvelope(c.file); opened++ {
 		if opened == maxEnvelopes {
@@ -39,14 +40,11 @@ func (c *call) open() error {
 		contents.Signed = true
 	}
 	var err error
-	contents.Kind, err = decode.Sniff(c.file)
-	if document.CodeOf(err) == document.CodeUnsupportedFormat && !decode.IsContainer(c.file) && repair.IsPDF(c.file) {
-		contents.Kind, err = decode.PDF, nil
-	}
+	contents.Kind, err = sniff(c.file)
 	switch {
 	case err != nil:
 		return err
-	case contents.Kind == decode.PDF:
+	case contents.Kind == protocol.PDF:
 		return c.openPDF()
 	}
 	if contents.Frames, err = decode.Frames(c.file, contents.Kind, maxFrames+1); err != nil {
@@ -56,7 +54,7 @@ func (c *call) open() error {
 		return tooManyPages(maxFrames)
 	}
 	for _, frame := range contents.Frames {
-		if err := c.opts.admit(frame.Width, frame.Height); err != nil {
+		if err := c.admit(frame.Width, frame.Height); err != nil {
 			return err
 		}
 	}
@@ -114,10 +112,10 @@ func (c *call) openPDF() error {
 func (c *call) repairPDF() error {
 	defer debug.FreeOSMemory()
 	c.shelf.clear()
-	salvage, err := repair.Scan(c.file, ShelfBytes+c.Grant)
+	salvage, err := repair.Scan(c.file, protocol.ShelfBytes+c.Grant)
 	switch {
 	case errors.Is(err, repair.ErrMemory):
-		return &pdfium.MemoryError{Wanted: ShelfBytes + c.Grant}
+		return &pdfium.MemoryError{Wanted: protocol.ShelfBytes + c.Grant}
 	case errors.Is(err, repair.ErrOpaque):
 		// pdfium has the key, and mends some damage by itself.
 		if err := c.listPages(); !errors.Is(err, errDamaged) {
@@ -162,12 +160,12 @@ func (c *call) listPages() error {
 			return tooManyPages(maxPages)
 		}
 		contents, damaged := c.reply.Contents, doc.Rebuilt()
-		contents.Pages = make([]PageInfo, count)
+		contents.Pages = make([]protocol.PageInfo, count)
 		for i := range contents.Pages {
 			width, height, ok := doc.PageSize(i)
-			contents.Pages[i] = PageInfo{Width: math.Round(width*100) / 100, Height: math.Round(height*100) / 100}
+			contents.Pages[i] = protocol.PageInfo{Width: math.Round(width*100) / 100, Height: math.Round(height*100) / 100}
 			if !ok {
-				contents.Pages[i], damaged = PageInfo{Lost: "the page is missing from the file"}, true
+				contents.Pages[i], damaged = protocol.PageInfo{Lost: "the page is missing from the file"}, true
 			}
 		}
 		contents.Signed = contents.Signed || doc.Signed()

@@ -8,8 +8,9 @@ import (
 	"runtime/debug"
 
 	"quire/internal/document/pdffile"
-	"quire/internal/raster/integrity"
-	"quire/internal/raster/pdfium"
+	"quire/internal/raster/child/internal/integrity"
+	"quire/internal/raster/child/internal/pdfium"
+	"quire/internal/raster/protocol"
 )
 
 // openPDF is a PDF as a worker keeps it between calls.
@@ -143,7 +144,7 @@ func (c *call) resume(pdf *openPDF, how use) error {
 			return err
 		}
 	}
-	limit := ShelfBytes + c.Keep - c.shelf.held() + c.Grant
+	limit := protocol.ShelfBytes + c.Keep - c.shelf.held() + c.Grant
 	if pdf.syntax != nil {
 		limit -= pdf.syntax.Bytes()
 		pdf.syntax.SetLimit(c.syntaxLimit())

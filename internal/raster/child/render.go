@@ -7,15 +7,9 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/document/pixels"
-	"quire/internal/raster/pdfium"
-	"quire/internal/raster/pdftext"
-)
-
-// A page that does not fit the ceiling is tried again, each time with half of the pixels,
-// until it would no longer be legible.
-const (
-	stepDown  = math.Sqrt2 / 2
-	leastSide = 1000
+	"quire/internal/raster/child/internal/pdfium"
+	"quire/internal/raster/child/internal/pdftext"
+	"quire/internal/raster/protocol"
 )
 
 // render draws a page, lowering its resolution if even the ceiling is too little.
@@ -28,13 +22,13 @@ func (c *call) render() error {
 			if err != nil {
 				return err
 			}
-			p := c.opts.plan(page, found, c.Target)
+			p := c.plan(page, found)
 			if c.Target.Part != nil {
 				img, err = c.drawPart(page, found, p.size)
 				return err
 			}
 			p = p.after(setbacks)
-			lastTry = p.lift == nil && float64(max(p.size[0], p.size[1]))*stepDown < leastSide
+			lastTry = p.lift == nil && float64(max(p.size[0], p.size[1]))*protocol.StepDown < protocol.LeastSide
 			img, err = c.drawWhole(page, found, p)
 			return err
 		})
@@ -53,13 +47,13 @@ func (c *call) render() error {
 // after is the plan once that many tries have run out of memory.
 func (p plan) after(setbacks int) plan {
 	if setbacks > 0 {
-		p.size, p.lift = p.size.times(math.Pow(stepDown, float64(setbacks))), nil
+		p.size, p.lift = p.size.Times(math.Pow(protocol.StepDown, float64(setbacks))), nil
 	}
 	return p
 }
 
 func (c *call) drawWhole(page *pdfium.Page, found scan, p plan) (*pixels.Image, error) {
-	c.reply.Rendered = &Rendered{Frame: frameOf(page, p.size)}
+	c.reply.Rendered = &protocol.Rendered{Geometry: frameOf(page, p.size)}
 	if p.size != p.wanted {
 		c.reply.Rendered.Wanted = p.wanted
 	}
@@ -84,7 +78,7 @@ func (c *call) drawWhole(page *pdfium.Page, found scan, p plan) (*pixels.Image, 
 	return img, err
 }
 
-func (c *call) drawPart(page *pdfium.Page, found scan, size Size) (*pixels.Image, error) {
+func (c *call) drawPart(page *pdfium.Page, found scan, size protocol.Size) (*pixels.Image, error) {
 	part, whole := c.Target.Part, image.Pt(size[0], size[1])
 	window := image.Rect(int(part.Box[0]), int(part.Box[1]), int(part.Box[2]), int(part.Box[3]))
 	if window.Empty() || !window.In(image.Rectangle{Max: whole}) {
@@ -99,7 +93,7 @@ func (c *call) drawPart(page *pdfium.Page, found scan, size Size) (*pixels.Image
 	frame := frameOf(page, size)
 	frame.Width, frame.Height = window.Dx(), window.Dy()
 	frame.ToSource = document.Transform{1, 0, 0, 1, part.Box[0], part.Box[1]}.Then(frame.ToSource)
-	c.reply.Rendered = &Rendered{Frame: frame}
+	c.reply.Rendered = &protocol.Rendered{Geometry: frame}
 	return page.Render(whole, window, coloured(page))
 }
 
@@ -124,7 +118,7 @@ func (c *call) text() error {
 		if err != nil {
 			return err
 		}
-		c.reply.Layer = pdftext.Extract(page, frameOf(page, c.opts.plan(page, found, c.Target).size))
+		c.reply.Layer = pdftext.Extract(page, frameOf(page, c.plan(page, found).size))
 		if len(c.reply.Layer.Lines) == 0 {
 			return nil
 		}

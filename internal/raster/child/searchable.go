@@ -13,9 +13,10 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/document/pdffile"
-	"quire/internal/raster/decode"
-	"quire/internal/raster/pdfium"
-	"quire/internal/raster/searchable"
+	"quire/internal/raster/child/internal/decode"
+	"quire/internal/raster/child/internal/pdfium"
+	"quire/internal/raster/child/internal/searchable"
+	"quire/internal/raster/protocol"
 )
 
 // searchable writes the document to out as a PDF, with the text in layers laid over it.
@@ -60,7 +61,7 @@ func (c *call) writeSearchable(layers, out *os.File) error {
 func (c *call) addLayers(w io.Writer, layers *os.File) error {
 	text := io.NewSectionReader(layers, 0, math.MaxInt64)
 	kind, err := decode.Sniff(c.file)
-	if err != nil || kind == decode.PDF { // a PDF with no header is left to pdfium
+	if err != nil || kind == protocol.PDF { // a PDF with no header is left to pdfium
 		return searchable.Update(w, searchable.Original{File: c.file, Pages: c.Pages, Password: c.Password, OnlyUnlocked: c.Unlock}, text, c.Grant)
 	}
 	frames, err := decode.Frames(c.file, kind, c.Pages)
@@ -81,7 +82,7 @@ func (c *call) saveAnew(w io.Writer) error {
 	if c.Unlock {
 		flags = requests.SaveFlagRemoveSecurity
 	}
-	return library.Edit(c.ctx, ShelfBytes+c.Grant, func(api gopdfium.Pdfium) error {
+	return library.Edit(c.ctx, protocol.ShelfBytes+c.Grant, func(api gopdfium.Pdfium) error {
 		doc, err := api.OpenDocument(&requests.OpenDocument{
 			FileReader: io.NewSectionReader(c.file, 0, c.file.Size()), FileReaderSize: c.file.Size(), Password: &c.Password,
 		})

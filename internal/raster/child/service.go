@@ -12,7 +12,8 @@ import (
 	"runtime/debug"
 	"sync"
 
-	"quire/internal/raster/pdfium"
+	"quire/internal/raster/child/internal/pdfium"
+	"quire/internal/raster/protocol"
 	"quire/internal/resource/spool"
 	"quire/internal/resource/worker"
 )
@@ -22,9 +23,12 @@ type unreadableError string
 
 func (e unreadableError) Error() string { return string(e) }
 
-// Service does a raster worker's work, one call at a time.
-type Service struct {
-	opts Options
+// Kind is the worker's name in worker.Kinds.
+const Kind = protocol.Kind
+
+// service does a raster worker's work, one call at a time.
+type service struct {
+	opts protocol.Options
 
 	mu      sync.Mutex
 	library *pdfium.Library // loaded on first use: images do not need it
@@ -33,30 +37,30 @@ type Service struct {
 
 // New is the constructor for worker.Kinds.
 func New(options json.RawMessage) (worker.Handler, error) {
-	var opts Options
+	var opts protocol.Options
 	if err := json.Unmarshal(options, &opts); err != nil {
 		return nil, fmt.Errorf("decode the raster worker's options: %w", err)
 	}
-	service := NewService(opts)
+	s := NewService(opts)
 	return func(call *worker.Request) (worker.Reply, error) {
-		var req Request
+		var req protocol.Request
 		if err := call.Decode(&req); err != nil {
 			return worker.Reply{}, err
 		}
-		reply, files, err := service.Do(context.Background(), call.Method, req, call.Files)
+		reply, files, err := s.Do(context.Background(), call.Method, req, call.Files)
 		return worker.Reply{Value: reply, Files: files}, err
 	}, nil
 }
 
-// NewService makes a Service for use inside this process.
-func NewService(opts Options) *Service {
-	s := &Service{opts: opts}
+// NewService makes the same service for use inside this process.
+func NewService(opts protocol.Options) protocol.Service {
+	s := &service{opts: opts}
 	s.shelf.lock = &s.mu
 	return s
 }
 
 // Close frees all that the service holds.
-func (s *Service) Close() error {
+func (s *service) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.shelf.clear()
@@ -72,25 +76,24 @@ func (s *Service) Close() error {
 // call is one request, with the file that it is about.
 type call struct {
 	spool.Meter // of a method that writes
-	*Service
-	Request
+	*service
+	protocol.Request
 	ctx    context.Context
 	file   *io.SectionReader
 	pdf    *openPDF // while one of its pages is loaded
 	wanted int64    // the Keep that the document would have needed
-	reply  Reply
+	reply  protocol.Reply
 	out    *os.File // goes back with the reply
 }
 
-// Do serves one call. The files that it is given stay the caller's, and so do those that it returns.
-// The end of ctx stops only a service that is Interruptible: a worker is killed instead.
-func (s *Service) Do(ctx context.Context, method string, req Request, files []*os.File) (Reply, []*os.File, error) {
+// Do stops with ctx only in a service that is Interruptible: a worker is killed instead.
+func (s *service) Do(ctx context.Context, method string, req protocol.Request, files []*os.File) (protocol.Reply, []*os.File, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if method == MethodWarm {
-		return Reply{}, nil, s.opts.warm()
+	if method == protocol.MethodWarm {
+		return protocol.Reply{}, nil, warm(s.opts)
 	}
-	c := &call{Service: s, Request: req, ctx: ctx}
+	c := &call{service: s, Request: req, ctx: ctx}
 	err := c.use(files[0])
 	if err == nil {
 		err = c.dispatch(method, files[1:])
@@ -138,19 +141,19 @@ func (f interruptibleFile) ReadAt(p []byte, at int64) (int, error) {
 
 func (c *call) dispatch(method string, more []*os.File) error {
 	switch method {
-	case MethodOpen:
+	case protocol.MethodOpen:
 		c.Socket = more[0]
 		return c.open()
-	case MethodRender:
+	case protocol.MethodRender:
 		return c.render()
-	case MethodDecode:
+	case protocol.MethodDecode:
 		return c.decode()
-	case MethodText:
+	case protocol.MethodText:
 		return c.text()
-	case MethodSearchable:
+	case protocol.MethodSearchable:
 		c.Socket = more[2]
 		return c.searchable(more[0], more[1])
-	case MethodOutline:
+	case protocol.MethodOutline:
 		return c.withPDF(func(doc *pdfium.Document) (err error) {
 			c.reply.Outline, err = doc.Outline()
 			return err
@@ -161,22 +164,22 @@ func (c *call) dispatch(method string, more []*os.File) error {
 }
 
 // explain turns the errors that the server can act on into replies.
-func (c *call) explain(err error) (Reply, error) {
+func (c *call) explain(err error) (protocol.Reply, error) {
 	if short, ok := errors.AsType[*pdfium.MemoryError](err); ok {
 		if c.atCeiling() {
-			return Reply{Unreadable: fmt.Sprintf("it needs more than the %d MiB that one page can have: "+
+			return protocol.Reply{Unreadable: fmt.Sprintf("it needs more than the %d MiB that one page can have: "+
 				"raise memory.limit_mb or the container's limit", c.opts.Ceiling>>20)}, nil
 		}
 		// What was refused is seldom the last thing needed, and tries should be few.
-		return Reply{NeedsMore: min(c.opts.Ceiling, max(short.Wanted*3/2, 2*c.Grant))}, nil
+		return protocol.Reply{NeedsMore: min(c.opts.Ceiling, max(short.Wanted*3/2, 2*c.Grant))}, nil
 	}
 	if why, ok := errors.AsType[unreadableError](err); ok {
-		return Reply{Unreadable: string(why)}, nil
+		return protocol.Reply{Unreadable: string(why)}, nil
 	}
 	if errors.Is(err, errCold) {
-		return Reply{Cold: true}, nil
+		return protocol.Reply{Cold: true}, nil
 	}
-	return Reply{}, err
+	return protocol.Reply{}, err
 }
 
 func (c *call) atCeiling() bool { return c.Grant >= c.opts.Ceiling }

@@ -4,18 +4,12 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"quire/internal/raster/protocol"
 )
 
-const (
-	// ShelfBytes is the part of an idle worker's memory that open documents may hold.
-	// Large ones hold Request.Keep more.
-	ShelfBytes = 12 << 20
-	// ShelfLife is how long an unused document stays open. Nobody tells a worker that a
-	// document is finished: it may be busy with another.
-	ShelfLife = 3 * time.Second
-	// largeBytes is the size of the tables that take as long to read again as some pages do.
-	largeBytes = 2 << 20
-)
+// largeBytes is the size of the tables that take as long to read again as some pages do.
+const largeBytes = 2 << 20
 
 // shelf keeps the documents that were used last open, without their files, so that a
 // page does not pay again for the cross-reference table, the page tree and the fonts.
@@ -75,7 +69,7 @@ func (s *shelf) put(pdf *openPDF, keep int64) (wanted int64) {
 	tables := pdf.TableBytes() + pdf.heapBytes()
 	e := &shelved{openPDF: pdf, held: held + pdf.heapBytes(), large: tables > largeBytes}
 	// What pages leave behind is shed by opening the document anew. The more that costs, the less often it is done.
-	most := int64(ShelfBytes)
+	most := int64(protocol.ShelfBytes)
 	if e.large {
 		most += 2 * tables
 	}
@@ -86,7 +80,7 @@ func (s *shelf) put(pdf *openPDF, keep int64) (wanted int64) {
 		}
 		return s.wanted()
 	}
-	e.expiry = time.AfterFunc(ShelfLife, func() {
+	e.expiry = time.AfterFunc(protocol.ShelfLife, func() {
 		s.lock.Lock()
 		defer s.lock.Unlock()
 		if i := slices.Index(s.entries, e); i >= 0 {
@@ -95,11 +89,11 @@ func (s *shelf) put(pdf *openPDF, keep int64) (wanted int64) {
 	})
 	s.entries = append(s.entries, e)
 	wanted = s.wanted()
-	if e.held > ShelfBytes+keep {
+	if e.held > protocol.ShelfBytes+keep {
 		s.remove(len(s.entries) - 1).close()
 	}
-	s.shrinkSmall(ShelfBytes)
-	s.shrink(ShelfBytes + keep)
+	s.shrinkSmall(protocol.ShelfBytes)
+	s.shrink(protocol.ShelfBytes + keep)
 	return wanted
 }
 

@@ -1,0 +1,143 @@
+package searchable
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"quire/internal/document"
+	"quire/internal/document/pdffile"
+	"quire/internal/raster/protocol/overlay"
+)
+
+// The font's metrics, in font sizes. Every character has the same advance, and each word is stretched to its width.
+const (
+	ascent, descent = overlay.Ascent, 0.2
+	advance         = 0.5
+	unitsPerEm      = 1000
+)
+
+// font is a font with no visible glyph. Codes are given out as characters turn up,
+// so that it spells any script, and characters beyond 16 bits too.
+type font struct {
+	ref        pdffile.Ref
+	codes      map[rune]uint16
+	overflowed bool
+}
+
+func newFont(pdf *pdffile.Writer) *font {
+	return &font{ref: pdf.Reserve(), codes: map[rune]uint16{' ': 1}}
+}
+
+// name cannot clash with the font of an earlier update.
+func (f *font) name() pdffile.Name { return pdffile.Name(fmt.Sprint("/Quire", f.ref.Number)) }
+
+func (f *font) code(r rune) uint16 {
+	switch _, known := f.codes[r]; {
+	case known:
+	case len(f.codes) < math.MaxUint16:
+		f.codes[r] = uint16(len(f.codes) + 1)
+	default:
+		f.overflowed = true
+	}
+	return f.codes[r]
+}
+
+// show is the content that sets lines as invisible text.
+func (f *font) show(lines []overlay.Line) []byte {
+	const invisible = 3
+	content := fmt.Appendf(nil, "q BT %d Tr\n", invisible)
+	for _, l := range lines {
+		// Some extractors take the size from Tf alone, so it is not left in the matrix.
+		m, size := l.Matrix, math.Hypot(l.Matrix[2], l.Matrix[3])
+		content = fmt.Appendf(content, "%s %s Tf %s Tm\n", f.name(), pdffile.Reals(size), pdffile.Reals(m[0]/size, m[1]/size, m[2]/size, m[3]/size, m[4], m[5]))
+		var x, y float64
+		for _, w := range l.Words {
+			dx, dy := hundredths(w.X*size-x), hundredths(w.Y*size-y)
+			x, y = x+dx, y+dy
+			runes := []rune(w.Text)
+			content = fmt.Appendf(content, "%s Td %s Tz<", pdffile.Reals(dx, dy), pdffile.Reals(max(math.Round(1000*w.Width/advance/float64(len(runes)))/10, 1)))
+			if w.Spaced {
+				runes = append(runes, ' ')
+			}
+			for _, r := range runes {
+				content = fmt.Appendf(content, "%04X", f.code(r))
+			}
+			content = append(content, ">Tj\n"...)
+		}
+	}
+	return append(content, "ET Q\n"...)
+}
+
+func hundredths(n float64) float64 { return math.Round(n*100) / 100 }
+
+// finish writes the font, once all of its characters are known.
+func (f *font) finish(pdf *pdffile.Writer) error {
+	if f.overflowed {
+		return document.Errorf(document.CodeTooLarge, "a searchable PDF can hold %d different characters, and the text has more: choose fewer pages", math.MaxUint16)
+	}
+	characters := make(map[uint16]rune, len(f.codes))
+	for r, code := range f.codes {
+		characters[code] = r
+	}
+	program := fontProgram()
+	descriptor := pdf.Add("<</Type/FontDescriptor/FontName/GlyphLessFont/Flags 5/FontBBox[0 %v %v %v]/ItalicAngle 0/Ascent %[3]v/Descent %[1]v/CapHeight %[3]v/StemV 80/FontFile2 %v>>",
+		-descent*unitsPerEm, advance*unitsPerEm, ascent*unitsPerEm, pdf.AddDeflated(fmt.Sprint("/Length1 ", len(program)), program))
+	glyphs := pdf.Add("<</Type/Font/Subtype/CIDFontType2/BaseFont/GlyphLessFont/CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>/FontDescriptor %v/DW %v/CIDToGIDMap %v>>",
+		descriptor, advance*unitsPerEm, pdf.AddDeflated("", bytes.Repeat([]byte{0, 1}, len(f.codes)+1)))
+	pdf.Put(f.ref, "<</Type/Font/Subtype/Type0/BaseFont/GlyphLessFont/Encoding/Identity-H/DescendantFonts[%v]/ToUnicode %v>>",
+		glyphs, pdf.AddDeflated("", pdffile.ToUnicode(characters)))
+	return nil
+}
+
+// fontProgram is a TrueType font with an empty glyph 0, and a glyph 1 that is only two
+// lone points. They draw nothing, but give viewers a box to highlight.
+func fontProgram() []byte {
+	const top, bottom, width = ascent * unitsPerEm, -descent * unitsPerEm, advance * unitsPerEm
+	glyph := shorts(2, 0, bottom, width, top, // contours, and their box
+		0, 1, 0, 0x0101, // where each ends, no instructions, and both points on the outline
+		0, width, bottom, top-bottom) // steps in x, then in y
+	tables := map[string][]byte{
+		"head": shorts(1, 0, 1, 0, 0, 0, 0x5f0f, 0x3cf5, 3, unitsPerEm, 0, 0, 0, 0, 0, 0, 0, 0, 0, bottom, width, top, 0, 8, 2, 0, 0),
+		"hhea": shorts(1, 0, top, bottom, 0, width, 0, 0, width, 1, 0, 0, 0, 0, 0, 0, 0, 2),
+		"maxp": shorts(1, 0, 2, 2, 2, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0),
+		"hmtx": shorts(width, 0, width, 0),
+		"loca": shorts(0, 0, len(glyph)/2),
+		"glyf": glyph,
+		"cmap": shorts(0, 1, 3, 1, 0, 12, 4, 24, 0, 2, 2, 0, 0, 0xffff, 0, 0xffff, 1, 0), // maps no character
+		"post": shorts(3, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0),
+	}
+	const entrySize, fileChecksum = 16, 0xb1b0afba
+	file := shorts(1, 0, len(tables), len(tables)*entrySize, 3, 0) // the 3 is the logarithm of 8 tables
+	start := len(file) + len(tables)*entrySize
+	var data []byte
+	var adjustment int
+	for _, tag := range slices.Sorted(maps.Keys(tables)) {
+		if tag == "head" {
+			adjustment = start + len(data) + 8
+		}
+		padded := append(tables[tag], make([]byte, -len(tables[tag])&3)...)
+		file = binary.BigEndian.AppendUint32(append(file, tag...), checksum(padded))
+		file, data = append(file, shorts(0, start+len(data), 0, len(tables[tag]))...), append(data, padded...)
+	}
+	file = append(file, data...)
+	binary.BigEndian.PutUint32(file[adjustment:], fileChecksum-checksum(file))
+	return file
+}
+
+func shorts(values ...int) (data []byte) {
+	for _, value := range values {
+		data = binary.BigEndian.AppendUint16(data, uint16(value))
+	}
+	return data
+}
+
+func checksum(data []byte) (sum uint32) {
+	for word := range slices.Chunk(data, 4) {
+		sum += binary.BigEndian.Uint32(word)
+	}
+	return sum
+}

@@ -1,0 +1,154 @@
+// Package protocol is what the server and a raster worker both need: the calls and their
+// replies, and the sizes from which a page is priced. It parses no upload.
+package protocol
+
+import (
+	"context"
+	"os"
+
+	"quire/internal/document"
+	"quire/internal/document/pixels"
+)
+
+// Kind is the worker's name in worker.Kinds.
+const Kind = "raster"
+
+// The methods of a raster worker. Each takes a Request and gives a Reply, and all but
+// MethodWarm take the document's file. Those that write take the socket of a spool.Meter last.
+const (
+	MethodWarm    = "warm"
+	MethodOpen    = "open"   // gives a file too, if it had to unwrap or repair
+	MethodRender  = "render" // gives the pixels' file
+	MethodDecode  = "decode" // MethodRender for a file that is not a PDF
+	MethodText    = "text"
+	MethodOutline = "outline"
+	// MethodSearchable also takes the pages' text, and the file to write.
+	MethodSearchable = "searchable"
+)
+
+// Service does a raster worker's work inside the server, one call at a time.
+type Service interface {
+	// Do serves one call. The files that it is given stay the caller's, and so do those that it returns.
+	Do(ctx context.Context, method string, req Request, files []*os.File) (Reply, []*os.File, error)
+	Close() error
+}
+
+// Options configures a worker.
+type Options struct {
+	// CacheDir holds compiled pdfium.
+	CacheDir string `json:"cache_dir"`
+	// Ceiling is the largest grant that any call can have.
+	Ceiling int64 `json:"ceiling"`
+	// MaxPixels is the size of the largest image that is accepted.
+	MaxPixels int64 `json:"max_pixels"`
+	// Interruptible is for a service inside the server, which cannot be killed. It has its own, slower, build of pdfium.
+	Interruptible bool `json:"interruptible,omitempty"`
+}
+
+// Target is the resolution that a page is wanted at.
+type Target struct {
+	// DPI is what a PDF page is rendered at, unless it is a scan with a resolution of its own.
+	DPI int `json:"dpi"`
+	// MaxDPIFactor is how many times DPI a scan can have and keep its resolution. 0 is 3.
+	MaxDPIFactor float64 `json:"max_dpi_factor,omitempty"`
+	// NativeDPI lifts that limit.
+	NativeDPI bool `json:"native_dpi,omitempty"`
+	// Enlarge renders at DPI even the scans that have less.
+	Enlarge bool `json:"enlarge,omitempty"`
+	// Colour keeps an image's faint tints and thin coloured marks, which do not help OCR.
+	Colour bool `json:"colour,omitempty"`
+	// LongestSide, unless 0, is the most pixels that either side may have.
+	LongestSide int `json:"longest_side,omitempty"`
+	// Part asks for only a part of a PDF page.
+	Part *Part `json:"part,omitempty"`
+}
+
+// Part is a window on the frame of a page's text layer.
+type Part struct {
+	Box document.Box `json:"box"` // in whole pixels
+	// WithoutText leaves out what the text layer has, so that OCR finds only the rest.
+	WithoutText bool `json:"without_text,omitempty"`
+}
+
+// Request is the arguments of any method.
+type Request struct {
+	// Document tells files apart, so that a worker can keep a PDF open between calls.
+	Document uint64 `json:"document"`
+	Password string `json:"password,omitempty"`
+	// Grant is the memory that the call may use, beyond what an idle worker has.
+	Grant int64 `json:"grant"`
+	// Keep is the memory beyond ShelfBytes that is paid for until the next call, or for ShelfLife.
+	Keep int64 `json:"keep,omitempty"`
+
+	// Dir is where MethodOpen and MethodSearchable may write.
+	Dir string `json:"dir,omitempty"`
+
+	Index  int    `json:"index"`
+	Target Target `json:"target"`
+	// Frame is the image that MethodDecode decodes.
+	Frame *Frame `json:"frame,omitempty"`
+	// Pages is how many MethodSearchable is to find.
+	Pages int `json:"pages,omitempty"`
+	// Unlock has MethodSearchable remove a PDF's encryption.
+	Unlock bool `json:"unlock,omitempty"`
+}
+
+// Reply is the result of any method.
+type Reply struct {
+	// NeedsMore, Unreadable and Cold each stand alone. NeedsMore is the grant to come back with.
+	NeedsMore  int64  `json:"needs_more,omitempty"`
+	Unreadable string `json:"unreadable,omitempty"`
+	// Cold means that the cache does not have pdfium.
+	Cold bool `json:"cold,omitempty"`
+
+	Contents *Contents  `json:"contents,omitempty"`
+	Rendered *Rendered  `json:"rendered,omitempty"`
+	Layer    *Layer     `json:"layer,omitempty"`
+	Outline  []Bookmark `json:"outline,omitempty"`
+
+	// Used is the least grant that pdfium would have done with.
+	Used int64 `json:"used,omitempty"`
+	// Keep is the Request.Keep that would keep the worker's large documents open. It holds no more than that, nor than it was given.
+	Keep int64 `json:"keep"`
+	// Damage says why a page that was rendered or extracted may not be whole.
+	Damage string `json:"damage,omitempty"`
+}
+
+// Contents is what MethodOpen finds in a file.
+type Contents struct {
+	Kind FileKind `json:"kind"`
+	// A PDF has Pages, and any other file has Frames.
+	Pages    []PageInfo `json:"pages,omitempty"`
+	Frames   []Frame    `json:"frames,omitempty"`
+	Repaired string     `json:"repaired,omitempty"`
+	Signed   bool       `json:"signed,omitempty"`
+}
+
+// PageInfo is what is known of a page that has not been loaded.
+type PageInfo struct {
+	// Width and Height are as displayed: in points for a PDF, else in pixels.
+	Width  float64 `json:"w"`
+	Height float64 `json:"h"`
+	// Lost says why the page cannot be read, if that is known already.
+	Lost string `json:"lost,omitempty"`
+}
+
+// Rendered describes a page's pixels.
+type Rendered struct {
+	Geometry
+	Channels int `json:"channels"`
+	// Wanted is the width and height that there was not the memory for, or zero.
+	Wanted [2]int `json:"wanted"`
+}
+
+// Shape is the shape of the pixels.
+func (r *Rendered) Shape() pixels.Shape {
+	return pixels.Shape{Width: r.Width, Height: r.Height, Channels: r.Channels}
+}
+
+// Bookmark is an entry of a document's outline.
+type Bookmark struct {
+	Title string `json:"title"`
+	Level int    `json:"level"` // from 1
+	Page  int    `json:"page"`  // from 0, or -1 if it leads to no page
+}
