@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 10m
-  build-tags: [nodynamic, soak, model]
+  build-tags: [soak, model]
 
 linters:
   default: standard

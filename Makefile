@@ -1,14 +1,12 @@
 # `make help` lists the targets. More of them are in test/, deploy/ and training/.
 
-# Without nodynamic, the HEIC and AVIF decoders look for system libraries whenever a process starts.
-TAGS := nodynamic
 BUILD_NAME = $(or $(VERSION),$(shell git describe --tags --always --dirty 2>/dev/null))
 DEPS := test/deps/install.sh
 
 # The race detector compiles everything a second time, so it runs where goroutines share state.
 RACE_PACKAGES := $(wildcard $(addprefix ./internal/, \
 	api/admission api/clients cli/bulk cli/client llm/gate resource/budget resource/spool resource/worker))
-PLAIN_PACKAGES = $(filter-out $(RACE_PACKAGES:./%=quire/%),$(shell go list -tags $(TAGS) ./...))
+PLAIN_PACKAGES = $(filter-out $(RACE_PACKAGES:./%=quire/%),$(shell go list ./...))
 
 .DEFAULT_GOAL := build
 .PHONY: build run test test-deps lint clean help
@@ -19,7 +17,7 @@ ifeq ($(shell uname -s),Linux)
 build: ## Build bin/quire
 	@command -v go >/dev/null || { echo "Quire needs Go 1.26 or later: https://go.dev/dl/" >&2; exit 1; }
 	@command -v "$$(go env CC)" >/dev/null || $(DEPS) apt gcc libc6-dev
-	CGO_ENABLED=1 go build -tags $(TAGS) -ldflags '-X quire/internal/cli.version=$(BUILD_NAME)' -o bin/quire ./cmd/quire
+	CGO_ENABLED=1 go build -ldflags '-X quire/internal/cli.version=$(BUILD_NAME)' -o bin/quire ./cmd/quire
 
 run: build ## Build, get ONNX Runtime, try to get PP-OCRv6, and serve
 	@bin/quire setup runtime || { [ $$? -eq 1 ] && $(DEPS) tesseract; }
@@ -37,8 +35,8 @@ endif
 
 # Vetting is left to lint, which does all of it.
 test: test-deps ## Run the tests, against real parts
-	QUIRE_TEST_BINARY=$(CURDIR)/bin/quire go test -vet=off -tags $(TAGS) $(PLAIN_PACKAGES)
-	go test -vet=off -tags $(TAGS) -race $(RACE_PACKAGES)
+	QUIRE_TEST_BINARY=$(CURDIR)/bin/quire go test -vet=off $(PLAIN_PACKAGES)
+	go test -vet=off -race $(RACE_PACKAGES)
 
 test-deps: ## Build, and install what the tests need, with the runtime and the models under .cache
 	$(DEPS) tests & $(MAKE) --no-print-directory build; built=$$?; wait $$! && exit $$built
@@ -46,7 +44,7 @@ test-deps: ## Build, and install what the tests need, with the runtime and the m
 	bin/quire setup models --models.dir .cache/models
 
 lint: ## Run every linter and type checker
-	TAGS=$(TAGS),soak,model test/lint/run.sh
+	TAGS=soak,model test/lint/run.sh
 
 clean: ## Remove what was built; .cache stays
 	rm -rf bin dist

@@ -3,4 +3,4 @@
 bench: test-deps ## Measure speed and accuracy beside the peers. PAGES=dir names your own pages; ONLY=Peers runs one part.
 	$(DEPS) bench
 	QUIRE_TEST_BINARY=$(CURDIR)/bin/quire BENCH_PAGES=$(abspath $(PAGES)) BENCH_UNORDERED='$(UNORDERED)' BENCH_SYSTEMS='$(SYSTEMS)' \
-		go test -tags $(TAGS) -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 60m ./test/bench
+		go test -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 60m ./test/bench

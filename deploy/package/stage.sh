@@ -25,7 +25,7 @@ bin/quire setup models --models.dir "$models"
 library=$(bin/quire setup runtime --arch "$arch" --data.dir "$downloads" | sed -n 's/^ONNX Runtime: //p')
 cp "$library" "$prefix/lib/quire/libonnxruntime.so"
 
-go build -tags nodynamic -ldflags "-s -w ${VERSION:+-X quire/internal/cli.version=$VERSION}" -o "$prefix/bin/quire" ./cmd/quire
+go build -ldflags "-s -w ${VERSION:+-X quire/internal/cli.version=$VERSION}" -o "$prefix/bin/quire" ./cmd/quire
 
 cp -r README.md LICENSE docs configs "$docs"
 notice() {
@@ -36,7 +36,8 @@ notice() {
 	cat deploy/package/NOTICES.txt
 	notice "ONNX Runtime" "$(dirname "$library")/LICENSE"
 	notice "ONNX Runtime's own third parties" "$(dirname "$library")/ThirdPartyNotices.txt"
-	go list -tags nodynamic -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' ./cmd/quire | sort -u |
+	for file in internal/raster/child/internal/decode/heif/codecs/LICENSE.*; do notice "HEIC and AVIF codecs: ${file##*.}" "$file"; done
+	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' ./cmd/quire | sort -u |
 		while read -r module dir; do
 			find "$dir" -maxdepth 2 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) | sort |
 				while read -r file; do notice "$module: ${file#"$dir"/}" "$file"; done

@@ -44,7 +44,7 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 	}
 
 	path := filepath.Join(keptDir(), "quire")
-	build := exec.Command("go", "build", "-buildvcs=false", "-tags", "nodynamic", "-o", path, "./cmd/quire")
+	build := exec.Command("go", "build", "-buildvcs=false", "-o", path, "./cmd/quire")
 	build.Dir = testenv.Root()
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build quire: %w\n%s", err, output)

@@ -1,6 +1,6 @@
 .PHONY: bench-jobs soak-jobs
 
-JOBS_BENCH = QUIRE_TEST_BINARY=$(CURDIR)/bin/quire go test -tags $(TAGS) ./test/jobs -run '^$$' -benchtime 1x -bench
+JOBS_BENCH = QUIRE_TEST_BINARY=$(CURDIR)/bin/quire go test ./test/jobs -run '^$$' -benchtime 1x -bench
 
 bench-jobs: test-deps ## Time jobs against direct calls, on two replicas, and among 100,000 others
 	$(JOBS_BENCH) 'DirectCall|TwoReplicas|ManyFinishedJobs'

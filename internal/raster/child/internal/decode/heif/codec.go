@@ -19,10 +19,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The codecs are the WebAssembly builds of libheif and libavif in two gen2brain packages.
-// Those packages' Decode functions give the modules heap memory that grows by copying,
-// has no cap and doubles the peak, and they keep the compiled code for good. They
-// have no option for any of that, so the modules are run from here.
+// The codecs are the WebAssembly builds of libheif and libavif in two gen2brain packages, which do not
+// export them. Their Decode functions cannot be capped, stopped or cached, and take over twice
+// the memory. Where libheif.so is installed, heic.Decode calls that instead, and leaks every picture.
+// A child process could cap them, but the server also renders when it can start none.
+//
+// The packages open such system libraries at every start, but nothing here decodes with them.
+// If an upgrade renames a variable, the build still succeeds and the slice is empty: a test checks both.
 var (
 	//go:linkname heicModule github.com/gen2brain/heic.heifWasm
 	heicModule []byte
@@ -112,7 +115,8 @@ func (t Tile) Memory() int64 {
 
 // Decode gives a tile's opaque pixels, which are valid until free is called.
 func (c *Codec) Decode(t Tile) (img image.Image, free func(), err error) {
-	space, err := unix.Mmap(-1, 0, int(min(t.Memory(), 1<<31)), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE)
+	space, err := unix.Mmap(-1, 0, int(min(t.Memory(), 1<<31)), unix.PROT_READ|unix.PROT_WRITE,
+		unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE)
 	if err != nil {
 		return nil, nil, fmt.Errorf("map codec's memory: %w", err)
 	}
