@@ -67,13 +67,13 @@ func (a *App) localEngines(ctx context.Context) map[string]pipeline.EngineSetup 
 	}
 }
 
-// Installed looks for ONNX Runtime and the PP-OCRv6 models where the settings say.
-func Installed(cfg *config.Config) setup.Found {
-	return setup.Locate(setup.Places{DataDir: cfg.Data.Dir, ModelsDir: cfg.Models.Dir, Library: cfg.Runtime.Library})
+// InstallPaths is where the settings say that ONNX Runtime and the PP-OCRv6 models are.
+func InstallPaths(cfg *config.Config) setup.Paths {
+	return setup.Paths{DataDir: cfg.Data.Dir, ModelsDir: cfg.Models.Dir, Library: cfg.Runtime.Library}
 }
 
 func (a *App) paddle(ctx context.Context) pipeline.EngineSetup {
-	found := Installed(a.cfg)
+	found := setup.Locate(InstallPaths(a.cfg))
 	opts := paddle.Options{Pool: a.enginePool, RuntimeLibrary: found.Library, OnCPU: a.metrics.CPU}
 	switch {
 	case a.sizing.PPOCR:

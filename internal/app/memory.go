@@ -9,6 +9,7 @@ import (
 
 	"quire/internal/api/metrics"
 	"quire/internal/app/config"
+	"quire/internal/app/setup"
 	"quire/internal/engine/paddle"
 	"quire/internal/engine/tesseract"
 	"quire/internal/raster"
@@ -47,7 +48,7 @@ func Size(cfg *config.Config) (Sizing, error) {
 		SpoolInMemory:      spool.InMemory(cfg.Spool.Dir),
 	}
 	plan, err := budget.NewPlan(needs)
-	ppocr := err == nil && Installed(cfg).ModelsDir != ""
+	ppocr := err == nil && setup.Locate(InstallPaths(cfg)).ModelsDir != ""
 	if !ppocr {
 		needs.EngineBytes = paddle.BuiltinWorkerBytes
 		plan, err = budget.NewPlan(needs)

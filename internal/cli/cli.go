@@ -18,7 +18,6 @@ import (
 
 	"quire/internal/api/metrics"
 	"quire/internal/app/config"
-	"quire/internal/app/setup"
 )
 
 // The exit statuses besides 0.
@@ -118,10 +117,6 @@ func newLogger(out io.Writer, settings config.Log) *slog.Logger {
 		return slog.New(metrics.LogHandler(slog.NewJSONHandler(out, options)))
 	}
 	return slog.New(metrics.LogHandler(slog.NewTextHandler(out, options)))
-}
-
-func places(cfg *config.Config) setup.Places {
-	return setup.Places{DataDir: cfg.Data.Dir, Library: cfg.Runtime.Library, ModelsDir: cfg.Models.Dir}
 }
 
 func configCommand() *cobra.Command {

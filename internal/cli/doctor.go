@@ -22,28 +22,28 @@ import (
 	"quire/internal/resource/spool"
 )
 
-// The verdicts of a check. Only a failure makes the command fail.
+// The outcomes of a check. Only a failure makes the command fail.
 const (
-	verdictOK   = "ok"
-	verdictOff  = "off"
-	verdictWarn = "warn"
-	verdictFail = "FAIL"
+	statusOK   = "ok"
+	statusOff  = "off"
+	statusWarn = "warn"
+	statusFail = "FAIL"
 )
 
 const (
 	lowDiskBytes = 1 << 30
-	trialTimeout = 2 * time.Minute
-	trialText    = "Quire reads this page"
+	testTimeout  = 2 * time.Minute
+	testText     = "Quire reads this page"
 )
 
-// trialPage is a PDF that shows trialText. pdfium rebuilds the table of objects that it lacks.
-const trialPage = `%PDF-1.4
+// testPage is a PDF that shows testText. pdfium rebuilds the table of objects that it lacks.
+const testPage = `%PDF-1.4
 1 0 obj <</Type /Catalog /Pages 2 0 R>> endobj
 2 0 obj <</Type /Pages /Kids [3 0 R] /Count 1>> endobj
 3 0 obj <</Type /Page /Parent 2 0 R /MediaBox [0 0 240 80] /Contents 4 0 R
   /Resources <</Font <</F <</Type /Font /Subtype /Type1 /BaseFont /Helvetica>>>>>>>> endobj
 4 0 obj <</Length 50>> stream
-BT /F 18 Tf 24 36 Td (` + trialText + `) Tj ET
+BT /F 18 Tf 24 36 Td (` + testText + `) Tj ET
 endstream endobj
 trailer <</Root 1 0 R>>
 %%EOF
@@ -57,7 +57,7 @@ func doctorCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			d := &doctor{cmd: cmd}
-			d.examine()
+			d.checkAll()
 			if d.failed {
 				return errors.New("some checks failed")
 			}
@@ -71,12 +71,12 @@ type doctor struct {
 	failed bool
 }
 
-func (d *doctor) say(verdict, subject, format string, args ...any) {
-	d.failed = d.failed || verdict == verdictFail
-	d.cmd.Printf("%-4s  %-10s %s\n", verdict, subject, fmt.Sprintf(format, args...))
+func (d *doctor) report(status, subject, format string, args ...any) {
+	d.failed = d.failed || status == statusFail
+	d.cmd.Printf("%-4s  %-10s %s\n", status, subject, fmt.Sprintf(format, args...))
 }
 
-func (d *doctor) examine() {
+func (d *doctor) checkAll() {
 	cfg := d.checkSettings()
 	if cfg == nil {
 		return
@@ -89,7 +89,7 @@ func (d *doctor) examine() {
 		return
 	}
 	if err := d.checkEngines(*cfg); err != nil {
-		d.say(verdictFail, "engines", "%v", err)
+		d.report(statusFail, "engines", "%v", err)
 	}
 }
 
@@ -99,12 +99,12 @@ func (d *doctor) checkSettings() *config.Config {
 		err = cfg.Server.CheckExposure()
 	}
 	for _, warning := range warnings {
-		d.say(verdictWarn, "settings", "%s", warning)
+		d.report(statusWarn, "settings", "%s", warning)
 	}
 	if err != nil {
-		d.say(verdictFail, "settings", "%v", err)
+		d.report(statusFail, "settings", "%v", err)
 	} else {
-		d.say(verdictOK, "settings", "`quire config` shows them")
+		d.report(statusOK, "settings", "`quire config` shows them")
 	}
 	return cfg
 }
@@ -112,20 +112,20 @@ func (d *doctor) checkSettings() *config.Config {
 func (d *doctor) checkMemory(cfg *config.Config) (fits bool) {
 	s, err := app.Size(cfg)
 	if err != nil {
-		d.say(verdictFail, "memory", "%v", err)
+		d.report(statusFail, "memory", "%v", err)
 		return false
 	}
-	d.say(verdictOK, "memory", "%d MiB from %s: %d for pages, %d engine and %d raster worker(s)",
+	d.report(statusOK, "memory", "%d MiB from %s: %d for pages, %d engine and %d raster worker(s)",
 		s.Limit/budget.MiB, s.Source, s.Pages/budget.MiB, s.EngineWorkers, s.RasterWorkers)
 	if s.EngineWorkers < s.Host.Cores && cfg.OCR.PaddleInstances == 0 {
-		d.say(verdictWarn, "cores", "memory allows %d of %d to read: raise the limit to use them all", s.EngineWorkers, s.Host.Cores)
+		d.report(statusWarn, "cores", "memory allows %d of %d to read: raise the limit to use them all", s.EngineWorkers, s.Host.Cores)
 	}
 	return true
 }
 
-// roomIn is the free bytes of a folder that can be written. One that does not exist yet is
+// freeBytes is the free bytes of a folder that can be written. One that does not exist yet is
 // judged by the folder that it would be made in.
-func roomIn(dir string) (int64, error) {
+func freeBytes(dir string) (int64, error) {
 	var disk unix.Statfs_t
 	for errors.Is(unix.Statfs(dir, &disk), os.ErrNotExist) {
 		dir = filepath.Dir(dir)
@@ -137,35 +137,35 @@ func roomIn(dir string) (int64, error) {
 }
 
 func (d *doctor) checkFolder(key, dir string) {
-	switch free, err := roomIn(dir); {
+	switch free, err := freeBytes(dir); {
 	case err != nil:
-		d.say(verdictFail, key, "%v: change its owner, or set %s", err, key)
+		d.report(statusFail, key, "%v: change its owner, or set %s", err, key)
 	case spool.InMemory(dir):
-		d.say(verdictWarn, key, "%s is in memory, and counts against the limit: set %s to a folder on a disk", dir, key)
+		d.report(statusWarn, key, "%s is in memory, and counts against the limit: set %s to a folder on a disk", dir, key)
 	case free < lowDiskBytes:
-		d.say(verdictWarn, key, "%s has only %d MiB free: make room, or set %s", dir, free/budget.MiB, key)
+		d.report(statusWarn, key, "%s has only %d MiB free: make room, or set %s", dir, free/budget.MiB, key)
 	default:
-		d.say(verdictOK, key, "%s, %d GiB free", dir, free>>30)
+		d.report(statusOK, key, "%s, %d GiB free", dir, free>>30)
 	}
 }
 
 func (d *doctor) checkInstallation(cfg *config.Config) {
-	found := app.Installed(cfg)
+	found := setup.Locate(app.InstallPaths(cfg))
 	if found.Library == "" {
-		d.say(verdictWarn, "runtime", "ONNX Runtime was not found: run `quire setup`, or correct runtime.library")
+		d.report(statusWarn, "runtime", "ONNX Runtime was not found: run `quire setup`, or correct runtime.library")
 	} else {
-		d.say(verdictOK, "runtime", "%s", found.Library)
+		d.report(statusOK, "runtime", "%s", found.Library)
 	}
 	if found.ModelsDir == "" {
-		d.say(verdictOff, "models", "%s; for PP-OCRv6, run `quire setup` or correct models.dir", setup.WithoutModels)
+		d.report(statusOff, "models", "%s; for PP-OCRv6, run `quire setup` or correct models.dir", setup.WithoutModels)
 	} else if err := setup.VerifyModels(found.ModelsDir); err != nil {
-		d.say(verdictWarn, "models", "%v: unless it is your own, delete it and run `quire setup`", err)
+		d.report(statusWarn, "models", "%v: unless it is your own, delete it and run `quire setup`", err)
 	} else {
-		d.say(verdictOK, "models", "%s", found.ModelsDir)
+		d.report(statusOK, "models", "%s", found.ModelsDir)
 	}
 }
 
-// checkEngines has each enabled engine read a page, with no other to stand in for it.
+// checkEngines has each enabled engine read a page, without fallback.
 func (d *doctor) checkEngines(cfg config.Config) error {
 	ctx := d.cmd.Context()
 	scratch, err := os.MkdirTemp("", "quire-")
@@ -173,8 +173,8 @@ func (d *doctor) checkEngines(cfg config.Config) error {
 		return err
 	}
 	defer os.RemoveAll(scratch) //nolint:errcheck // only tidies up
-	page := filepath.Join(scratch, "trial.pdf")
-	if err := os.WriteFile(page, []byte(trialPage), 0o600); err != nil {
+	page := filepath.Join(scratch, "test.pdf")
+	if err := os.WriteFile(page, []byte(testPage), 0o600); err != nil {
 		return err
 	}
 
@@ -197,25 +197,25 @@ func (d *doctor) checkEngines(cfg config.Config) error {
 		case e.Enabled:
 			d.tryEngine(ctx, service.Client, e.ID, page)
 		case strings.EqualFold(e.ID, cfg.OCR.DefaultEngine):
-			d.say(verdictFail, e.ID, "it is the default engine, but %s", e.Reason)
+			d.report(statusFail, e.ID, "it is the default engine, but %s", e.Reason)
 		default:
-			d.say(verdictOff, e.ID, "%s", e.Reason)
+			d.report(statusOff, e.ID, "%s", e.Reason)
 		}
 	}
 	return nil
 }
 
 func (d *doctor) tryEngine(ctx context.Context, c *client.Client, engine, page string) {
-	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
+	ctx, cancel := context.WithTimeout(ctx, testTimeout)
 	defer cancel()
 	var text strings.Builder
 	upload := client.Upload{Path: page, Format: format.Text, Fields: map[string]string{"engine": engine, "text_layer": "off"}}
 	switch _, err := c.Read(ctx, upload, &text); {
 	case err != nil:
-		d.say(verdictFail, engine, "%v (--log.level=debug shows the cause)", err)
-	case !strings.Contains(text.String(), trialText):
-		d.say(verdictWarn, engine, "misread a test page as %.60q: check its model and language", text.String())
+		d.report(statusFail, engine, "%v (--log.level=debug shows the cause)", err)
+	case !strings.Contains(text.String(), testText):
+		d.report(statusWarn, engine, "misread a test page as %.60q: check its model and language", text.String())
 	default:
-		d.say(verdictOK, engine, "read a test page")
+		d.report(statusOK, engine, "read a test page")
 	}
 }

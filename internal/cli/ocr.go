@@ -35,6 +35,9 @@ var fieldFlags = []struct{ name, short, help string }{
 	{"password", "", "the PDFs' password, which other users can see here but not in " + config.EnvPassword},
 }
 
+// remoteParallel is how many files are sent to a server at once, unless --parallel says.
+const remoteParallel = 4
+
 type ocrOptions struct {
 	to             bulk.Destination
 	format, server string
@@ -63,7 +66,8 @@ func ocrCommand() *cobra.Command {
 	}
 	flags.StringArrayVarP(&o.fields, "field", "F", nil, "any other field of the API, as `name=value`")
 	flags.BoolVar(&o.force, "force", false, "read files again that already have a result")
-	flags.StringVarP(&o.server, "server", "s", "", "read on the server at this `URL` (also "+config.EnvServer+"), with the token in "+config.EnvToken)
+	flags.StringVarP(&o.server, "server", "s", "",
+		"read on the server at this `URL` (also "+config.EnvServer+"), with the token in "+config.EnvToken)
 	flags.IntVarP(&o.parallel, "parallel", "j", 0, "files under way at once (default one more than the cores, or 4 with --server)")
 	return withSettings(cmd)
 }
@@ -89,7 +93,7 @@ func (o *ocrOptions) run(cmd *cobra.Command, inputs []string) error {
 		if cfg, err = loadSettings(cmd); err != nil {
 			return err
 		}
-		reader = cfg.Reading()
+		reader = cfg.OutputSettings()
 	} else {
 		if runner.Client, err = client.New(server, strings.TrimSpace(os.Getenv(config.EnvToken))); err != nil {
 			return usageError{err}
@@ -122,7 +126,7 @@ func (o *ocrOptions) run(cmd *cobra.Command, inputs []string) error {
 		if _, err := runner.Client.Engines(ctx); err != nil {
 			return fmt.Errorf("cannot use the server: %w", err)
 		}
-		runner.Jobs, runner.Parallel = true, cmp.Or(o.parallel, 4)
+		runner.Jobs, runner.Parallel = true, cmp.Or(o.parallel, remoteParallel)
 	default:
 		service, err := startLocal(ctx, *cfg, temp.Path(), runner.Bar)
 		if err != nil {

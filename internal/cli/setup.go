@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"quire/internal/app"
 	"quire/internal/app/setup"
 	"quire/internal/cli/progress"
 )
@@ -35,7 +36,7 @@ func install(cmd *cobra.Command, parts []string, arch string) error {
 	bar := progress.New(cmd.ErrOrStderr())
 	current := ""
 	installer := setup.Installer{
-		Places: places(cfg), Endpoint: cfg.Models.Endpoint, Mirror: cfg.Runtime.Mirror, Arch: arch,
+		Paths: app.InstallPaths(cfg), Endpoint: cfg.Models.Endpoint, Mirror: cfg.Runtime.Mirror, Arch: arch,
 		Progress: func(name string, done, total int64) {
 			if name != current {
 				current = name

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// leastRoom is the fewest tokens of context that are worth another segment.
-	leastRoom = 256
+	// minFreeTokens is the fewest tokens of context that are worth another segment.
+	minFreeTokens = 256
 	// maxReplyBytes is over a hundred dense pages, and bounds what a server can make us hold.
 	maxReplyBytes = 512 << 10
 )
@@ -48,7 +48,7 @@ func (c *Client) Complete(ctx context.Context, req Request) (*Reply, error) {
 	err := c.opts.Admission.run(ctx, req.Task, func() (err error) {
 		call, cancel := context.WithTimeoutCause(ctx, c.opts.Timeout, ErrStalled)
 		defer cancel()
-		reply, err = c.converse(call, req)
+		reply, err = c.completeAdmitted(call, req)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -60,7 +60,7 @@ func (c *Client) Complete(ctx context.Context, req Request) (*Reply, error) {
 	return reply, nil
 }
 
-func (c *Client) converse(ctx context.Context, req Request) (*Reply, error) {
+func (c *Client) completeAdmitted(ctx context.Context, req Request) (*Reply, error) {
 	whole, err := c.exchange(ctx, req, "")
 	if err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ func (c *Client) resume(ctx context.Context, req Request, whole *segment) *Attem
 func (c *Client) extend(ctx context.Context, req Request, whole *segment, attempts *Attempts) (why string) {
 	if c.opts.ContextTokens > 0 {
 		room := c.opts.ContextTokens - whole.contextUsed
-		if room < leastRoom {
+		if room < minFreeTokens {
 			return "the model's context is full"
 		}
 		req.MaxTokens = min(req.MaxTokens, room)
@@ -130,7 +130,7 @@ func (c *Client) extend(ctx context.Context, req Request, whole *segment, attemp
 
 // repeats reports whether next starts the reply afresh, or only says its end again.
 func repeats(soFar, next string) bool {
-	const telling = 64 // bytes; shorter runs recur in honest text
+	const minBytes = 64 // shorter runs recur in ordinary text
 	soFar, next = strings.TrimSpace(soFar), strings.TrimSpace(next)
-	return strings.HasPrefix(next, soFar[:min(len(soFar), telling)]) || len(next) >= telling && strings.HasSuffix(soFar, next)
+	return strings.HasPrefix(next, soFar[:min(len(soFar), minBytes)]) || len(next) >= minBytes && strings.HasSuffix(soFar, next)
 }

@@ -155,7 +155,10 @@ func TestNoFaultPassesForAWholeReply(t *testing.T) {
 
 func TestAnEndlessReplyIsBoundedWithoutTheLoopTest(t *testing.T) {
 	chunk := `data: {"choices":[{"delta":{"content":"` + strings.Repeat("x", 64<<10) + `"}}]}` + "\n\n"
-	server := llmtest.New(t, llmtest.Always(answer{Header: http.Header{"Content-Type": {"text/event-stream"}}, Raw: strings.Repeat(chunk, 10)}))
+	server := llmtest.New(t, llmtest.Always(answer{
+		Header: http.Header{"Content-Type": {"text/event-stream"}},
+		Raw:    strings.Repeat(chunk, 10),
+	}))
 	_, err := server.Client(t, func(o *llm.Options) { o.EarlyLoop.Abort = false }).Complete(t.Context(), question())
 	assert.ErrorContains(t, err, "far longer")
 }
@@ -208,7 +211,8 @@ func TestARefusedFeatureIsDroppedAndRememberedUnlessItIsASchema(t *testing.T) {
 func TestAStreamMayHaveCommentsEmptyEventsAndSplitData(t *testing.T) {
 	server := llmtest.New(t, llmtest.Always(answer{
 		Header: http.Header{"Content-Type": {"text/event-stream"}},
-		Raw:    ": ping\r\n\r\ndata:\r\n\r\nid: 1\r\ndata:{\"choices\":\r\ndata: [{\"delta\":{\"content\":\" a: b \"}}]}\r\n\r\ndata: [DONE]\r\n\r\n",
+		Raw: ": ping\r\n\r\ndata:\r\n\r\nid: 1\r\ndata:{\"choices\":\r\n" +
+			"data: [{\"delta\":{\"content\":\" a: b \"}}]}\r\n\r\ndata: [DONE]\r\n\r\n",
 	}))
 	assert.Equal(t, " a: b ", ask(t, server.Client(t), question()).Text)
 }
@@ -237,8 +241,11 @@ func TestContinuation(t *testing.T) {
 		contextTokens int
 		text, why     string
 	}{
-		"to the end":    {then: []answer{{Text: "four ", Finish: "length"}, {Text: "five."}}, text: "One two three four five."},
-		"budget spent":  {then: []answer{{Text: "4 ", Finish: "length"}, {Text: "5 ", Finish: "length"}}, text: "One two three 4 5 ", why: "max_continuations"},
+		"to the end": {then: []answer{{Text: "four ", Finish: "length"}, {Text: "five."}}, text: "One two three four five."},
+		"budget spent": {
+			then: []answer{{Text: "4 ", Finish: "length"}, {Text: "5 ", Finish: "length"}},
+			text: "One two three 4 5 ", why: "max_continuations",
+		},
 		"flags dropped": {then: []answer{first}, text: first.Text, why: "same text"},
 		"nothing more":  {then: []answer{{}}, text: first.Text, why: "no text"},
 		"error":         {then: []answer{{Status: 500}}, text: first.Text, why: "500"},

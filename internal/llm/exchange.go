@@ -29,7 +29,7 @@ const (
 	maxRetries   = 2
 	firstBackoff = 200 * time.Millisecond
 	// longestBackoff is the most that a call waits while it holds a slot. A server
-	// that asks for more has its wish passed on to the caller.
+	// that asks for more has its Retry-After passed on to the caller.
 	longestBackoff = 2 * time.Second
 )
 
@@ -64,9 +64,9 @@ func (c *Client) exchange(ctx context.Context, req Request, soFar string) (*segm
 			retries++
 		case !answered:
 			return nil, document.Errorf(document.CodeEngineUnavailable, "the model server cannot be reached").Because(err)
-		case refusal.objectsTo(use&^dropped) != 0:
-			dropped |= refusal.objectsTo(use &^ dropped)
-		case refusal.passing() && retries < maxRetries && refusal.retryAfter <= longestBackoff:
+		case refusal.unsupported(use&^dropped) != 0:
+			dropped |= refusal.unsupported(use &^ dropped)
+		case refusal.transient() && retries < maxRetries && refusal.retryAfter <= longestBackoff:
 			select {
 			case <-time.After(max(refusal.retryAfter, firstBackoff<<retries)):
 			case <-ctx.Done():

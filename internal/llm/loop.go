@@ -6,9 +6,11 @@ import (
 )
 
 const (
-	longestUnit = 250 // characters in the longest repetition that is looked for
-	// tailBytes holds five of the longest units, which is enough to pass the test.
-	tailBytes = 5 * longestUnit * utf8.UTFMax
+	// A loop has more than baseRepeats units, and a short one shortUnitChars/length more.
+	baseRepeats, shortUnitChars = 4, 12
+	longestUnit                 = 250 // characters in the longest repetition that is looked for
+	// tailBytes holds enough of the longest units to pass the test.
+	tailBytes = (baseRepeats + 1) * longestUnit * utf8.UTFMax
 	// shortestEndedLoop keeps a reply that the model itself ended on a row of dots
 	// or underscores, as forms do, from being taken for a loop.
 	shortestEndedLoop = 120
@@ -31,7 +33,7 @@ func endsInLoop(text string, minSpan int) bool {
 		for end := len(tail) - n; end >= n && slices.Equal(tail[end-n:end], unit); end -= n {
 			repeats++
 		}
-		if repeats > 4+12/n && repeats*n >= minSpan {
+		if repeats > baseRepeats+shortUnitChars/n && repeats*n >= minSpan {
 			return true
 		}
 	}

@@ -102,7 +102,7 @@ func badReply(what string, cause error) error {
 func (r *receiver) readWhole(body io.Reader) error {
 	data, err := io.ReadAll(body)
 	if err != nil {
-		return brokenOff(err)
+		return incomplete(err)
 	}
 	return r.take(data)
 }
@@ -135,16 +135,16 @@ func (r *receiver) readStream(body *boundedReader) error {
 		data, body.read = data[:0], 0 // the limit is on one event
 	}
 	if r.finish == "" || failed {
-		return brokenOff(lines.Err())
+		return incomplete(lines.Err())
 	}
 	return nil
 }
 
 func (r *receiver) reported(said []byte) error {
-	return badReply("reported an error in its reply", errors.New(r.client.fitForLog(string(said))))
+	return badReply("reported an error in its reply", errors.New(r.client.redact(string(said))))
 }
 
-func brokenOff(cause error) error {
+func incomplete(cause error) error {
 	if errors.Is(cause, errOversized) {
 		return badReply("sent a reply far longer than max_tokens allows", nil)
 	}
@@ -177,7 +177,7 @@ func (r *receiver) take(data []byte) error {
 	}
 	if piece := choice.Delta.Content + choice.Message.Content; piece != "" {
 		if r.all.Len()+len(piece) > maxReplyBytes {
-			return brokenOff(errOversized)
+			return incomplete(errOversized)
 		}
 		r.all.WriteString(piece)
 		r.pieces++
@@ -188,7 +188,7 @@ func (r *receiver) take(data []byte) error {
 
 var errOversized = errors.New("oversized reply")
 
-// boundedReader fails, where io.LimitReader would feign an end.
+// boundedReader fails, where io.LimitReader would report a normal end.
 type boundedReader struct {
 	io.Reader
 	read, limit int

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	keptOfErrorBody = 400
-	retryWhenBusy   = 5 * time.Second
-	longestRetry    = 10 * time.Minute
+	maxLoggedBytes = 400
+	retryWhenBusy  = 5 * time.Second
+	longestRetry   = 10 * time.Minute
 )
 
 var (
@@ -39,35 +39,35 @@ func (c *Client) readRefusal(response *http.Response) error {
 	said, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10)) // the status is what matters
 	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31)
 	return &statusError{
-		status: response.StatusCode, body: c.fitForLog(string(said)),
+		status: response.StatusCode, body: c.redact(string(said)),
 		retryAfter: min(time.Duration(seconds)*time.Second, longestRetry),
 	}
 }
 
-// fitForLog keeps the start of a server's complaint, without the key or an echo of the request.
-func (c *Client) fitForLog(said string) string {
+// redact keeps the start of a server's complaint, without the key or an echo of the request.
+func (c *Client) redact(said string) string {
 	if c.opts.APIKey != "" {
 		said = strings.ReplaceAll(said, c.opts.APIKey, "[key]")
 	}
 	said = quotedRequest.ReplaceAllString(said, "")
-	return strings.ToValidUTF8(said[:min(len(said), keptOfErrorBody)], "")
+	return strings.ToValidUTF8(said[:min(len(said), maxLoggedBytes)], "")
 }
 
-// objectsTo guesses which of the features in use the server would not take, if any.
-func (e *statusError) objectsTo(use feature) feature {
+// unsupported guesses which of the features in use the server would not take, if any.
+func (e *statusError) unsupported(use feature) feature {
 	switch e.status {
 	case http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusNotImplemented:
 	default:
 		return 0
 	}
 	said := strings.ToLower(e.body)
-	unsupported := strings.Contains(said, "unsupported")
+	named := strings.Contains(said, "unsupported")
 	switch {
 	case contextFull.MatchString(said):
 		return 0
-	case unsupported && strings.Contains(said, "max_completion_tokens"):
+	case named && strings.Contains(said, "max_completion_tokens"):
 		return use & maxTokensField
-	case unsupported && (strings.Contains(said, "temperature") || strings.Contains(said, "top_p")):
+	case named && (strings.Contains(said, "temperature") || strings.Contains(said, "top_p")):
 		return use & sampling
 	case use&logprobs != 0 && strings.Contains(said, "logprobs"):
 		return logprobs
@@ -82,8 +82,8 @@ func (e *statusError) busy() bool {
 	return e.status == http.StatusTooManyRequests || e.status == http.StatusServiceUnavailable
 }
 
-// passing reports whether the same request may well succeed in a moment.
-func (e *statusError) passing() bool { return e.busy() || e.status == http.StatusBadGateway }
+// transient reports whether the same request may well succeed in a moment.
+func (e *statusError) transient() bool { return e.busy() || e.status == http.StatusBadGateway }
 
 func (e *statusError) forCaller() error {
 	failure := document.Errorf(document.CodeModelFailed,

@@ -3,7 +3,6 @@ package e2e
 import (
 	"bytes"
 	"image/png"
-	"math/rand/v2"
 	"net/http"
 	"runtime"
 	"slices"
@@ -31,18 +30,13 @@ func TestTheBuiltinModelsReadWithNothingDownloaded(t *testing.T) {
 	refused(t, server.OCR(t, scan(), "engine", "tesseract"), http.StatusBadRequest, "unknown_engine", "406 MiB")
 
 	t.Run("word_list", func(t *testing.T) {
-		page := testdoc.Prose(3, 12)
-		page.DPI, page.Height = 62, 0
-		img, random := page.Image(), rand.New(rand.NewPCG(1, 1))
-		for i, v := range img.Pix {
-			img.Pix[i] = byte(min(255, max(0, int(v)+random.IntN(120)-60)))
-		}
+		img, truth := testdoc.Noisy(12)
 		var file bytes.Buffer
 		require.NoError(t, png.Encode(&file, img.Std()))
 		wrong := func(list string) (count int) {
 			text := server.OCR(t, file.Bytes(), "quality", "fast", "format", "text", "word_list", list).Expect(t, http.StatusOK).Body
 			for word := range strings.FieldsSeq(string(text)) {
-				if !slices.Contains(strings.Fields(page.Truth()), word) {
+				if !slices.Contains(strings.Fields(truth), word) {
 					count++
 				}
 			}

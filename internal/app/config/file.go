@@ -105,7 +105,8 @@ func (f *settingsFile) value(key string, node *yaml.Node) {
 	}
 	s, _ := find(f.settings, key)
 	if f.mayCutSecret(node, s.secret() && key == s.key) {
-		f.report.problemf(`%s (%s): YAML takes the "#" for the start of a comment: quote the value, or put a space after the "#"`, key, f.at(node))
+		f.report.problemf(`%s (%s): YAML takes the "#" for the start of a comment: `+
+			`quote the value, or put a space after the "#"`, key, f.at(node))
 		return
 	}
 	if node.ShortTag() == "!!null" {

@@ -102,7 +102,7 @@ func (l *loader) merge(settings []setting) error {
 	return cmp.Or(l.merged.MergeConfigMap(l.file.values), l.merged.BindPFlags(l.flags))
 }
 
-// layer ranks the places that a value can come from.
+// layer ranks the sources of a value.
 type layer int
 
 const (

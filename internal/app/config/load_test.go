@@ -68,7 +68,8 @@ func TestFlagsBeatVariablesBeatTheFile(t *testing.T) {
 	assert.Equal(t, [3]int{100, 2, 3}, [3]int{cfg.OCR.DPI, cfg.OCR.PageWindow, cfg.OCR.MaxPages})
 	assert.True(t, cfg.Server.AllowUnauthenticated)
 	for _, line := range []string{
-		`dpi: 100 +# .*quire.yaml:2`, `page_window: 2 +# QUIRE_OCR_PAGE_WINDOW`, `max_pages: 3 +# --ocr.max_pages`, `quality: balanced +# default`,
+		`dpi: 100 +# .*quire.yaml:2`, `page_window: 2 +# QUIRE_OCR_PAGE_WINDOW`,
+		`max_pages: 3 +# --ocr.max_pages`, `quality: balanced +# default`,
 	} {
 		assert.Regexp(t, line, describe(t, cfg))
 	}
@@ -184,6 +185,7 @@ func TestFilesLoadHoweverTheyWereSaved(t *testing.T) {
 		"BOM":           "\ufeff" + plain,
 		"CRLF":          strings.ReplaceAll(plain, "\n", "\r\n"),
 		"CR":            strings.ReplaceAll(plain, "\n", "\r"),
+		"Ctrl-Z":        plain + "\x1a",
 		"UTF-16LE":      utf16(unicode.LittleEndian),
 		"UTF-16BE":      utf16(unicode.BigEndian),
 		"two documents": "---\nocr: {dpi: 150}\n---\nocr: {lang: de}\n---\n",
@@ -235,7 +237,8 @@ func TestWhatSurroundsATokenNeverBecomesOne(t *testing.T) {
 		assert.Equal(t, []string{"one", "two"}, mustLoad(t, "", "--server.tokens_file", write(t, text)).Server.Tokens, text)
 	}
 	for _, text := range []string{
-		"Bearer hunter2", "ann: hunter2", "ann\thunter2", "- hunter2", "---\nhunter2", "```text\nhunter2", `"hunter2"`, "hunter2\u200b", "${hunter2}", ",",
+		"Bearer hunter2", "ann: hunter2", "ann\thunter2", "- hunter2", "---\nhunter2", "```text\nhunter2",
+		`"hunter2"`, "hunter2\u200b", "${hunter2}", ",",
 	} {
 		_, _, err := load(t, "", "--server.tokens_file", write(t, text))
 		require.ErrorContains(t, err, "entry", text)
@@ -277,7 +280,8 @@ func TestNamedConfigurations(t *testing.T) {
 ocr:
   default_engine: Long
   engine_configs:
-    - {id: Long, engine: chandra, overrides: {max_tokens: 16000000, chandra_layout: false, dpi: 100, surya_layout: true, api_key_file: `+write(t, "key\n")+`}}
+    - {id: Long, engine: chandra, overrides: {max_tokens: 16000000, chandra_layout: false, dpi: 100, surya_layout: true,
+        api_key_file: `+write(t, "key\n")+`}}
     - {id: broken, engine: paddle, overrides: {quality: perfect, max_concurrency: 1, vlm.model: m}}
     - {id: other, engine: surya}
 `)
@@ -324,7 +328,10 @@ func TestPrintedSettingsLoadAgain(t *testing.T) {
 }
 
 func FuzzAnyFileLoadsOrIsRefused(f *testing.F) {
-	for _, seed := range []string{"ocr: &a {dpi: 100}\nlog: *a", "ocr: &a {engine_configs: [*a]}", "a: &a {b: *a}", "server: {tokens: [a, [b]]}"} {
+	for _, seed := range []string{
+		"ocr: &a {dpi: 100}\nlog: *a", "ocr: &a {engine_configs: [*a]}",
+		"a: &a {b: *a}", "server: {tokens: [a, [b]]}",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

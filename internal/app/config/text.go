@@ -20,7 +20,7 @@ import (
 const maxFileBytes = 1 << 20
 
 // ReadText reads a small text file however an editor saved it: with a byte order
-// mark, as UTF-16, or with any kind of line ending.
+// mark, as UTF-16, with any kind of line ending, or with the Ctrl-Z that Windows' copy appends.
 func ReadText(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -88,7 +88,8 @@ func withoutComments(path, text string, r *report) (string, error) {
 	for i, line := range strings.Split(text, "\n") {
 		switch words := strings.Fields(line); {
 		case closeComment.MatchString(line):
-			return "", fmt.Errorf(`%s:%d has a "#" that may be part of its token: a token has no spaces, and a comment after one starts with "# "`, path, i+1)
+			return "", fmt.Errorf(`%s:%d has a "#" that may be part of its token: `+
+				`a token has no spaces, and a comment after one starts with "# "`, path, i+1)
 		case len(words) == 1 && words[0][0] == '#' && strings.Trim(words[0], "#") != "":
 			// It has to stay one, since that is how a token is revoked.
 			r.warnf(`%s:%d is a comment, and not a token, because it starts with "#"`, path, i+1)

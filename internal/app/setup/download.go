@@ -71,7 +71,7 @@ func (in Installer) downloadOnce(ctx context.Context, name, source, path, sha256
 		return statusError{host: req.URL.Host, code: resp.StatusCode}
 	}
 	done, total := int64(0), resp.ContentLength
-	return place(path, io.TeeReader(resp.Body, counter(func(n int) {
+	return writeChecked(path, io.TeeReader(resp.Body, counter(func(n int) {
 		stall.Reset(stallLimit)
 		done += int64(n)
 		in.Progress(name, done, total)

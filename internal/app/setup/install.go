@@ -21,7 +21,7 @@ var errChecksum = errors.New("its checksum is not the pinned one")
 
 // Installer downloads what is missing. Files appear whole and checked, or not at all.
 type Installer struct {
-	Places
+	Paths
 	// Endpoint is the Hugging Face hub, or a mirror of it.
 	Endpoint string
 	// Mirror is the URL or path of ONNX Runtime's wheel, or of a folder that holds it. Empty uses pip.
@@ -34,7 +34,7 @@ type Installer struct {
 
 // Models makes sure that the pinned models are installed, and returns their folder.
 func (in Installer) Models(ctx context.Context) (string, error) {
-	if dir := Locate(in.Places).ModelsDir; dir != "" && VerifyModels(dir) == nil {
+	if dir := Locate(in.Paths).ModelsDir; dir != "" && VerifyModels(dir) == nil {
 		return dir, nil
 	}
 	dir := in.modelDirs()[0]
@@ -78,8 +78,8 @@ func verify(path, want string) error {
 	return nil
 }
 
-// place writes r to path, if it has the wanted checksum. An empty want accepts any.
-func place(path string, r io.Reader, want string) error {
+// writeChecked writes r to path, if it has the wanted checksum. An empty want accepts any.
+func writeChecked(path string, r io.Reader, want string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}

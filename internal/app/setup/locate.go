@@ -10,12 +10,13 @@ import (
 const libraryName = "libonnxruntime.so"
 
 // WithoutModels says what Quire does when it has no PP-OCRv6.
-const WithoutModels = "reading with the built-in models alone: Latin script, but no Chinese or Japanese and no second model for doubtful words"
+const WithoutModels = "reading with the built-in models alone: " +
+	"Latin script, but no Chinese or Japanese and no second model for doubtful words"
 
-// Places is where the settings say to look.
-type Places struct {
+// Paths is where the settings say to look.
+type Paths struct {
 	DataDir string
-	// Library and ModelsDir, if set, are the only places tried.
+	// Library and ModelsDir, if set, are the only paths tried.
 	Library, ModelsDir string
 }
 
@@ -23,18 +24,18 @@ type Places struct {
 type Found struct {
 	Library, ModelsDir string
 
-	asked Places
+	asked Paths
 }
 
-// Locate looks in the settings' places, then in the data folder, then beside the
+// Locate looks in the settings' paths, then in the data folder, then beside the
 // executable, where a package has bin/quire, lib/quire and share/quire/models.
-func Locate(places Places) Found {
-	found := Found{asked: places}
-	libraries := places.libraries()
+func Locate(paths Paths) Found {
+	found := Found{asked: paths}
+	libraries := paths.libraries()
 	if i := slices.IndexFunc(libraries, isFile); i >= 0 {
 		found.Library = libraries[i]
 	}
-	dirs := places.modelDirs()
+	dirs := paths.modelDirs()
 	if i := slices.IndexFunc(dirs, hasModels); i >= 0 {
 		found.ModelsDir = dirs[i]
 	}
@@ -55,7 +56,7 @@ func (f Found) Missing() string {
 }
 
 // libraries lists where the runtime may be. The first is where it gets installed.
-func (p Places) libraries() []string {
+func (p Paths) libraries() []string {
 	if p.Library != "" {
 		return []string{p.Library}
 	}
@@ -68,7 +69,7 @@ func (p Places) libraries() []string {
 }
 
 // modelDirs lists where the models may be. The first is where they get installed.
-func (p Places) modelDirs() []string {
+func (p Paths) modelDirs() []string {
 	if p.ModelsDir != "" {
 		return []string{p.ModelsDir}
 	}

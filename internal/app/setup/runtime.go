@@ -27,7 +27,7 @@ func (in Installer) Runtime(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("there is no download for %s, only for amd64 and arm64; runtime.library can name another build", in.Arch)
 	}
 	in.Library = ""
-	if found := Locate(in.Places).Library; found != "" && verify(found, build.sha256) == nil {
+	if found := Locate(in.Paths).Library; found != "" && verify(found, build.sha256) == nil {
 		return found, nil
 	}
 
@@ -124,7 +124,7 @@ func unpack(wheel, library, sha256 string) error {
 			return err
 		}
 		defer file.Close()
-		return place(path, file, sha256)
+		return writeChecked(path, file, sha256)
 	}
 	if err := extract("capi/"+libraryName+"."+RuntimeVersion, library, sha256); err != nil {
 		return err

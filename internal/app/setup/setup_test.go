@@ -19,7 +19,7 @@ import (
 )
 
 func installer(t *testing.T) Installer {
-	return Installer{Places: Places{DataDir: t.TempDir()}, Arch: runtime.GOARCH, Progress: func(string, int64, int64) {}}
+	return Installer{Paths: Paths{DataDir: t.TempDir()}, Arch: runtime.GOARCH, Progress: func(string, int64, int64) {}}
 }
 
 // hub serves the test models as the Hugging Face hub does, by redirect. fault may answer a file's request itself.
@@ -45,11 +45,11 @@ func TestModelsAreDownloadedOnce(t *testing.T) {
 	url, requests := hub(t, nil)
 	finished := map[string]bool{}
 	in.Endpoint, in.Progress = url, func(name string, done, total int64) { finished[name] = done == total }
-	assert.Empty(t, Locate(in.Places).ModelsDir)
+	assert.Empty(t, Locate(in.Paths).ModelsDir)
 
 	dir, err := in.Models(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, dir, Locate(in.Places).ModelsDir)
+	assert.Equal(t, dir, Locate(in.Paths).ModelsDir)
 	for _, f := range modelFiles {
 		assert.True(t, finished[f.repository+"/"+f.name], f.name)
 	}
@@ -100,7 +100,7 @@ func TestUsersOwnModelsAreNotReplaced(t *testing.T) {
 	in.ModelsDir = t.TempDir()
 	in.Endpoint, _ = hub(t, nil)
 	own := modelFiles[0].path(in.ModelsDir)
-	require.NoError(t, place(own, strings.NewReader("fine-tuned"), ""))
+	require.NoError(t, writeChecked(own, strings.NewReader("fine-tuned"), ""))
 
 	_, err := in.Models(t.Context())
 	assert.ErrorContains(t, err, "delete it")
@@ -149,7 +149,7 @@ func TestRuntimeComesFromAnySource(t *testing.T) {
 		in.Mirror = value
 		path, err := in.Runtime(t.Context())
 		require.NoError(t, err, source)
-		assert.Equal(t, path, Locate(in.Places).Library, source)
+		assert.Equal(t, path, Locate(in.Paths).Library, source)
 		assert.FileExists(t, filepath.Join(filepath.Dir(path), "LICENSE"))
 
 		in.Mirror = "/absent"
@@ -163,18 +163,18 @@ func TestOtherRuntimesAreRefused(t *testing.T) {
 	in.Mirror, _ = makeWheel(t, []byte("another build"))
 	_, err := in.Runtime(t.Context())
 	assert.ErrorIs(t, err, errChecksum)
-	assert.Empty(t, Locate(in.Places).Library)
+	assert.Empty(t, Locate(in.Paths).Library)
 
 	in.Arch = "riscv64"
 	_, err = in.Runtime(t.Context())
 	assert.ErrorContains(t, err, "runtime.library")
 }
 
-func TestNamedPlacesAreTheOnlyOnesTried(t *testing.T) {
-	places := Places{DataDir: filepath.Dir(testenv.ModelsDir(t))}
-	assert.Empty(t, Locate(places).Missing())
+func TestNamedPathsAreTheOnlyOnesTried(t *testing.T) {
+	paths := Paths{DataDir: filepath.Dir(testenv.ModelsDir(t))}
+	assert.Empty(t, Locate(paths).Missing())
 
-	places.Library, places.ModelsDir = "/absent.so", t.TempDir()
-	assert.Contains(t, Locate(places).Missing(), "runtime.library")
-	assert.Empty(t, Locate(places).ModelsDir)
+	paths.Library, paths.ModelsDir = "/absent.so", t.TempDir()
+	assert.Contains(t, Locate(paths).Missing(), "runtime.library")
+	assert.Empty(t, Locate(paths).ModelsDir)
 }

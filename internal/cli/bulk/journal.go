@@ -19,7 +19,7 @@ const journalName = ".quire.done"
 
 // origin is what a result was made from, as digests. It is zero if that is not known.
 type origin struct {
-	// content is of the file's bytes and the options, and path is of its place.
+	// content is of the file's bytes and the options, and path is of its real path.
 	content, path string
 }
 

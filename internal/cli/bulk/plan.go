@@ -1,5 +1,5 @@
 // Package bulk reads many files through a client: it finds them, names their
-// results, skips what is finished and carries on past what fails.
+// results, skips what is finished and continues past what fails.
 package bulk
 
 import (
@@ -35,7 +35,7 @@ type Plan struct {
 // task is one file to read.
 type task struct {
 	source string
-	// relative is its place under the output folder.
+	// relative is its path under the output folder.
 	relative string
 	// target is its result's path, or empty for standard output.
 	target   string
@@ -96,7 +96,7 @@ func NewPlan(ctx context.Context, inputs []string, to Destination, f format.Form
 		// Results may lie among the inputs.
 		p.omitted = slices.DeleteFunc(p.omitted, func(o omission) bool { return p.journals.lookup(o.path) != origin{} })
 	}
-	return p, p.checkOriginalsSurvive()
+	return p, p.checkInputsAreKept()
 }
 
 // nameResults gives a/scan.pdf the result a/scan.txt, or a/scan.pdf.txt if there is an a/scan.png too.
@@ -125,7 +125,7 @@ func (p *Plan) nameResults(to Destination) {
 	}
 }
 
-func (p *Plan) checkOriginalsSurvive() error {
+func (p *Plan) checkInputsAreKept() error {
 	sources := map[string]bool{}
 	for _, t := range p.tasks {
 		sources[realPath(t.source)] = true

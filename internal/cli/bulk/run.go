@@ -38,8 +38,8 @@ type Runner struct {
 
 // Run reads the plan's files. Its error lists the ones that failed.
 func (r Runner) Run(ctx context.Context, plan *Plan) error {
-	tally := newTally(plan, r.PagesRead)
-	stopShowing := tally.show(r.Bar)
+	counts := newCounts(plan, r.PagesRead)
+	stopShowing := counts.show(r.Bar)
 
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(r.Parallel)
@@ -56,11 +56,11 @@ func (r Runner) Run(ctx context.Context, plan *Plan) error {
 			if t.target == "" {
 				defer func() { <-turn }()
 			}
-			pages, err := r.readFile(groupCtx, plan, t, turn, func(done, total int) { tally.advance(i, done, total) })
+			pages, err := r.readFile(groupCtx, plan, t, turn, func(done, total int) { counts.advance(i, done, total) })
 			if err != nil && (groupCtx.Err() != nil || failsEveryFile(err)) {
 				return err
 			}
-			tally.finish(i, pages, err)
+			counts.finish(i, pages, err)
 			return nil
 		})
 	}
@@ -71,12 +71,12 @@ func (r Runner) Run(ctx context.Context, plan *Plan) error {
 		r.Bar.Printf("%s", plan.Omitted())
 	}
 	if len(plan.tasks)+len(plan.omitted) > 1 || plan.tasks[0].finished {
-		r.Bar.Printf("%s", tally.summary())
+		r.Bar.Printf("%s", counts.summary())
 	}
 	if ctx.Err() != nil {
 		stopped = ctx.Err()
 	}
-	return errors.Join(tally.failures(), stopped)
+	return errors.Join(counts.failures(), stopped)
 }
 
 // failsEveryFile tells a fault in the options, the server or the output from one in a file.
@@ -89,9 +89,9 @@ func failsEveryFile(err error) bool {
 	}, document.CodeOf(err))
 }
 
-// readFile reads one file into a draft, and puts that in its place once it is
+// readFile reads one file into a draft, and renames that once it is
 // whole. What goes to standard output waits for its turn, to keep the order.
-func (r Runner) readFile(ctx context.Context, plan *Plan, t task, turn <-chan struct{}, progress func(done, total int)) (pages int, err error) {
+func (r Runner) readFile(ctx context.Context, plan *Plan, t task, turn <-chan struct{}, progress func(done, total int)) (int, error) {
 	if t.err != nil {
 		return 0, t.err
 	}
@@ -137,7 +137,7 @@ func (r Runner) readFile(ctx context.Context, plan *Plan, t task, turn <-chan st
 	return outcome.Pages, flaw
 }
 
-// keep puts a whole result in its place. From is what its file was before it was read.
+// keep gives a whole result its name. From is what its file was before it was read.
 func (r Runner) keep(plan *Plan, t task, d *draft, from origin) error {
 	if now, err := plan.originOf(t); err == nil && now != from {
 		return errors.New("it changed while it was being read")

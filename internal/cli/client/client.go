@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	// busyPatience is how long a call keeps coming back to a full queue.
-	busyPatience = time.Hour
-	// outagePatience is how long it waits for a server that is restarting.
-	outagePatience = 2 * time.Minute
+	// maxBusyWait is how long a call keeps coming back to a full queue.
+	maxBusyWait = time.Hour
+	// maxOutageWait is how long it waits for a server that is restarting.
+	maxOutageWait = 2 * time.Minute
 )
 
 var routeSuffix = regexp.MustCompile(`(/v1(/ocr)?)?/*$`)
@@ -50,8 +50,8 @@ func New(base, token string) (*Client, error) {
 	u.Path, u.RawPath = "", ""
 	base = u.String() + prefix
 	// Following a redirect would turn a POST into a GET, or fetch a login page.
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{base: base, token: token, http: &http.Client{CheckRedirect: stay}}, nil
+	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Client{base: base, token: token, http: &http.Client{CheckRedirect: noRedirect}}, nil
 }
 
 // Address is the server's, without credentials.
@@ -107,7 +107,7 @@ func (c *Client) send(ctx context.Context, call call) (*http.Response, error) {
 		default:
 			return nil, err
 		}
-		if outage > outagePatience || time.Since(start) > busyPatience {
+		if outage > maxOutageWait || time.Since(start) > maxBusyWait {
 			return nil, err
 		}
 		if err := sleep(ctx, wait); err != nil {
@@ -151,7 +151,7 @@ func refusal(resp *http.Response) *document.Error {
 		Detail json.RawMessage
 	}
 	_ = json.NewDecoder(io.LimitReader(resp.Body, 16<<20)).Decode(&body) // the status is enough
-	failure := &document.Error{Code: body.Code, Message: cmp.Or(prose(body.Detail), "the server answered "+resp.Status)}
+	failure := &document.Error{Code: body.Code, Message: cmp.Or(detailText(body.Detail), "the server answered "+resp.Status)}
 	if failure.Code == "" {
 		failure.Code = map[int]document.Code{
 			http.StatusNotFound:           document.CodeNotFound,
@@ -173,8 +173,8 @@ func refusal(resp *http.Response) *document.Error {
 	return failure
 }
 
-// prose is an error's detail, which is a sentence or a list of wrong fields.
-func prose(detail json.RawMessage) (text string) {
+// detailText is an error's detail, which is a sentence or a list of wrong fields.
+func detailText(detail json.RawMessage) (text string) {
 	if json.Unmarshal(detail, &text) == nil {
 		return text
 	}

@@ -49,7 +49,7 @@ func (c *Client) ReadAsJob(ctx context.Context, upload Upload, out io.Writer, pr
 			return Outcome{}, err
 		}
 	}
-	// Asking for its result would give the same error, and one that looks passing would be waited out.
+	// Asking for its result would give the same error, and one that looks transient would be waited out.
 	if j.Error != nil && j.Error.Code != document.CodeUnread {
 		return Outcome{}, j.Error
 	}

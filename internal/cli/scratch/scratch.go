@@ -21,8 +21,8 @@ var dirName = regexp.MustCompile("^" + dirPrefix)
 
 // Dir is a private folder for one command.
 type Dir struct {
-	held    *os.File
-	dismiss func()
+	held        *os.File
+	stopCleaner func()
 }
 
 // NewDir makes a folder under root, and clears those that dead commands have left there.
@@ -45,7 +45,7 @@ func NewDir(root string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Dir{held: held, dismiss: removeAtDeath(held.Name())}, nil
+	return &Dir{held: held, stopCleaner: startCleaner(held.Name())}, nil
 }
 
 // Path is where the folder is.
@@ -54,13 +54,13 @@ func (d *Dir) Path() string { return d.held.Name() }
 // Remove deletes the folder.
 func (d *Dir) Remove() {
 	_ = os.RemoveAll(d.Path()) // what is left, the next command clears
-	d.dismiss()
+	d.stopCleaner()
 	_ = d.held.Close()
 }
 
-// removeAtDeath starts a shell that waits on a pipe, and removes the folder if this process
+// startCleaner starts a shell that waits on a pipe, and removes the folder if this process
 // dies and so closes it. Where there is no shell, the folder stays until the next command.
-func removeAtDeath(path string) (dismiss func()) {
+func startCleaner(path string) (stopCleaner func()) {
 	shell := exec.Command("/bin/sh", "-c", `read -r line || rm -rf -- "$0"`, path)
 	shell.Env = []string{"PATH=" + os.Getenv("PATH") + ":/usr/bin:/bin"}
 	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // out of reach of a signal to the whole group

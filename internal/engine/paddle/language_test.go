@@ -113,7 +113,7 @@ func TestAScriptThatNoModelHasIsReported(t *testing.T) {
 				assert.Equal(t, document.DegradedScript, read(t, e, pixels.Rotate(img, degrees), quality).Degraded, "%s turned by %d", name, degrees)
 			}
 		}
-		img, _ := worn(6)
+		img, _ := testdoc.Noisy(6)
 		assert.Empty(t, read(t, e, img, fast).Degraded, "poor print is not another script")
 	})
 	chinese := newSheet(t, 720, 100).write(japaneseFont, 30, 30, 60, "中国人民大学位于北京市海淀区").Image

@@ -75,17 +75,6 @@ func modelsWith(t *testing.T, model protocol.Model, content string) string {
 	return to.ModelsDir
 }
 
-// worn is prose as a bad copier leaves it.
-func worn(lines int) (*pixels.Image, string) {
-	page := testdoc.Prose(3, lines)
-	page.DPI, page.Height = 62, 0
-	img, random := page.Image(), rand.New(rand.NewPCG(1, 1))
-	for i, v := range img.Pix {
-		img.Pix[i] = byte(min(255, max(0, int(v)+random.IntN(120)-60)))
-	}
-	return img, page.Truth()
-}
-
 func TestConformance(t *testing.T) {
 	withAndWithout(t, 2, func(t *testing.T, opts paddle.Options) {
 		enginetest.Run(t, enginetest.Subject{Engine: paddle.New(opts)})
@@ -115,7 +104,7 @@ func TestADamagedModelMakesTheEngineUnavailable(t *testing.T) {
 func TestQualityAndTheWordListBuyAccuracy(t *testing.T) {
 	withAndWithout(t, 1, func(t *testing.T, opts paddle.Options) {
 		e := paddle.New(opts)
-		img, truth := worn(30)
+		img, truth := testdoc.Noisy(30)
 		img = pixels.Resize(img, img.Width*85/100, img.Height*85/100, pixels.Area)
 		found := func(opts engine.Options) float64 { return recall(read(t, e, img, opts), truth) }
 		once := found(fast)
@@ -134,7 +123,7 @@ func TestTheBuiltinModelsReadFirst(t *testing.T) {
 }
 
 func TestWrongWordsAreLessSureThanRightOnes(t *testing.T) {
-	img, truth := worn(20)
+	img, truth := testdoc.Noisy(20)
 	var sum, count [2]float64 // of the wrong words, and of the right
 	for _, line := range read(t, paddle.New(builtinOptions(t, 1)), img, fast).Lines {
 		for _, w := range line.Words {
@@ -151,7 +140,7 @@ func TestWrongWordsAreLessSureThanRightOnes(t *testing.T) {
 }
 
 func TestOnePageUsesIdleWorkersAndReadsTheSame(t *testing.T) {
-	img, _ := worn(7)
+	img, _ := testdoc.Noisy(7)
 	alone := read(t, paddle.New(options(t, 1)), img, balanced)
 	opts := options(t, 2)
 	assert.Equal(t, alone, read(t, paddle.New(opts), img, balanced))

@@ -12,11 +12,11 @@ import (
 	"quire/internal/llm"
 )
 
-// A loop comes from sampling that is too sure of itself, so each retry is looser.
+// A loop comes from near-greedy sampling, so each retry samples more widely.
 const (
-	retryWarming = 0.2
-	retryWarmest = 0.8
-	retryTopP    = 0.95
+	retryTemperatureStep = 0.2
+	retryMaxTemperature  = 0.8
+	retryTopP            = 0.95
 )
 
 // ChandraOptions are Chandra's own settings.
@@ -34,16 +34,16 @@ type ChandraOptions struct {
 func NewChandra(opts Options, own ChandraOptions) *Engine {
 	opts.Prompt = cmp.Or(opts.Prompt, chandra.Prompt(own.Layout))
 	returns := engine.Returns{Boxes: own.Layout, Regions: own.Layout, Tables: own.Layout, Meta: true}
-	return &Engine{opts: opts, name: "chandra", returns: returns, dialect: own}
+	return &Engine{opts: opts, name: "chandra", returns: returns, protocol: own}
 }
 
 func (ChandraOptions) size(page pixels.Shape) (int, int) { return chandra.Fit(page.Width, page.Height) }
 
-func (c ChandraOptions) read(ctx context.Context, r *reading) (*document.Page, error) {
+func (c ChandraOptions) read(ctx context.Context, r *pageCall) (*document.Page, error) {
 	r.request.TopP = c.TopP
 	reply, err := r.ask(ctx, imageFirst)
 	if errors.Is(err, llm.ErrEmpty) {
-		return r.wordless(r.staged.Size), nil
+		return r.emptyPage(r.staged.Size), nil
 	}
 	if err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func (c ChandraOptions) read(ctx context.Context, r *reading) (*document.Page, e
 	retries := 0
 	for reply.Looping && retries < c.MaxRetries {
 		retries++
-		r.request.Temperature, r.request.TopP = min(r.request.Temperature+retryWarming, retryWarmest), retryTopP
+		r.request.Temperature, r.request.TopP = min(r.request.Temperature+retryTemperatureStep, retryMaxTemperature), retryTopP
 		again, err := r.ask(ctx, imageFirst)
 		if document.CodeOf(err) == document.CodeModelFailed {
 			break // what there is goes out, marked as looping

@@ -37,19 +37,19 @@ type Options struct {
 	JPEGQuality                 int
 }
 
-// dialect is what one kind of model wants to be sent, and how it answers.
-type dialect interface {
+// protocol is what one kind of model wants to be sent, and how it answers.
+type protocol interface {
 	// size is the size at which the model is shown a page.
 	size(page pixels.Shape) (width, height int)
-	read(ctx context.Context, r *reading) (*document.Page, error)
+	read(ctx context.Context, r *pageCall) (*document.Page, error)
 }
 
 // Engine is an engine.Engine and an engine.Stager.
 type Engine struct {
-	opts    Options
-	name    string
-	returns engine.Returns
-	dialect dialect
+	opts     Options
+	name     string
+	returns  engine.Returns
+	protocol protocol
 }
 
 // Info implements engine.Engine.
@@ -74,7 +74,7 @@ func (e *Engine) Check(opts engine.Options) error {
 // Stage implements engine.Stager.
 func (e *Engine) Stage(img *pixels.Image, dir string, opts engine.Options) (*engine.Staged, error) {
 	shown := img
-	if width, height := e.dialect.size(img.Shape); width != img.Width || height != img.Height {
+	if width, height := e.protocol.size(img.Shape); width != img.Width || height != img.Height {
 		shown = pixels.Resize(img, width, height, pixels.Lanczos)
 	}
 	staged := &engine.Staged{MediaType: "image/jpeg", Size: shown.Shape, Source: img.Shape, Ink: pixels.Ink(img)}
@@ -118,11 +118,11 @@ func (e *Engine) Read(ctx context.Context, in engine.Input, opts engine.Options)
 	if opts.MaxContinuations != nil {
 		request.MaxContinuations = *opts.MaxContinuations
 	}
-	return e.dialect.read(ctx, &reading{engine: e, staged: in.Staged, request: request})
+	return e.protocol.read(ctx, &pageCall{engine: e, staged: in.Staged, request: request})
 }
 
-// reading is one page on its way through a model.
-type reading struct {
+// pageCall is the request for one page, which may be sent more than once.
+type pageCall struct {
 	engine  *Engine
 	staged  *engine.Staged
 	request llm.Request
@@ -136,7 +136,7 @@ const (
 	imageFirst
 )
 
-func (r *reading) ask(ctx context.Context, order partOrder) (*llm.Reply, error) {
+func (r *pageCall) ask(ctx context.Context, order partOrder) (*llm.Reply, error) {
 	file, err := os.Open(r.staged.Path)
 	if err != nil {
 		return nil, fmt.Errorf("open staged page: %w", err)
@@ -155,8 +155,8 @@ func (r *reading) ask(ctx context.Context, order partOrder) (*llm.Reply, error) 
 	return r.engine.opts.Client.Complete(ctx, request)
 }
 
-// wordless is the page for which the model gave no tokens. Only a page without ink may have none.
-func (r *reading) wordless(frame pixels.Shape) *document.Page {
+// emptyPage is the page for which the model gave no tokens. Only a page without ink may have none.
+func (r *pageCall) emptyPage(frame pixels.Shape) *document.Page {
 	page := &document.Page{Width: frame.Width, Height: frame.Height}
 	if r.staged.Ink >= NoInk {
 		page.Unread, page.Degraded = "the model gave an empty reply", document.DegradedUnread

@@ -23,7 +23,10 @@ type answer = llmtest.Answer
 
 func engines(t *testing.T, script llmtest.Script) (map[string]*vision.Engine, *llmtest.Server) {
 	server := llmtest.New(t, script)
-	opts := vision.Options{Client: server.Client(t), Models: []string{"served", "alias"}, Instances: 2, MaxTokens: 4096, Logprobs: true, JPEGQuality: 90}
+	opts := vision.Options{
+		Client: server.Client(t), Models: []string{"served", "alias"},
+		Instances: 2, MaxTokens: 4096, Logprobs: true, JPEGQuality: 90,
+	}
 	return map[string]*vision.Engine{
 		"vlm":     vision.New(opts, 500),
 		"olmocr":  vision.NewOlmOCR(opts, vision.OlmOCROptions{LongestSide: 400, RetryRotation: true}),
@@ -103,7 +106,8 @@ func TestAModelsReasoningIsNotThePagesText(t *testing.T) {
 
 func TestOlmOCRReadsATurnedPageAgain(t *testing.T) {
 	sideways := answer{Text: "---\nis_rotation_valid: False\nrotation_correction: 90\n---\nnoise"}
-	all, server := engines(t, llmtest.InTurn(sideways, answer{Text: "---\nrotation_correction: 180\n---\nUpright"}, sideways, answer{Text: "---\nis_table: false\n---"}))
+	all, server := engines(t, llmtest.InTurn(sideways, answer{Text: "---\nrotation_correction: 180\n---\nUpright"},
+		sideways, answer{Text: "---\nis_table: false\n---"}))
 	page, err := read(t, all["olmocr"], engine.Options{})
 	require.NoError(t, err)
 	assert.Equal(t, "Upright", page.Text)
@@ -125,7 +129,8 @@ func TestChandraRetriesALoopWarmer(t *testing.T) {
 	all, server := engines(t, llmtest.InTurn(loop, answer{Text: "<p>Fine</p>"}, loop))
 	page, err := read(t, all["chandra"], engine.Options{})
 	require.NoError(t, err)
-	assert.Equal(t, []any{"Fine", 1, nil, []int{800, 600}}, []any{page.Text, page.Meta["retries"], page.Meta["repeat_detected"], page.Meta["source_size"]})
+	assert.Equal(t, []any{"Fine", 1, nil, []int{800, 600}},
+		[]any{page.Text, page.Meta["retries"], page.Meta["repeat_detected"], page.Meta["source_size"]})
 
 	page, err = read(t, all["chandra"], engine.Options{})
 	require.NoError(t, err)

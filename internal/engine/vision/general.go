@@ -32,17 +32,17 @@ func Transcript(reply *llm.Reply) string {
 // New makes the engine "vlm", for any vision model. It shows pages at up to longestSide pixels.
 func New(opts Options, longestSide int) *Engine {
 	opts.Prompt = cmp.Or(opts.Prompt, Prompt)
-	return &Engine{opts: opts, name: "vlm", returns: engine.Returns{Meta: true}, dialect: general{longestSide}}
+	return &Engine{opts: opts, name: "vlm", returns: engine.Returns{Meta: true}, protocol: general{longestSide}}
 }
 
 type general struct{ longestSide int }
 
 func (g general) size(page pixels.Shape) (int, int) { return within(page, g.longestSide) }
 
-func (general) read(ctx context.Context, r *reading) (*document.Page, error) {
+func (general) read(ctx context.Context, r *pageCall) (*document.Page, error) {
 	reply, err := r.ask(ctx, imageFirst)
 	if errors.Is(err, llm.ErrEmpty) {
-		return r.wordless(r.staged.Source), nil
+		return r.emptyPage(r.staged.Source), nil
 	}
 	if err != nil {
 		return nil, err

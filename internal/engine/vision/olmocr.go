@@ -29,22 +29,22 @@ type OlmOCROptions struct {
 // NewOlmOCR makes the engine "olmocr".
 func NewOlmOCR(opts Options, own OlmOCROptions) *Engine {
 	opts.Prompt = cmp.Or(opts.Prompt, olmocr.Prompt)
-	return &Engine{opts: opts, name: "olmocr", returns: engine.Returns{Meta: true}, dialect: &olmOCR{OlmOCROptions: own}}
+	return &Engine{opts: opts, name: "olmocr", returns: engine.Returns{Meta: true}, protocol: &olmOCR{OlmOCROptions: own}}
 }
 
 type olmOCR struct {
 	OlmOCROptions
-	// turning admits one page at a time, because by now the page's share of the
-	// budget has been given back. At 1288 pixels a turn takes about 12 MB.
+	// turning admits one page at a time, because by now the page's
+	// reservation has been released. At 1288 pixels a turn takes about 12 MB.
 	turning sync.Mutex
 }
 
 func (o *olmOCR) size(page pixels.Shape) (int, int) { return within(page, o.LongestSide) }
 
-func (o *olmOCR) read(ctx context.Context, r *reading) (*document.Page, error) {
+func (o *olmOCR) read(ctx context.Context, r *pageCall) (*document.Page, error) {
 	page, degrees, err := o.readOnce(ctx, r)
 	if errors.Is(err, llm.ErrEmpty) && r.staged.Ink < NoInk {
-		return r.wordless(r.staged.Source), nil
+		return r.emptyPage(r.staged.Source), nil
 	}
 	if err != nil || degrees == 0 || !o.RetryRotation {
 		return page, err
@@ -65,7 +65,7 @@ func (o *olmOCR) read(ctx context.Context, r *reading) (*document.Page, error) {
 }
 
 // readOnce also returns the clockwise turn that the model asks for.
-func (*olmOCR) readOnce(ctx context.Context, r *reading) (*document.Page, int, error) {
+func (*olmOCR) readOnce(ctx context.Context, r *pageCall) (*document.Page, int, error) {
 	reply, err := r.ask(ctx, textFirst)
 	if err != nil {
 		return nil, 0, err
@@ -80,7 +80,7 @@ func (*olmOCR) readOnce(ctx context.Context, r *reading) (*document.Page, int, e
 }
 
 // turn stages a turned copy of the page beside the first.
-func (o *olmOCR) turn(r *reading, degrees int) (*engine.Staged, error) {
+func (o *olmOCR) turn(r *pageCall, degrees int) (*engine.Staged, error) {
 	o.turning.Lock()
 	defer o.turning.Unlock()
 	file, err := os.Open(r.staged.Path)

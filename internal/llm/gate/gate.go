@@ -21,7 +21,7 @@ type Gate interface {
 
 // Lease is one slot of a gate.
 type Lease struct {
-	// InFlight is how many slots were taken when this one was granted, itself included.
+	// InFlight is how many slots were taken when this one was taken, itself included.
 	InFlight int
 	// Release gives the slot back. It is safe to call twice.
 	Release func()

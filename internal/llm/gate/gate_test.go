@@ -188,9 +188,9 @@ func BenchmarkHandOver(b *testing.B) {
 	gates := []gate.Gate{connect(b, server, time.Hour, opts), connect(b, server, time.Hour, opts), connect(b, server, time.Hour, opts)}
 	var held atomic.Int64
 	for b.Loop() {
-		var crowd sync.WaitGroup
+		var callers sync.WaitGroup
 		for i := range callers {
-			crowd.Go(func() {
+			callers.Go(func() {
 				if lease, err := gates[i%len(gates)].Acquire(b.Context()); assert.NoError(b, err) {
 					start := time.Now()
 					time.Sleep(call)
@@ -199,7 +199,7 @@ func BenchmarkHandOver(b *testing.B) {
 				}
 			})
 		}
-		crowd.Wait()
+		callers.Wait()
 	}
 	b.ReportMetric(100*float64(held.Load())/float64(limit*b.Elapsed()), "%-slots-in-use")
 }

@@ -43,8 +43,8 @@ type Redis struct {
 	front  *semaphore.Weighted // held by the caller who stands in the shared queue
 	freed  <-chan *redis.Message
 
-	// settling keeps a renewal from putting back a lease that was released meanwhile.
-	settling sync.Mutex
+	// syncing keeps a renewal from putting back a lease that was released meanwhile.
+	syncing sync.Mutex
 
 	mu        sync.Mutex
 	ids       map[string]bool // true: held; false: given up, but Redis may not know yet
@@ -53,7 +53,7 @@ type Redis struct {
 
 	subscription *redis.PubSub
 	stop         context.CancelFunc
-	keeper       sync.WaitGroup
+	background   sync.WaitGroup
 }
 
 // NewRedis makes a gate whose leases last for ttl unless they are renewed.
@@ -80,15 +80,15 @@ func NewRedis(url string, ttl time.Duration, opts Options) (*Redis, error) {
 	announcements := g.subscription.Channel()
 	freed := make(chan *redis.Message, 1)
 	g.freed = freed
-	g.keeper.Go(func() {
+	g.background.Go(func() {
 		for message := range announcements {
 			select {
 			case freed <- message:
-			default: // one unheard announcement is as good as many
+			default: // one pending announcement is enough
 			}
 		}
 	})
-	g.keeper.Go(func() { g.renew(ctx) })
+	g.background.Go(func() { g.renew(ctx) })
 	return g, nil
 }
 
@@ -106,7 +106,7 @@ func (g *Redis) Acquire(ctx context.Context) (Lease, error) {
 		id := rand.Text()
 		inFlight, err := g.queue(ctx, id)
 		if err != nil {
-			g.release(id) // its place, or a lease whose grant never arrived
+			g.release(id) // its place, or a lease whose reply never arrived
 			return Lease{}, err
 		}
 		g.mark(id, true)
@@ -146,7 +146,7 @@ func (g *Redis) mark(id string, held bool) {
 
 func (g *Redis) release(id string) {
 	g.mark(id, false)
-	g.settle()
+	g.syncLeases()
 }
 
 func (g *Redis) renew(ctx context.Context) {
@@ -155,24 +155,24 @@ func (g *Redis) renew(ctx context.Context) {
 	for {
 		select {
 		case <-ticker.C:
-			g.settle()
+			g.syncLeases()
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-// settle renews the leases that are held and removes those given up. What it
+// syncLeases renews the leases that are held and removes those given up. What it
 // cannot do now stays for the next time.
-func (g *Redis) settle() {
-	g.settling.Lock()
-	defer g.settling.Unlock()
+func (g *Redis) syncLeases() {
+	g.syncing.Lock()
+	defer g.syncing.Unlock()
 	held, gone := g.sortIDs()
 	if len(held)+len(gone) == 0 || g.recentFailure() != nil {
 		return
 	}
 	args := append([]any{freedChannel, g.ttl.Milliseconds(), len(held)}, held...)
-	if _, err := g.run(settleScript, append(args, gone...)...); err != nil {
+	if _, err := g.run(syncScript, append(args, gone...)...); err != nil {
 		return
 	}
 	g.mu.Lock()
@@ -196,7 +196,7 @@ func (g *Redis) sortIDs() (held, gone []any) {
 }
 
 // run does not follow a caller's context: a script that was abandoned half way
-// could still grant a lease after the caller had given it up.
+// could still take a lease after the caller had given it up.
 func (g *Redis) run(script *redis.Script, args ...any) (int, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 	defer cancel()
@@ -221,6 +221,6 @@ func (g *Redis) recentFailure() error {
 func (g *Redis) Close() error {
 	g.stop()
 	err := g.subscription.Close()
-	g.keeper.Wait()
+	g.background.Wait()
 	return errors.Join(err, g.client.Close())
 }

@@ -8,7 +8,7 @@ const (
 	// InFlightKey scores each lease by when it runs out.
 	InFlightKey = "page_memory:vlm:inflight"
 	queueKey    = "page_memory:vlm:queue"       // waiters, by when they came
-	queueTTLKey = "page_memory:vlm:queue:until" // waiters, by when they are given up for dead
+	queueTTLKey = "page_memory:vlm:queue:until" // waiters, by when they expire
 
 	freedChannel = "page_memory:vlm:freed"
 )
@@ -32,7 +32,7 @@ local function leave_queue(id)
 end
 `
 
-// takeScript grants a lease if a slot is free for everyone ahead of the caller
+// takeScript gives a lease if a slot is free for everyone ahead of the caller
 // and the caller too, and otherwise keeps its place. It returns the count in
 // flight, or 0. Running it twice is harmless, so a lost reply can be asked for again.
 var takeScript = redis.NewScript(prelude + `
@@ -55,10 +55,10 @@ keep(queue, place_ms)
 return 0
 `)
 
-// settleScript renews the first ids and removes the rest. Renewing puts back a
+// syncScript renews the first ids and removes the rest. Renewing puts back a
 // lease that Redis has lost, so the count is right again after a restart.
 // The announcement may fail: from Redis 7, a new user is allowed no channels.
-var settleScript = redis.NewScript(prelude + `
+var syncScript = redis.NewScript(prelude + `
 local channel, lease_ms, last_held = ARGV[1], ARGV[2], 3 + ARGV[3]
 
 for i = 4, last_held do hold(inflight, ARGV[i], lease_ms) end

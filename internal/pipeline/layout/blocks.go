@@ -10,7 +10,8 @@ import (
 )
 
 var (
-	caption = regexp.MustCompile(`^(?i:fig(?:ure|ura)?|tab(?:le|leau|elle|ella|la)?|abb(?:ildung)?|chart|exhibit|plate|рис|таблица|[图圖図]表?|表)` +
+	caption = regexp.MustCompile(`^(?i:fig(?:ure|ura)?|tab(?:le|leau|elle|ella|la)?|abb(?:ildung)?|chart|exhibit|plate|` +
+		`рис|таблица|[图圖図]表?|表)` +
 		`\.?\s*(?:\d+(?:[.-]\d+)*|[IVX]+\b)(?:$|[.:：—–-]|\s+\P{Ll}|\p{Han})`)
 	sectionNumber = regexp.MustCompile(`^(\d{1,2}(?:\.\d{1,2})*)\.?\s+[\p{Lu}\p{Lo}]`)
 )
@@ -25,10 +26,10 @@ func sectionDepth(text string) (depth int, numbered bool) {
 }
 
 // blocks reads one flow from the top.
-func (s *sheet) blocks(flow []*unit) []block {
+func (a *arranger) blocks(flow []*unit) []block {
 	finished, stacks := partition(flow, func(u *unit) bool { return u.block != nil })
 	sortBy(finished, func(u *unit) float64 { return u.box[1] })
-	rows := s.frame.rowsOf(piecesOf(stacks))
+	rows := a.frame.rowsOf(piecesOf(stacks))
 
 	var blocks []block
 	for _, u := range finished {
@@ -36,13 +37,13 @@ func (s *sheet) blocks(flow []*unit) []block {
 		for above < len(rows) && rows[above].y() < u.box[1] {
 			above++
 		}
-		blocks = append(append(blocks, s.textBlocks(rows[:above])...), *u.block)
+		blocks = append(append(blocks, a.textBlocks(rows[:above])...), *u.block)
 		rows = rows[above:]
 	}
-	return append(blocks, s.textBlocks(rows)...)
+	return append(blocks, a.textBlocks(rows)...)
 }
 
-func (s *sheet) textBlocks(rows []row) []block {
+func (a *arranger) textBlocks(rows []row) []block {
 	var blocks []block
 	done := 0
 	for i := 0; i < len(rows); {
@@ -51,14 +52,22 @@ func (s *sheet) textBlocks(rows []row) []block {
 			i++
 			continue
 		}
-		if b, ok := s.tabularBlock(rows[i : i+n]); ok {
-			blocks = append(append(blocks, s.paragraphs(rows[done:i])...), b)
+		if b, ok := a.tabularBlock(rows[i : i+n]); ok {
+			blocks = append(append(blocks, a.paragraphs(rows[done:i])...), b)
 			done = i + n
 		}
 		i += n
 	}
-	return append(blocks, s.paragraphs(rows[done:])...)
+	return append(blocks, a.paragraphs(rows[done:])...)
 }
+
+const (
+	minIndentHeights = 0.7 // of a paragraph's first row, or of a list within a list
+	longRowShare     = 0.7 // of the passage's width
+
+	// Sizes of type, over that of the text around it.
+	titleRatio, headingRatio, subheadingRatio, smallPrintRatio = 1.6, 1.25, 1.12, 0.9
+)
 
 // textRow is a row with what it takes to tell where paragraphs start.
 type textRow struct {
@@ -71,8 +80,9 @@ type textRow struct {
 }
 
 func describe(r row) textRow {
+	const maxMarkerLetters = 3 // a bullet or a number need not be bold
 	t := textRow{text: r.text(), x: xSpan(boxOf(r)), y: r.y(), size: bodyType(r)}
-	t.bold = !slices.ContainsFunc(r, func(p *piece) bool { return !p.bold && p.letters > 3 }) && r[len(r)-1].bold
+	t.bold = !slices.ContainsFunc(r, func(p *piece) bool { return !p.bold && p.letters > maxMarkerLetters }) && r[len(r)-1].bold
 	marker, rest := document.CutListMarker(t.text)
 	t.marked = marker != "" && rest != ""
 	return t
@@ -86,11 +96,12 @@ type passage struct {
 	body  typeSize
 }
 
-func (s *sheet) paragraphs(rows []row) []block {
+func (a *arranger) paragraphs(rows []row) []block {
+	const usualPitchDivisor = 3 // the lower tercile, since gaps between paragraphs are among the pitches
 	if len(rows) == 0 {
 		return nil
 	}
-	p := passage{rows: make([]textRow, len(rows)), x: xSpan(boxOf(rows[0])), body: s.body}
+	p := passage{rows: make([]textRow, len(rows)), x: xSpan(boxOf(rows[0])), body: a.body}
 	var pitches []float64
 	for i, r := range rows {
 		p.rows[i] = describe(r)
@@ -99,7 +110,7 @@ func (s *sheet) paragraphs(rows []row) []block {
 		}
 	}
 	if slices.Sort(pitches); len(pitches) > 0 {
-		p.pitch = pitches[len(pitches)/3]
+		p.pitch = pitches[len(pitches)/usualPitchDivisor]
 	}
 
 	var blocks []block
@@ -109,7 +120,7 @@ func (s *sheet) paragraphs(rows []row) []block {
 		if i < len(rows) && !p.breaksAt(start, i) {
 			continue
 		}
-		b := s.classify(p, start, i, rows[start:i:i])
+		b := a.classify(p, start, i, rows[start:i:i])
 		if b.role == document.RoleList {
 			indents = nest(indents, p.rows[start].x.from, p.rows[start].size.height)
 			b.level = len(indents)
@@ -122,7 +133,7 @@ func (s *sheet) paragraphs(rows []row) []block {
 }
 
 func nest(indents []float64, x, textHeight float64) []float64 {
-	for len(indents) > 0 && x < indents[len(indents)-1]+0.7*textHeight {
+	for len(indents) > 0 && x < indents[len(indents)-1]+minIndentHeights*textHeight {
 		indents = indents[:len(indents)-1]
 	}
 	return append(indents, x)
@@ -130,39 +141,45 @@ func nest(indents []float64, x, textHeight float64) []float64 {
 
 // breaksAt reports whether row i ends the paragraph that began at start.
 func (p passage) breaksAt(start, i int) bool {
+	const (
+		shortfallHeights, shortRowShare, hangingIndentHeights = 3, 0.6, 0.3
+		maxPitchRatio, minShrinkRatio                         = 1.3, 1 / headingRatio
+	)
 	first, before, r := p.rows[start], p.rows[i-1], p.rows[i]
 	height := max(before.size.height, r.size.height)
 	pitch, growth := r.y-before.y, r.size.over(before.size)
 	ended := endsSentence(before.text)
-	short := before.x.to < min(r.x.to, p.x.to)-3*height || before.x.length() < 0.6*p.x.length()
-	long := r.x.length() > 0.7*p.x.length()
+	short := before.x.to < min(r.x.to, p.x.to)-shortfallHeights*height || before.x.length() < shortRowShare*p.x.length()
+	long := r.x.length() > longRowShare*p.x.length()
 	_, numbered := sectionDepth(first.text)
 	indent := (r.x.from - before.x.from) / height
 	usual := max(p.pitch*max(1, min(r.size.over(p.body), before.size.over(p.body))), height)
 	switch {
-	case pitch > widestPitch*height, pitch > 1.3*usual, before.x.overlap(r.x) < 0:
+	case pitch > maxPitchHeights*height, pitch > maxPitchRatio*usual, before.x.overlap(r.x) < 0:
 		return true
-	case growth > 1.25 || growth < 0.8, before.bold != r.bold && (short || ended):
+	case growth > headingRatio || growth < minShrinkRatio, before.bold != r.bold && (short || ended):
 		return true
 	case r.marked:
 		return first.marked || ended || short || i == start+1
 	case startsLower(r.text):
 		return false
-	case first.marked && i == start+1 && indent > 0.3:
+	case first.marked && i == start+1 && indent > hangingIndentHeights:
 		return false // a hanging indent
-	case short && (first.marked && indent < 0.3 || long && (ended || numbered && i == start+1 || capitals(before.text) && !capitals(r.text))):
+	case short && (first.marked && indent < hangingIndentHeights ||
+		long && (ended || numbered && i == start+1 || capitals(before.text) && !capitals(r.text))):
 		return true
 	default:
-		return indent > 0.7 && (ended && (long || short) || short && long) || (short || ended) && caption.MatchString(r.text)
+		return indent > minIndentHeights && (ended && (long || short) || short && long) ||
+			(short || ended) && caption.MatchString(r.text)
 	}
 }
 
-func (s *sheet) classify(p passage, start, end int, rows []row) block {
+func (a *arranger) classify(p passage, start, end int, rows []row) block {
 	text := textOf(rows, " ")
 	if caption.MatchString(text) {
 		return block{role: document.RoleCaption, rows: rows}
 	}
-	if level := s.headingLevel(p, start, end, text, bodyType(slices.Concat(rows...))); level > 0 {
+	if level := a.headingLevel(p, start, end, text, bodyType(slices.Concat(rows...))); level > 0 {
 		return block{role: document.RoleHeading, level: level, rows: rows}
 	}
 	if p.rows[start].marked {
@@ -173,25 +190,27 @@ func (s *sheet) classify(p passage, start, end int, rows []row) block {
 
 // headingLevel is 0 for what is no heading. Levels follow from the size of the body
 // text and not from the page's other headings, so that pages agree.
-func (s *sheet) headingLevel(p passage, start, end int, text string, size typeSize) int {
+func (a *arranger) headingLevel(p passage, start, end int, text string, size typeSize) int {
+	const maxRows, maxRunes, maxLeadRunes, deepestLevel = 3, 160, 70, 6
 	runes, first := []rune(text), p.rows[start]
 	letters := count(runes, unicode.IsLetter)
-	if end-start > 3 || len(runes) > 160 || letters < 2 || 2*letters < len(runes) || endsWith(text, ",;，；。") {
+	if end-start > maxRows || len(runes) > maxRunes || letters < 2 || 2*letters < len(runes) || endsWith(text, ",;，；。") {
 		return 0
 	}
 	depth, numbered := sectionDepth(text)
 	inList := first.marked && (!numbered || start > 0 && p.rows[start-1].marked || end < len(p.rows) && p.rows[end].marked)
 	plain := !inList && !endsWith(text, ".:") && !startsLower(text)
 	// Without a change of type, only a short line that leads into running text stands out.
-	leads := end == start+1 && end < len(p.rows) && len(runes) < 70 && p.rows[end].x.length() > max(first.x.length(), 0.7*p.x.length())
-	switch scale := size.over(s.body); {
-	case scale >= 1.6:
+	leads := end == start+1 && end < len(p.rows) && len(runes) < maxLeadRunes &&
+		p.rows[end].x.length() > max(first.x.length(), longRowShare*p.x.length())
+	switch scale := size.over(a.body); {
+	case scale >= titleRatio:
 		return 1
-	case numbered && plain && (scale >= 1.12 || first.bold || leads):
-		return min(depth+1, 6)
-	case scale >= 1.25 && !inList, scale >= 1.12 && plain && first.bold:
+	case numbered && plain && (scale >= subheadingRatio || first.bold || leads):
+		return min(depth+1, deepestLevel)
+	case scale >= headingRatio && !inList, scale >= subheadingRatio && plain && first.bold:
 		return 2
-	case plain && scale > 0.9 && (first.bold || leads && (capitals(text) || scale >= 1.12)):
+	case plain && scale > smallPrintRatio && (first.bold || leads && (capitals(text) || scale >= subheadingRatio)):
 		return 3
 	default:
 		return 0

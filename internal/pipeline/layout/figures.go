@@ -12,7 +12,8 @@ const maxFigures = 200
 // figures makes a block of each figure, with the lettering inside it. A figure that
 // text flows over or around would block the gutters, so it is loose, and is placed
 // last. What is mostly text, such as a shaded box, is no figure.
-func (s *sheet) figures(marks document.Marks, stacks, tables []*unit) (figures []*unit, loose []block, rest []*unit) {
+func (a *arranger) figures(marks document.Marks, stacks, tables []*unit) (figures []*unit, loose []block, rest []*unit) {
+	const heldShare, maxSignatureTextShare, maxFigureTextShare, backgroundShare = 0.5, 0.35, 0.2, 0.8
 	var found []block
 	for i, boxes := range [][]document.Box{marks.Figures, marks.Stamps, marks.Signatures} {
 		for _, box := range boxes {
@@ -20,20 +21,20 @@ func (s *sheet) figures(marks document.Marks, stacks, tables []*unit) (figures [
 		}
 	}
 	sortBy(found, func(b block) float64 { return -b.outline.Area() })
-	s.limited = s.limited || len(found) > maxFigures
+	a.limited = a.limited || len(found) > maxFigures
 
 	for _, b := range found[:min(len(found), maxFigures)] {
-		box := s.frame.box(b.outline.Quad())
-		holds := func(u *unit) bool { return u.box.Intersect(box).Area() > 0.5*box.Area() }
-		reach, inner := grow(box, s.body.height, s.body.height/2), grow(box, -s.body.height/2, -s.body.height/2)
-		if b.label == "signature" && isChart(stacks, grow(reach, s.body.height, s.body.height)) {
+		box := a.frame.box(b.outline.Quad())
+		holds := func(u *unit) bool { return u.box.Intersect(box).Area() > heldShare*box.Area() }
+		reach, inner := grow(box, a.body.height, a.body.height/2), grow(box, -a.body.height/2, -a.body.height/2)
+		if b.label == "signature" && isChart(stacks, grow(reach, a.body.height, a.body.height)) {
 			b.label = "figure"
 		}
 		text := textShare(stacks, box)
 		switch {
-		case min(box.Width(), box.Height()) < 1.5*s.body.height,
-			b.label == "signature" && text > 0.35,
-			b.label == "figure" && (text > 0.2 || slices.ContainsFunc(figures, holds) || slices.ContainsFunc(tables, holds)):
+		case min(box.Width(), box.Height()) < minFigureHeights*a.body.height,
+			b.label == "signature" && text > maxSignatureTextShare,
+			b.label == "figure" && (text > maxFigureTextShare || slices.ContainsFunc(figures, holds) || slices.ContainsFunc(tables, holds)):
 			continue
 		}
 		inside, outside := partition(stacks, func(u *unit) bool {
@@ -41,21 +42,21 @@ func (s *sheet) figures(marks document.Marks, stacks, tables []*unit) (figures [
 		})
 		overlaps := func(u *unit) bool { return touch(u.box, inner) }
 		if b.label != "figure" || slices.ContainsFunc(outside, overlaps) || slices.ContainsFunc(tables, overlaps) {
-			if box.Area() < 0.8*s.bounds.Area() { // else it is the page's background
+			if box.Area() < backgroundShare*a.bounds.Area() { // else it is the page's background
 				loose = append(loose, b)
 			}
 			continue
 		}
-		b.rows, stacks = s.frame.rowsOf(piecesOf(inside)), outside
+		b.rows, stacks = a.frame.rowsOf(piecesOf(inside)), outside
 		figures = append(figures, &unit{box: inner, block: &b})
 	}
 	return figures, loose, stacks
 }
 
-// placeLoose puts each figure before the first block that starts below its top.
-func (s *sheet) placeLoose(blocks, loose []block) []block {
+// insertLoose puts each figure before the first block that starts below its top.
+func (a *arranger) insertLoose(blocks, loose []block) []block {
 	for _, figure := range loose {
-		box := s.frame.box(figure.outline.Quad())
+		box := a.frame.box(figure.outline.Quad())
 		at := slices.IndexFunc(blocks, func(b block) bool {
 			if len(b.rows) == 0 {
 				return false
@@ -73,7 +74,8 @@ func (s *sheet) placeLoose(blocks, loose []block) []block {
 
 // isChart reports whether the box has the numbers of an axis in it.
 func isChart(stacks []*unit, box document.Box) bool {
-	return count(piecesOf(stacks), func(p *piece) bool { return p.numeric() && touch(p.box, box) }) >= 4
+	const minAxisNumbers = 4
+	return count(piecesOf(stacks), func(p *piece) bool { return p.numeric() && touch(p.box, box) }) >= minAxisNumbers
 }
 
 // textShare is how much of the box is covered by text.

@@ -61,11 +61,12 @@ func quarters(angle float64) int { return int(math.Round(angle/quarterTurn)) & 3
 
 // leftToRight is the number of letters that are written that way, less those that are not.
 func leftToRight(text string) int {
+	const firstHebrew = 0x590 // no script before it runs from right to left
 	n := 0
 	for _, r := range text {
 		switch {
 		case !unicode.IsLetter(r):
-		case r >= 0x590 && unicode.In(r, unicode.Hebrew, unicode.Arabic, unicode.Syriac, unicode.Thaana):
+		case r >= firstHebrew && unicode.In(r, unicode.Hebrew, unicode.Arabic, unicode.Syriac, unicode.Thaana):
 			n--
 		default:
 			n++

@@ -44,7 +44,7 @@ func touch(a, b document.Box) bool {
 	return xSpan(a).overlap(xSpan(b)) >= 0 && ySpan(a).overlap(ySpan(b)) >= 0
 }
 
-// sortBy is stable, so that lines without a place keep the order they came in.
+// sortBy is stable, so that lines without a position keep the order they came in.
 func sortBy[T any](items []T, key func(T) float64) {
 	slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(key(a), key(b)) })
 }

@@ -9,7 +9,7 @@ import (
 	"quire/internal/document"
 )
 
-// grid is a table. Its cells are in reading order, and cover every place once.
+// grid is a table. Its cells are in reading order, and cover every position once.
 type grid struct {
 	rows, columns int
 	cells         []cell
@@ -25,9 +25,9 @@ type cell struct {
 // maxCells is the largest grid that is still taken for a table. Graph paper has more.
 const maxCells = 50_000
 
-// admits reports whether a grid of so many cells can be a table, and notes it if not.
-func (s *sheet) admits(cells int) bool {
-	s.limited = s.limited || cells > maxCells
+// allowsCells reports whether a grid of so many cells can be a table, and notes it if not.
+func (a *arranger) allowsCells(cells int) bool {
+	a.limited = a.limited || cells > maxCells
 	return cells <= maxCells
 }
 

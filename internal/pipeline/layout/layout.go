@@ -3,7 +3,10 @@
 //
 // All the work is done in a frame in which the page's text runs from left to
 // right along x, so turned, skewed, right-to-left and vertical pages need no
-// rules of their own. Distances are judged against the height of the text.
+// rules of their own.
+//
+// A threshold's name ends in its unit: Heights of the text, a Share from 0 to 1, a
+// Ratio of like things, Px, Levels of grey out of 255, or the things that it counts.
 package layout
 
 import (
@@ -20,31 +23,31 @@ func Arrange(page *document.Page, marks document.Marks) {
 	frame := frameOf(page)
 	rules, all := newRules(marks.Rules, frame, typicalThickness(page.Lines))
 	pieces := cutPieces(page.Lines, frame, rules)
-	s := &sheet{
+	a := &arranger{
 		frame: frame, rules: rules, limited: marks.Partial || !all, body: bodyType(pieces),
 		bounds: frame.box(document.Box{0, 0, float64(page.Width), float64(page.Height)}.Quad()),
 	}
 
-	s.trimDropCapitals(pieces)
-	tables, pieces := s.ruledTables(pieces)
-	sideways, marginal, pieces := s.sideways(pieces)
-	header, footer, pieces := s.margins(pieces)
-	stacks := s.stacks(pieces)
-	figures, loose, stacks := s.figures(marks, stacks, tables)
+	a.trimDropCapitals(pieces)
+	tables, pieces := a.ruledTables(pieces)
+	sideways, marginal, pieces := a.sideways(pieces)
+	header, footer, pieces := a.margins(pieces)
+	stacks := a.stacks(pieces)
+	figures, loose, stacks := a.figures(marks, stacks, tables)
 
 	blocks := header
-	for _, flow := range s.flows(slices.Concat(stacks, tables, sideways, figures)) {
-		blocks = append(blocks, s.blocks(flow)...)
+	for _, flow := range a.flows(slices.Concat(stacks, tables, sideways, figures)) {
+		blocks = append(blocks, a.blocks(flow)...)
 	}
-	fill(page, slices.Concat(s.placeLoose(blocks, loose), marginal, footer))
-	if s.limited {
+	fill(page, slices.Concat(a.insertLoose(blocks, loose), marginal, footer))
+	if a.limited {
 		page.SetMeta("layout_limited", "the page has more rules, figures or cells than are looked at: "+
 			"its text is whole, but tables and figures may be missing or joined")
 	}
 }
 
-// sheet is what every step needs to know about the page.
-type sheet struct {
+// arranger is what every step needs to know about the page.
+type arranger struct {
 	frame  frame
 	bounds document.Box
 	rules  rules
@@ -53,7 +56,7 @@ type sheet struct {
 	limited bool
 }
 
-// block is a region in the making.
+// block is a region that is being built.
 type block struct {
 	role  document.Role
 	label string // if not the role's name

@@ -9,63 +9,65 @@ import (
 )
 
 // margins takes off the running header and footer, so that they join no column.
-func (s *sheet) margins(pieces []*piece) (header, footer []block, rest []*piece) {
-	header, rest = s.margin(pieces, document.RoleHeader, func(b document.Box) span {
-		return span{b[1] - s.bounds[1], b[3] - s.bounds[1]}
+func (a *arranger) margins(pieces []*piece) (header, footer []block, rest []*piece) {
+	header, rest = a.margin(pieces, document.RoleHeader, func(b document.Box) span {
+		return span{b[1] - a.bounds[1], b[3] - a.bounds[1]}
 	})
-	footer, rest = s.margin(rest, document.RoleFooter, func(b document.Box) span {
-		return span{s.bounds[3] - b[3], s.bounds[3] - b[1]}
+	footer, rest = a.margin(rest, document.RoleFooter, func(b document.Box) span {
+		return span{a.bounds[3] - b[3], a.bounds[3] - b[1]}
 	})
 	return header, footer, rest
 }
 
 // margin looks for a row or two, set apart at one edge. depth measures from that edge.
-func (s *sheet) margin(pieces []*piece, role document.Role, depth func(document.Box) span) ([]block, []*piece) {
+func (a *arranger) margin(pieces []*piece, role document.Role, depth func(document.Box) span) ([]block, []*piece) {
 	const (
-		zone       = 0.13 // of the page's height
-		numberZone = 0.2  // for a bare page number
-		fewLines   = 5    // a page with no more than these has no furniture
+		zoneShare       = 0.13 // of the page's height
+		numberZoneShare = 0.2  // for a bare page number
+		fewLines        = 5    // a page with no more than these has no header or footer
 	)
 	sortBy(pieces, func(p *piece) float64 { return depth(p.box).from })
 	n, reach := 0, 0.0
-	for n < len(pieces) && (n == 0 || depth(pieces[n].core()).from-reach < s.body.height) {
+	for n < len(pieces) && (n == 0 || depth(pieces[n].core()).from-reach < a.body.height) {
 		reach = max(reach, depth(pieces[n].core()).to)
-		if n++; reach > numberZone*s.bounds.Height() {
+		if n++; reach > numberZoneShare*a.bounds.Height() {
 			return nil, pieces
 		}
 	}
 	if n == 0 || len(pieces)-n <= fewLines {
 		return nil, pieces
 	}
-	rows := s.frame.rowsOf(pieces[:n])
-	if reach > zone*s.bounds.Height() && !row(pieces[:n]).isNumber() || !s.isFurniture(rows) {
+	rows := a.frame.rowsOf(pieces[:n])
+	if reach > zoneShare*a.bounds.Height() && !row(pieces[:n]).isNumber() || !a.isRunningHead(rows) {
 		return nil, pieces
 	}
 	return []block{{role: role, rows: rows}}, pieces[n:]
 }
 
-// isFurniture tells a running title or a page number from a heading, a caption or a short paragraph.
-func (s *sheet) isFurniture(rows []row) bool {
-	text, size := textOf(rows, " "), bodyType(slices.Concat(rows...)).over(s.body)
+// isRunningHead tells a running title or a page number from a heading, a caption or a short paragraph.
+func (a *arranger) isRunningHead(rows []row) bool {
+	const maxCapitalsRatio = 1.1
+	text, size := textOf(rows, " "), bodyType(slices.Concat(rows...)).over(a.body)
 	_, numbered := sectionDepth(text)
 	switch {
-	case len(rows) == 1 && size < 1.6 && hasPageNumber(rows[0]):
+	case len(rows) == 1 && size < titleRatio && hasPageNumber(rows[0]):
 		return true
-	case len(rows) > 2, size > 1.25, caption.MatchString(text):
+	case len(rows) > 2, size > headingRatio, caption.MatchString(text):
 		return false
-	case size < 0.9:
+	case size < smallPrintRatio:
 		return true
 	case numbered, len(rows) == 2 && startsLower(rows[1].text()):
 		return false
 	default:
-		return strings.ContainsFunc(text, unicode.IsDigit) || len(rows[0].cells()) > 1 || capitals(text) && size < 1.1
+		return strings.ContainsFunc(text, unicode.IsDigit) || len(rows[0].cells()) > 1 || capitals(text) && size < maxCapitalsRatio
 	}
 }
 
 // hasPageNumber reports whether a number stands well apart at one end of the row.
 func hasPageNumber(r row) bool {
+	const minGapHeights = 1.5
 	apart := func(number, other *piece) bool {
-		return row{number}.isNumber() && xSpan(number.box).overlap(xSpan(other.box)) < -1.5*other.size
+		return row{number}.isNumber() && xSpan(number.box).overlap(xSpan(other.box)) < -minGapHeights*other.size
 	}
 	last := len(r) - 1
 	return last > 0 && (apart(r[0], r[1]) || apart(r[last], r[last-1]))

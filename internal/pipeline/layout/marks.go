@@ -11,29 +11,34 @@ import (
 // FindMarks finds the rules and figures on a page whose lines have been read. It looks
 // at a bounded number of pixels, so its time and memory do not grow with the page.
 func FindMarks(img *pixels.Image, lines []document.Line) document.Marks {
-	const cellsAlong = 400 // the page's longer side
+	const (
+		cellsAlong, textHeightsAlong         = 400, 70 // the page's longer side; the second is for a page without lines
+		minCellPx, minCells, ruleMarginCells = 3, 3, 1.5
+		minTextConf                          = 0.6 // less may be a signature, misread
+		endMarginHeights, sideMarginHeights  = 0.3, 0.15
+	)
 	longest := float64(max(img.Width, img.Height))
-	c := canvas{img: img, step: max(3, int(math.Ceil(longest/cellsAlong))), textHeight: longest / 70}
+	c := canvas{img: img, step: max(minCellPx, int(math.Ceil(longest/cellsAlong))), textHeight: longest / textHeightsAlong}
 	c.frame = frameOf(&document.Page{Lines: lines})
 	if len(lines) > 0 {
 		c.textHeight = typicalThickness(lines)
 	}
 	c.columns, c.rows = img.Width/c.step, img.Height/c.step
-	if c.columns < 3 || c.rows < 3 {
+	if c.columns < minCells || c.rows < minCells {
 		return document.Marks{}
 	}
 	c.cells = make([]cellState, c.columns*c.rows)
 	for _, line := range lines {
 		thickness := line.Quad.Thickness()
-		c.paint(line.Quad, 0, -0.15*thickness, onText)
-		if line.Conf >= 0.6 { // less may be a signature, misread
-			c.paint(line.Quad, 0.3*thickness, 0.15*thickness+float64(c.step)/2, nearText)
+		c.paint(line.Quad, 0, -sideMarginHeights*thickness, onText)
+		if line.Conf >= minTextConf {
+			c.paint(line.Quad, endMarginHeights*thickness, sideMarginHeights*thickness+float64(c.step)/2, nearText)
 		}
 	}
 
 	rules := append(c.findRules(false), c.findRules(true)...)
 	for _, rule := range rules {
-		c.paint(rule, float64(c.step), 1.5*float64(c.step), nearRule)
+		c.paint(rule, float64(c.step), ruleMarginCells*float64(c.step), nearRule)
 	}
 	marks, photos := c.findFigures()
 	pictures := slices.Concat(photos, marks.Stamps, marks.Signatures)
@@ -85,8 +90,10 @@ func (c *canvas) paint(quad document.Quad, along, across float64, state cellStat
 	}
 }
 
+const samplesPerCell = 6
+
 // skip is the distance between the pixels that are looked at. Strokes are thicker in a finer scan.
-func (c *canvas) skip() int { return max(1, c.step/6) }
+func (c *canvas) skip() int { return max(1, c.step/samplesPerCell) }
 
 func (c *canvas) at(x, y int) cellState {
 	return c.cells[min(y/c.step, c.rows-1)*c.columns+min(x/c.step, c.columns-1)]

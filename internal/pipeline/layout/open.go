@@ -7,75 +7,79 @@ import (
 	"quire/internal/document"
 )
 
+const minTableEdges = 3 // each way, which makes two rows or columns
+
 // openTables takes the tables that are ruled across only: three or more equal rules
 // with columns between them. Their wrapped cells would pass for columns of text.
-func (s *sheet) openTables(pieces []*piece) (tables []*unit, rest []*piece) {
-	long, _ := partition(s.rules.across, func(r rule) bool { return r.length() > 8*s.body.height })
+func (a *arranger) openTables(pieces []*piece) (tables []*unit, rest []*piece) {
+	const minRuleHeights = 8
+	long, _ := partition(a.rules.across, func(r rule) bool { return r.length() > minRuleHeights*a.body.height })
 	taken := map[*piece]bool{}
 	sortBy(pieces, (*piece).y)
-	for _, ladder := range clusters(long, func(a, b rule) bool {
-		return math.Abs(a.from-b.from)+math.Abs(a.to-b.to) < s.body.height
+	for _, dividers := range clusters(long, func(p, q rule) bool {
+		return math.Abs(p.from-q.from)+math.Abs(p.to-q.to) < a.body.height
 	}) {
-		sortBy(ladder, func(r rule) float64 { return r.at })
-		for len(ladder) > 2 {
-			rungs, inside := s.climb(ladder, pieces, taken)
-			if g := s.openGrid(ladder[:rungs], inside); g != nil {
-				box := document.Box{ladder[0].from, ladder[0].at, ladder[0].to, ladder[rungs-1].at}
-				tables = append(tables, s.tableUnit(g, box))
+		sortBy(dividers, func(r rule) float64 { return r.at })
+		for len(dividers) >= minTableEdges {
+			used, inside := a.leadingRecords(dividers, pieces, taken)
+			if g := a.openGrid(dividers[:used], inside); g != nil {
+				box := document.Box{dividers[0].from, dividers[0].at, dividers[0].to, dividers[used-1].at}
+				tables = append(tables, a.tableUnit(g, box))
 				for _, p := range inside {
 					taken[p] = true
 				}
 			}
-			ladder = ladder[rungs:]
+			dividers = dividers[used:]
 		}
 	}
 	return tables, slices.DeleteFunc(pieces, func(p *piece) bool { return taken[p] })
 }
 
-// climb counts the leading rules that have cells between them, and returns that text.
+// leadingRecords counts the leading rules that have cells between them, and returns that text.
 // The pieces are sorted from the top.
-func (s *sheet) climb(ladder []rule, pieces []*piece, taken map[*piece]bool) (rungs int, inside []*piece) {
-	const tallestRecord = 8 // rows
-	reach := ladder[0].grow(s.body.height)
-	for rungs = 1; rungs < len(ladder); rungs++ {
-		between, _ := partition(within(pieces, span{ladder[rungs-1].at, ladder[rungs].at}), func(p *piece) bool {
+func (a *arranger) leadingRecords(dividers []rule, pieces []*piece, taken map[*piece]bool) (used int, inside []*piece) {
+	const maxRecordRows, minCelledShare = 8, 0.3
+	reach := dividers[0].grow(a.body.height)
+	for used = 1; used < len(dividers); used++ {
+		between, _ := partition(within(pieces, span{dividers[used-1].at, dividers[used].at}), func(p *piece) bool {
 			return !taken[p] && reach.contains(p.x())
 		})
-		rows := s.frame.rowsOf(between)
+		rows := a.frame.rowsOf(between)
 		celled := share(rows, func(r row) bool { return len(r.cells()) > 1 })
-		subheading := len(rows) == 1 && rungs > 1 && boxOf(between).Width() < reach.length()/2
-		if celled < 0.3 && !subheading || reach.union(xSpan(boxOf(between))) != reach ||
-			len(rows) > tallestRecord && mostlyWords(between) ||
+		subheading := len(rows) == 1 && used > 1 && boxOf(between).Width() < reach.length()/2
+		if celled < minCelledShare && !subheading || reach.union(xSpan(boxOf(between))) != reach ||
+			len(rows) > maxRecordRows && mostlyWords(between) ||
 			slices.ContainsFunc(rows, func(r row) bool { return caption.MatchString(r.text()) }) {
 			break
 		}
 		inside = append(inside, between...)
 	}
-	return rungs, inside
+	return used, inside
 }
 
 // openGrid returns nil unless the text lines up in columns.
-func (s *sheet) openGrid(ladder []rule, pieces []*piece) *grid {
-	if len(ladder) < 3 {
+func (a *arranger) openGrid(dividers []rule, pieces []*piece) *grid {
+	const minRecords, maxRowsPerRecord = 3, 4
+	if len(dividers) < minTableEdges {
 		return nil
 	}
-	rows := s.frame.rowsOf(pieces)
-	aligned := s.alignedGrid(rows, row.cells)
+	rows := a.frame.rowsOf(pieces)
+	aligned := a.alignedGrid(rows, row.cells)
 	if aligned == nil || labelled(rows) {
 		return nil
 	}
 	// With a rule under most records, the rules tell which rows are wrapped.
-	if records := len(ladder) - 1; records < 3 || len(rows) > 4*records || aligned.rows == records {
+	if records := len(dividers) - 1; records < minRecords || len(rows) > maxRowsPerRecord*records || aligned.rows == records {
 		return aligned
 	}
-	m := mesh{rules: rules{across: ladder}, xs: []float64{ladder[0].from}, slack: s.body.height / 2}
-	for _, r := range ladder {
+	m := ruling{rules: rules{across: dividers}, xs: []float64{dividers[0].from}, slack: a.body.height / 2}
+	for _, r := range dividers {
 		m.ys = append(m.ys, r.at)
 	}
 	for i, column := range aligned.extents[1:] {
 		x := (aligned.extents[i].to + column.from) / 2
 		m.xs, m.down = append(m.xs, x), append(m.down, rule{x, span{m.ys[0], m.ys[len(m.ys)-1]}})
 	}
-	m.xs = append(m.xs, ladder[0].to)
-	return s.ruledGrid(m, pieces)
+	m.xs = append(m.xs, dividers[0].to)
+	return a.ruledGrid(m, pieces)
 }

@@ -7,26 +7,26 @@ import (
 
 // flows cuts the page at the gutters between its columns, and returns the parts
 // in reading order. Each is read row by row.
-func (s *sheet) flows(units []*unit) [][]*unit {
+func (a *arranger) flows(units []*unit) [][]*unit {
 	if len(units) == 0 {
 		return nil
 	}
 	bands := bandsOf(units)
-	g := s.bestGutter(bands)
+	g := a.bestGutter(bands)
 	if g == nil {
 		g = forcedGutter(bands)
 	}
 	if g == nil {
 		return [][]*unit{units}
 	}
-	left, right, islands := s.sides(g, bands)
-	if aside(left, right) {
+	left, right, insets := a.sides(g, bands)
+	if isSideNote(left, right) {
 		left, right = right, left
 	}
 	return slices.Concat(
-		s.flows(unitsOf(bands[:g.first])),
-		s.flows(left), s.flows(right), s.flows(islands),
-		s.flows(unitsOf(bands[g.last+1:])),
+		a.flows(unitsOf(bands[:g.first])),
+		a.flows(left), a.flows(right), a.flows(insets),
+		a.flows(unitsOf(bands[g.last+1:])),
 	)
 }
 
@@ -83,13 +83,13 @@ type gutter struct {
 	first, last int
 }
 
-func (s *sheet) sides(g *gutter, bands []band) (left, right, islands []*unit) {
+func (a *arranger) sides(g *gutter, bands []band) (left, right, insets []*unit) {
 	x := g.x.middle()
 	for _, b := range bands[g.first : g.last+1] {
 		for _, u := range b.units {
 			switch {
-			case s.isIsland(u, b, x):
-				islands = append(islands, u)
+			case a.isInset(u, b, x):
+				insets = append(insets, u)
 			case u.box[0] < x:
 				left = append(left, u)
 			default:
@@ -97,13 +97,14 @@ func (s *sheet) sides(g *gutter, bands []band) (left, right, islands []*unit) {
 			}
 		}
 	}
-	return left, right, islands
+	return left, right, insets
 }
 
-// isIsland reports whether u stands in the gutter at x with text flowing round it on
-// both sides, as a pull quote or a picture does. A middle column is no island.
-func (s *sheet) isIsland(u *unit, b band, x float64) bool {
-	if !xSpan(u.box).contains(x) || u.prose() && u.pieces[0].size < 1.2*s.body.height {
+// isInset reports whether u stands in the gutter at x with text flowing round it on
+// both sides, as a pull quote or a picture does. A middle column is no inset.
+func (a *arranger) isInset(u *unit, b band, x float64) bool {
+	const minPullQuoteHeights = 1.2
+	if !xSpan(u.box).contains(x) || u.prose() && u.pieces[0].size < minPullQuoteHeights*a.body.height {
 		return false
 	}
 	left, right := false, false
@@ -115,15 +116,16 @@ func (s *sheet) isIsland(u *unit, b band, x float64) bool {
 	return left && right
 }
 
-// blockedByIslands reports whether only islands stand at x.
-func (s *sheet) blockedByIslands(b band, x float64) bool {
+// blockedByInsets reports whether only insets stand at x.
+func (a *arranger) blockedByInsets(b band, x float64) bool {
+	const maxInsets = 6
 	blockers, _ := partition(b.units, func(u *unit) bool { return xSpan(u.box).contains(x) })
-	return len(blockers) > 0 && len(blockers) <= 6 && slices.ContainsFunc(b.units, (*unit).prose) &&
-		!slices.ContainsFunc(blockers, func(u *unit) bool { return !s.isIsland(u, b, x) })
+	return len(blockers) > 0 && len(blockers) <= maxInsets && slices.ContainsFunc(b.units, (*unit).prose) &&
+		!slices.ContainsFunc(blockers, func(u *unit) bool { return !a.isInset(u, b, x) })
 }
 
 // bestGutter is the longest channel that parts columns rather than cells.
-func (s *sheet) bestGutter(bands []band) *gutter {
+func (a *arranger) bestGutter(bands []band) *gutter {
 	var channels []*gutter
 	seen := make([][]span, len(bands))
 	for i, b := range bands {
@@ -132,37 +134,35 @@ func (s *sheet) bestGutter(bands []band) *gutter {
 			if slices.ContainsFunc(seen[i], func(x span) bool { return x.overlap(gap) > 0 }) {
 				continue
 			}
-			g := s.trace(bands, i, gap)
+			g := a.trace(bands, i, gap)
 			for j := g.first; j <= g.last; j++ {
 				seen[j] = append(seen[j], g.x)
 			}
-			s.trim(g, bands, i)
+			a.trim(g, bands, i)
 			channels = append(channels, g)
 		}
 	}
 	sortBy(channels, func(g *gutter) float64 { return bands[g.first].y.from - bands[g.last].y.to })
 	for _, g := range channels {
-		if left, right, _ := s.sides(g, bands); areColumns(left, right, g.x.length()/s.body.height) {
+		if left, right, _ := a.sides(g, bands); areColumns(left, right, g.x.length()/a.body.height) {
 			return g
 		}
 	}
 	return nil
 }
 
-// sectionGap is a blank strip, in text heights, that columns do not continue across.
-const sectionGap = 3.5
-
 // trace follows a gap in one band up and down for as long as it stays open.
-func (s *sheet) trace(bands []band, start int, gap span) *gutter {
+func (a *arranger) trace(bands []band, start int, gap span) *gutter {
+	const minWidthHeights, sectionGapHeights = 0.4, 3.5 // columns do not continue across a blank strip of more
 	g := &gutter{gap, start, start}
 	enter := func(from, to int) bool {
 		strip := stripAbove(bands, max(from, to))
 		x := bands[to].widestClear(g.x)
-		if s.blockedByIslands(bands[to], g.x.middle()) {
+		if a.blockedByInsets(bands[to], g.x.middle()) {
 			x = g.x
 		}
-		if x.length() < min(g.x.length(), 0.4*s.body.height) || strip.length() > sectionGap*s.body.height ||
-			len(s.rules.across.crossing(strip, x.middle())) > 0 || s.opensSection(bands, to, x.middle()) {
+		if x.length() < min(g.x.length(), minWidthHeights*a.body.height) || strip.length() > sectionGapHeights*a.body.height ||
+			len(a.rules.across.crossing(strip, x.middle())) > 0 || a.opensSection(bands, to, x.middle()) {
 			return false
 		}
 		g.x = x
@@ -179,11 +179,11 @@ func (s *sheet) trace(bands []band, start int, gap span) *gutter {
 
 // opensSection reports whether band i is a heading under the columns that meet at x, though short
 // enough to fit in the first. What follows it runs across the gutter, or starts on both sides at once.
-func (s *sheet) opensSection(bands []band, i int, x float64) bool {
-	if i == 0 || i+1 == len(bands) || stripAbove(bands, i).length() < s.body.height {
+func (a *arranger) opensSection(bands []band, i int, x float64) bool {
+	if i == 0 || i+1 == len(bands) || stripAbove(bands, i).length() < a.body.height {
 		return false
 	}
-	rows := s.frame.rowsOf(piecesOf(bands[i].units))
+	rows := a.frame.rowsOf(piecesOf(bands[i].units))
 	text := textOf(rows, " ")
 	if len(rows) == 0 || len(rows) > 2 || startsLower(text) || endsWith(text, ".,:;。：") || caption.MatchString(text) ||
 		slices.ContainsFunc(bands[i].units, func(u *unit) bool { return u.block != nil || u.box[2] > x }) {
@@ -192,7 +192,7 @@ func (s *sheet) opensSection(bands []band, i int, x float64) bool {
 	next := bands[i+1]
 	starts := func(where func(span) bool) bool {
 		return slices.ContainsFunc(next.units, func(u *unit) bool {
-			return u.prose() && where(xSpan(u.box)) && u.box[1] < next.y.from+s.body.height/2
+			return u.prose() && where(xSpan(u.box)) && u.box[1] < next.y.from+a.body.height/2
 		})
 	}
 	twoSided := slices.ContainsFunc(bands[i-1].units, func(u *unit) bool { return u.prose() && u.box[0] > x })
@@ -210,11 +210,12 @@ func stripAbove(bands []band, i int) span {
 
 // trim gives up the lone lines at the gutter's ends that belong with what lies beyond:
 // a dateline over the columns, or the heading of the next section.
-func (s *sheet) trim(g *gutter, bands []band, keep int) {
+func (a *arranger) trim(g *gutter, bands []band, keep int) {
+	const maxLines, minGapRatio, certainGapHeights = 2, 1.2, 2
 	stray := func(i, inner, outer int) bool {
 		gap := stripAbove(bands, inner).length()
-		return !slices.ContainsFunc(bands[i].units, func(u *unit) bool { return u.block != nil || len(u.pieces) > 2 }) &&
-			gap > min(1.2*stripAbove(bands, outer).length(), 2*s.body.height)
+		return !slices.ContainsFunc(bands[i].units, func(u *unit) bool { return u.block != nil || len(u.pieces) > maxLines }) &&
+			gap > min(minGapRatio*stripAbove(bands, outer).length(), certainGapHeights*a.body.height)
 	}
 	for g.first < keep && stray(g.first, g.first+1, g.first) {
 		g.first++
@@ -225,22 +226,22 @@ func (s *sheet) trim(g *gutter, bands []band, keep int) {
 }
 
 // forcedGutter parts paragraphs that stand side by side although something, such as the
-// headline of an interlocking article, blocks every channel. It picks the place that
+// headline of an interlocking article, blocks every channel. It picks the x that
 // crosses the least.
 func forcedGutter(bands []band) *gutter {
-	const tries = 64
+	const tries, minLines = 64, 3
 	for i, b := range bands {
-		prose, _ := partition(b.units, func(u *unit) bool { return u.prose() && len(u.pieces) >= 3 })
+		prose, _ := partition(b.units, func(u *unit) bool { return u.prose() && len(u.pieces) >= minLines })
 		sortBy(prose, func(u *unit) float64 { return -u.box.Height() })
 		prose = prose[:min(len(prose), tries)]
 
 		var best *gutter
 		fewest := math.Inf(1)
 		for _, u := range prose {
-			if !slices.ContainsFunc(prose, func(v *unit) bool { return besides(v, u) }) {
+			if !slices.ContainsFunc(prose, func(v *unit) bool { return isBeside(v, u) }) {
 				continue
 			}
-			x, crossed := u.box[0]-u.pieces[0].size/4, 0.0
+			x, crossed := u.box[0]-toleranceHeights*u.pieces[0].size, 0.0
 			for _, v := range b.units {
 				if xSpan(v.box).contains(x) {
 					crossed += v.box.Height()
@@ -257,8 +258,9 @@ func forcedGutter(bands []band) *gutter {
 	return nil
 }
 
-// besides reports whether left starts well before right, with several rows level with it.
-func besides(left, right *unit) bool {
+// isBeside reports whether left starts well before right, with several rows level with it.
+func isBeside(left, right *unit) bool {
+	const minOffsetHeights, minOverlapHeights = 4, 2
 	size := right.pieces[0].size
-	return left.box[0] < right.box[0]-4*size && ySpan(left.box).overlap(ySpan(right.box)) > 2*size
+	return left.box[0] < right.box[0]-minOffsetHeights*size && ySpan(left.box).overlap(ySpan(right.box)) > minOverlapHeights*size
 }

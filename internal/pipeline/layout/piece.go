@@ -31,8 +31,11 @@ type piece struct {
 	prose bool         // it is one of a paragraph's wrapped lines
 }
 
-// wordGap is the widest gap between words of one piece, in text heights.
-const wordGap = 0.8
+const (
+	maxWordGapHeights = 0.8  // within one piece
+	toleranceHeights  = 0.25 // within which two positions are the same
+	maxMarginShare    = 0.25 // of a box, that is taken off each side as a detector's margin
+)
 
 func cutPieces(lines []document.Line, f frame, r rules) []*piece {
 	pieces := make([]*piece, 0, len(lines))
@@ -60,13 +63,13 @@ func (p *piece) breaks(words []document.Word, f frame, r rules) []int {
 		return nil
 	}
 	var starts []int
-	walls := r.down.crossing(xSpan(p.box), p.y())
+	dividers := r.down.crossing(xSpan(p.box), p.y())
 	before := xSpan(f.box(words[0].Quad))
 	for i := 1; i < len(words); i++ {
 		word := xSpan(f.box(words[i].Quad))
 		gap := span{min(before.to, word.to), max(before.from, word.from)}
-		walled := slices.ContainsFunc(walls, func(w rule) bool { return gap.grow(p.size / 4).contains(w.at) })
-		if walled || gap.length() > wordGap*p.size {
+		divided := slices.ContainsFunc(dividers, func(w rule) bool { return gap.grow(toleranceHeights * p.size).contains(w.at) })
+		if divided || gap.length() > maxWordGapHeights*p.size {
 			starts = append(starts, i)
 		}
 		before = word
@@ -87,15 +90,16 @@ func newPiece(index int, line document.Line, f frame) *piece {
 	if len(line.Words) > 0 {
 		p.quad = trimmed(line.Quad, line.Words) // gaps are measured between words, not margins
 	}
-	p.place(f)
+	p.measureIn(f)
 	return p
 }
 
-func (p *piece) place(f frame) {
+func (p *piece) measureIn(f frame) {
+	const minDirectedHeights = 1.5
 	p.box, p.size, p.slope, p.turn = f.box(p.quad), max(p.quad.Thickness(), 1), 0, 0
 	tilt := p.quad.Angle() - f.angle
 	switch turn := quarters(tilt); {
-	case p.quad.Length() < 1.5*p.size: // too short for its direction to mean much
+	case p.quad.Length() < minDirectedHeights*p.size: // too short for its direction to mean much
 		p.size = max(p.box.Height(), 1)
 	case turn%2 == 1:
 		p.turn = turn
@@ -118,16 +122,20 @@ func (p *piece) yAt(x float64) float64 {
 
 // core is the box without the margin that detectors leave, which may overlap a neighbour's.
 func (p *piece) core() document.Box {
-	return grow(p.box, -min(0.15*p.size, p.box.Width()/4), -min(0.2*p.size, p.box.Height()/4))
+	const endMarginHeights, sideMarginHeights = 0.15, 0.2
+	return grow(p.box, -min(endMarginHeights*p.size, maxMarginShare*p.box.Width()),
+		-min(sideMarginHeights*p.size, maxMarginShare*p.box.Height()))
 }
 
-func (p *piece) numeric() bool { return 5*p.digits >= 2*p.letters }
+const maxLettersPerDigit, minWordyLetters = 2.5, 18
+
+func (p *piece) numeric() bool { return maxLettersPerDigit*float64(p.digits) >= float64(p.letters) }
 
 // wordy reports whether the piece could be a line of a narrow newspaper column, or longer.
 func (p *piece) wordy() bool {
 	// Only ASCII is sure to have spaces between its words; without them it is an address or a code.
 	words := strings.Contains(p.text, " ") || len(p.text) > p.letters
-	return p.letters >= 18 && words && !p.numeric() && !isLabel(p.text)
+	return p.letters >= minWordyLetters && words && !p.numeric() && !isLabel(p.text)
 }
 
 func mostlyWords(pieces []*piece) bool {
@@ -180,7 +188,7 @@ func trimmed(quad document.Quad, words []document.Word) document.Quad {
 	return along.toUpright.Invert().ApplyQuad(box.Quad())
 }
 
-// joinPieces turns pieces back into lines, mending those whose parts stayed together.
+// joinPieces turns pieces back into lines, joining those whose parts stayed together.
 func joinPieces(source []document.Line, pieces []*piece) []document.Line {
 	var lines []document.Line
 	for i := 0; i < len(pieces); i++ {
@@ -203,10 +211,11 @@ func joinPieces(source []document.Line, pieces []*piece) []document.Line {
 type typeSize struct{ height, letterWidth float64 }
 
 func bodyType(pieces []*piece) typeSize {
+	const minLetterWidthPx = 0.1
 	const rank = 0.7 // above the median, as footnotes and tables can outweigh the body
 	return typeSize{
 		height: max(1, quantile(rank, pieces, func(p *piece) (float64, float64) { return p.size, float64(p.letters) })),
-		letterWidth: max(0.1, quantile(rank, pieces, func(p *piece) (float64, float64) {
+		letterWidth: max(minLetterWidthPx, quantile(rank, pieces, func(p *piece) (float64, float64) {
 			return p.quad.Length() / float64(max(p.letters, 1)), float64(p.letters)
 		})),
 	}

@@ -59,7 +59,7 @@ func TestBoldMakesAHeadingOfAShortLine(t *testing.T) {
 	assert.Equal(t, []string{"heading Terms", "text The"}, outline(s.arranged()))
 }
 
-func TestFiguresTakeTheirPlaceAndTheirLettering(t *testing.T) {
+func TestFiguresAreInOrderWithTheirLettering(t *testing.T) {
 	s := draw(`
 Alpha is the paragraph that stands above the figure,
 and it is two rows long.

@@ -13,13 +13,13 @@ type row []*piece
 
 // rowsOf sorts pieces into rows, from the top.
 func (f frame) rowsOf(pieces []*piece) []row {
-	const reach = 4 // rows that a tall or tilted piece may be ahead of
+	const reachRows = 4 // that a tall or tilted piece may be ahead of
 	pieces = slices.Clone(pieces)
 	sortBy(pieces, (*piece).y)
 	var rows []row
 	for _, p := range pieces {
 		best, nearest := -1, math.Inf(1)
-		for i := max(0, len(rows)-reach); i < len(rows); i++ {
+		for i := max(0, len(rows)-reachRows); i < len(rows); i++ {
 			if offset, ok := rows[i].fit(p); ok && offset < nearest {
 				best, nearest = i, offset
 			}
@@ -41,12 +41,16 @@ func (f frame) rowsOf(pieces []*piece) []row {
 	return rows
 }
 
+const minDropCapitalHeights = 1.8
+
 // trimDropCapitals finds the lines of body type that a drop capital makes several
 // rows high, and keeps the top row: their middles would sort below the next line.
-func (s *sheet) trimDropCapitals(pieces []*piece) {
+func (a *arranger) trimDropCapitals(pieces []*piece) {
+	const maxLetterWidthRatio = 1.3
 	for _, p := range pieces {
-		if p.turn == 0 && p.size > 1.8*s.body.height && p.wordy() && p.box.Width() < 1.3*s.body.letterWidth*float64(p.letters) {
-			p.size, p.box[3] = s.body.height, p.box[1]+s.body.height
+		if p.turn == 0 && p.size > minDropCapitalHeights*a.body.height && p.wordy() &&
+			p.box.Width() < maxLetterWidthRatio*a.body.letterWidth*float64(p.letters) {
+			p.size, p.box[3] = a.body.height, p.box[1]+a.body.height
 		}
 	}
 }
@@ -63,12 +67,13 @@ func (r row) slot(p *piece) int {
 
 // fit compares p with its nearest neighbour in the row only, so that a row may bend.
 func (r row) fit(p *piece) (offset float64, ok bool) {
+	const maxOverlapHeights, maxOverlapShare = 2, 0.6
 	var near *piece
 	distance := math.Inf(1)
 	slot := r.slot(p)
 	for _, q := range r[max(slot-1, 0):min(slot+1, len(r))] {
 		overlap := xSpan(p.box).overlap(xSpan(q.box))
-		if overlap >= min(2*p.size, 0.6*min(p.box.Width(), q.box.Width())) {
+		if overlap >= min(maxOverlapHeights*p.size, maxOverlapShare*min(p.box.Width(), q.box.Width())) {
 			return 0, false
 		}
 		if -overlap < distance {
@@ -80,10 +85,10 @@ func (r row) fit(p *piece) (offset float64, ok bool) {
 	}
 	offset = math.Abs(p.yAt(near.x()) - near.yAt(p.x()))
 	small, large := min(p.size, near.size), max(p.size, near.size)
-	if large > 1.8*small { // a drop capital or a brace goes with the first row that it reaches
+	if large > minDropCapitalHeights*small { // a drop capital or a brace goes with the first row that it reaches
 		return math.Abs(p.box[1] - near.box[1]), offset < (large-small/2)/2
 	}
-	return offset, offset < (small+large)/4
+	return offset, offset < toleranceHeights*(small+large)
 }
 
 func (r row) text() string {
@@ -113,18 +118,17 @@ func (r row) letters() int {
 
 // isNumber reports whether the row is nothing but a few digits, as a page or line number is.
 func (r row) isNumber() bool {
-	return len(r) == 1 && r[0].digits == r[0].letters && 0 < r[0].digits && r[0].digits <= 4
+	const maxDigits = 4
+	return len(r) == 1 && r[0].digits == r[0].letters && 0 < r[0].digits && r[0].digits <= maxDigits
 }
-
-// cellGap is the narrowest gap between cells, in text heights.
-const cellGap = 0.6
 
 // cells parts the row at its wide gaps.
 func (r row) cells() []row {
+	const minGapHeights = 0.6
 	var cells []row
 	start := 0
 	for i := 1; i <= len(r); i++ {
-		if i == len(r) || -xSpan(r[i-1].box).overlap(xSpan(r[i].box)) > cellGap*min(r[i-1].size, r[i].size) {
+		if i == len(r) || -xSpan(r[i-1].box).overlap(xSpan(r[i].box)) > minGapHeights*min(r[i-1].size, r[i].size) {
 			cells, start = append(cells, r[start:i:i]), i
 		}
 	}
@@ -155,5 +159,6 @@ func endsSentence(text string) bool { return endsWith(text, ".!?:;。！？：�
 func isLabel(text string) bool      { return endsWith(text, ":：") }
 
 func capitals(text string) bool {
-	return !strings.ContainsFunc(text, unicode.IsLower) && count([]rune(text), unicode.IsUpper) >= 3
+	const minLetters = 3
+	return !strings.ContainsFunc(text, unicode.IsLower) && count([]rune(text), unicode.IsUpper) >= minLetters
 }

@@ -8,44 +8,45 @@ import (
 )
 
 // ruledTables takes the text that stands between rules.
-func (s *sheet) ruledTables(pieces []*piece) (tables []*unit, rest []*piece) {
-	for _, lattice := range s.rules.lattices(s.body.height / 2) {
-		apart := 0.6 * s.body.height
-		m := mesh{
+func (a *arranger) ruledTables(pieces []*piece) (tables []*unit, rest []*piece) {
+	const minEdgeGapHeights = 0.6
+	for _, lattice := range a.rules.lattices(a.body.height / 2) {
+		apart := minEdgeGapHeights * a.body.height
+		m := ruling{
 			rules: lattice, slack: apart,
 			xs: lattice.down.edges(lattice.across.extent(), apart), ys: lattice.across.edges(lattice.down.extent(), apart),
 		}
-		if len(m.xs) < 3 || len(m.ys) < 3 || !s.admits(len(m.xs)*len(m.ys)) {
+		if len(m.xs) < minTableEdges || len(m.ys) < minTableEdges || !a.allowsCells(len(m.xs)*len(m.ys)) {
 			continue
 		}
 		box := document.Box{m.xs[0], m.ys[0], m.xs[len(m.xs)-1], m.ys[len(m.ys)-1]}
 		inside, outside := partition(pieces, func(p *piece) bool { return box.Contains(p.box.Centre()) })
-		if g := s.ruledGrid(m, inside); g != nil {
-			tables, pieces = append(tables, s.tableUnit(g, box)), outside
+		if g := a.ruledGrid(m, inside); g != nil {
+			tables, pieces = append(tables, a.tableUnit(g, box)), outside
 		}
 	}
-	open, rest := s.openTables(pieces)
+	open, rest := a.openTables(pieces)
 	return append(tables, open...), rest
 }
 
-func (s *sheet) tableUnit(g *grid, box document.Box) *unit {
+func (a *arranger) tableUnit(g *grid, box document.Box) *unit {
 	b := g.block()
-	b.outline = s.frame.onPage(box)
-	return &unit{box: grow(box, -s.body.height/4, -s.body.height/4), block: &b}
+	b.outline = a.frame.onPage(box)
+	return &unit{box: grow(box, -toleranceHeights*a.body.height, -toleranceHeights*a.body.height), block: &b}
 }
 
 // ruledGrid returns nil if the rules frame something else: a chart, or columns of text.
-func (s *sheet) ruledGrid(m mesh, pieces []*piece) *grid {
-	const tallestCell = 12 // rows
-	if len(pieces) < 3 {
+func (a *arranger) ruledGrid(m ruling, pieces []*piece) *grid {
+	const maxCellRows, minFilled, maxCellsPerFilled, minPiecesPerTall = 12, 3, 8, 3
+	if len(pieces) < minFilled {
 		return nil
 	}
-	g := m.grid(pieces, s.frame)
-	if count(g.cells, func(c cell) bool { return len(c.text) > tallestCell && mostlyWords(slices.Concat(c.text...)) }) >= 2 {
+	g := m.grid(pieces, a.frame)
+	if count(g.cells, func(c cell) bool { return len(c.text) > maxCellRows && mostlyWords(slices.Concat(c.text...)) }) >= 2 {
 		return nil
 	}
 	if m.addRecords(g) {
-		g = m.grid(pieces, s.frame)
+		g = m.grid(pieces, a.frame)
 	}
 	filled, crowded, tall := 0, 0, 0
 	for _, c := range g.cells {
@@ -53,31 +54,31 @@ func (s *sheet) ruledGrid(m mesh, pieces []*piece) *grid {
 			if len(r.cells()) > 1 {
 				crowded += len(r)
 			}
-			if len(c.text) > tallestCell {
+			if len(c.text) > maxCellRows {
 				tall += len(r)
 			}
 		}
 		filled += min(len(c.text), 1)
 	}
 	switch {
-	case filled < 3 || 8*filled < len(g.cells) || 3*tall > len(pieces):
+	case filled < minFilled || maxCellsPerFilled*filled < len(g.cells) || minPiecesPerTall*tall > len(pieces):
 		return nil
 	case 2*crowded > len(pieces): // only groups of columns are ruled
-		return s.alignedGrid(s.frame.rowsOf(pieces), func(r row) []row { return slices.Collect(slices.Chunk(r, 1)) })
+		return a.alignedGrid(a.frame.rowsOf(pieces), func(r row) []row { return slices.Collect(slices.Chunk(r, 1)) })
 	default:
 		return g
 	}
 }
 
-// mesh is every edge that a lattice of rules has anywhere.
-type mesh struct {
+// ruling is every edge that a lattice of rules has anywhere.
+type ruling struct {
 	rules
 	xs, ys []float64
 	slack  float64
 }
 
 // grid makes a cell of each rectangle that no rule divides, and puts the pieces in them.
-func (m mesh) grid(pieces []*piece, f frame) *grid {
+func (m ruling) grid(pieces []*piece, f frame) *grid {
 	g := &grid{rows: len(m.ys) - 1, columns: len(m.xs) - 1}
 	owner := slices.Repeat([]int{-1}, g.rows*g.columns)
 	for i := range owner {
@@ -114,12 +115,12 @@ func interval(edges []float64, v float64) int {
 	return min(max(sort.SearchFloat64s(edges, v)-1, 0), len(edges)-2)
 }
 
-func (m mesh) ruledLeftOf(row, column int) bool {
+func (m ruling) ruledLeftOf(row, column int) bool {
 	x := m.xs[column]
 	return len(m.down.crossing(span{x, x + m.slack}, (m.ys[row]+m.ys[row+1])/2)) > 0
 }
 
-func (m mesh) ruledAbove(row int, c cell) bool {
+func (m ruling) ruledAbove(row int, c cell) bool {
 	y := m.ys[row]
 	for k := c.column; k < c.column+c.columnSpan; k++ {
 		if len(m.across.crossing(span{y, y + m.slack}, (m.xs[k]+m.xs[k+1])/2)) > 0 {
@@ -131,7 +132,7 @@ func (m mesh) ruledAbove(row int, c cell) bool {
 
 // addRecords draws the rules that a table leaves out between its records. It takes
 // several numbers in one cell, or equally many entries in each, as a sign of them.
-func (m *mesh) addRecords(g *grid) (added bool) {
+func (m *ruling) addRecords(g *grid) (added bool) {
 	byRow := make([][]cell, g.rows)
 	for _, c := range g.cells {
 		if len(c.text) > 0 && c.rowSpan == 1 {
@@ -151,13 +152,14 @@ func (m *mesh) addRecords(g *grid) (added bool) {
 }
 
 func recordBreaks(cells []cell) []float64 {
+	const minNumericShare, minEntries, aboveRowHeights = 0.8, 3, 0.6
 	if count(cells, func(c cell) bool { return len(c.text) > 1 }) < 2 {
 		return nil
 	}
 	var lead []row
 	for _, c := range cells {
-		numbers := share(c.text, func(r row) bool { return r[0].numeric() }) >= 0.8
-		entries := len(c.text) >= 3 && !wrapped(slices.Concat(c.text...)) &&
+		numbers := share(c.text, func(r row) bool { return r[0].numeric() }) >= minNumericShare
+		entries := len(c.text) >= minEntries && !wrapped(slices.Concat(c.text...)) &&
 			!slices.ContainsFunc(cells, func(other cell) bool { return len(other.text) != len(c.text) })
 		if (numbers || entries) && len(c.text) > len(lead) {
 			lead = c.text
@@ -165,7 +167,7 @@ func recordBreaks(cells []cell) []float64 {
 	}
 	var breaks []float64
 	for i := 1; i < len(lead); i++ {
-		breaks = append(breaks, max(lead[i].y()-lead[i][0].size*0.6, (lead[i-1].y()+lead[i].y())/2))
+		breaks = append(breaks, max(lead[i].y()-lead[i][0].size*aboveRowHeights, (lead[i-1].y()+lead[i].y())/2))
 	}
 	return breaks
 }

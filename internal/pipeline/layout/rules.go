@@ -23,39 +23,41 @@ type rules struct{ across, down ruleSet }
 const maxRules = 1000
 
 func newRules(quads []document.Quad, f frame, textHeight float64) (r rules, all bool) {
+	const thicknessesPerHeight, minAspect = 3, 25
 	for _, quad := range quads {
 		switch box := f.box(quad); {
-		case box.Height() < max(textHeight/3, box.Width()/25) && box.Width() > box.Height():
+		case box.Height() < max(textHeight/thicknessesPerHeight, box.Width()/minAspect) && box.Width() > box.Height():
 			r.across = append(r.across, rule{ySpan(box).middle(), xSpan(box)})
-		case box.Width() < max(textHeight/3, box.Height()/25):
+		case box.Width() < max(textHeight/thicknessesPerHeight, box.Height()/minAspect):
 			r.down = append(r.down, rule{xSpan(box).middle(), ySpan(box)})
 		}
 	}
-	across, down := r.across.mend(textHeight), r.down.mend(textHeight)
+	across, down := r.across.merge(textHeight), r.down.merge(textHeight)
 	return rules{across.longest(), down.longest()}, max(len(across), len(down)) <= maxRules
 }
 
-// mend joins the strokes of a rule that was drawn cell by cell, doubled or scanned with gaps.
-func (set ruleSet) mend(textHeight float64) ruleSet {
+// merge joins the strokes of a rule that was drawn cell by cell, doubled or scanned with gaps.
+func (set ruleSet) merge(textHeight float64) ruleSet {
+	const minLengthHeights = 0.8
 	sortBy(set, func(r rule) float64 { return r.at })
-	var mended ruleSet
+	var merged ruleSet
 	for len(set) > 0 {
 		n := 1
-		for n < len(set) && set[n].at-set[0].at < textHeight/4 {
+		for n < len(set) && set[n].at-set[0].at < toleranceHeights*textHeight {
 			n++
 		}
 		spans := make([]span, n)
 		for i, r := range set[:n] {
-			spans[i] = r.grow(textHeight / 4)
+			spans[i] = r.grow(toleranceHeights * textHeight)
 		}
 		for _, s := range cover(spans) {
-			if s = s.grow(-textHeight / 4); s.length() >= 0.8*textHeight {
-				mended = append(mended, rule{set[n/2].at, s})
+			if s = s.grow(-toleranceHeights * textHeight); s.length() >= minLengthHeights*textHeight {
+				merged = append(merged, rule{set[n/2].at, s})
 			}
 		}
 		set = set[n:]
 	}
-	return mended
+	return merged
 }
 
 func (set ruleSet) longest() ruleSet {
@@ -96,7 +98,7 @@ func (r rules) lattices(slack float64) []rules {
 	for _, group := range clusters(strokes, func(a, b stroke) bool {
 		return a.down != b.down && a.grow(slack).contains(b.at) && b.grow(slack).contains(a.at)
 	}) {
-		if len(group) < 3 {
+		if len(group) < minTableEdges {
 			continue
 		}
 		sortBy(group, func(s stroke) float64 { return s.at })
@@ -122,7 +124,7 @@ func (set ruleSet) extent() span {
 	return extent
 }
 
-// edges lists the places of the rules, at least apart from each other, and adds the
+// edges lists the positions of the rules, at least apart from each other, and adds the
 // ends of extent, as a table need not have a border.
 func (set ruleSet) edges(extent span, apart float64) []float64 {
 	edges := []float64{min(extent.from, set[0].at)}

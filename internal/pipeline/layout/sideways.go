@@ -4,8 +4,8 @@ import "quire/internal/document"
 
 // sideways gathers the lines that run across the rest, and orders each group in its
 // own direction. Turned lines out in the margin, such as an archive's stamp, are
-// marginal: they have no place in the text. A vertical headline has.
-func (s *sheet) sideways(pieces []*piece) (units []*unit, marginal []block, rest []*piece) {
+// marginal: they are no part of the text. A vertical headline is.
+func (a *arranger) sideways(pieces []*piece) (units []*unit, marginal []block, rest []*piece) {
 	turned, rest := partition(pieces, func(p *piece) bool { return p.turn != 0 })
 	wordy, _ := partition(rest, (*piece).wordy)
 	text := xSpan(boxOf(wordy))
@@ -13,11 +13,11 @@ func (s *sheet) sideways(pieces []*piece) (units []*unit, marginal []block, rest
 		reach := min(p.size, q.size)
 		return p.turn == q.turn && touch(grow(p.box, reach, reach), q.box)
 	}) {
-		own := newFrame(s.frame.angle+float64(group[0].turn)*quarterTurn, s.frame.mirrored)
+		own := newFrame(a.frame.angle+float64(group[0].turn)*quarterTurn, a.frame.mirrored)
 		upright := make([]*piece, len(group))
 		for i, p := range group {
 			upright[i] = new(*p)
-			upright[i].place(own)
+			upright[i].measureIn(own)
 		}
 		b := block{role: document.RoleText, rows: own.rowsOf(upright)}
 		if u := newUnit(group, &b); group[0].vertical || xSpan(u.box).overlap(text) > 0 {

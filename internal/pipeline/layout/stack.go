@@ -16,12 +16,13 @@ type unit struct {
 
 func (u *unit) prose() bool { return u.block == nil && u.pieces[0].prose }
 
-// widestPitch allows for double spacing, in text heights.
-const widestPitch = 2.6
+// maxPitchHeights allows for double spacing.
+const maxPitchHeights = 2.6
 
 // stacks chains each piece to the one below it, where neither has another neighbour
 // on that side. So a stack ends where text divides into columns.
-func (s *sheet) stacks(pieces []*piece) []*unit {
+func (a *arranger) stacks(pieces []*piece) []*unit {
+	const maxUnderlineExcessHeights = 2
 	sortBy(pieces, (*piece).y)
 	below, above := neighbours(pieces)
 	linked := func(i int) bool {
@@ -30,9 +31,9 @@ func (s *sheet) stacks(pieces []*piece) []*unit {
 			return false
 		}
 		p, q := pieces[i], pieces[j]
-		ruled := s.rules.across.crossing(span{p.y(), q.y()}, p.x())
-		return max(p.size, q.size) < 1.6*min(p.size, q.size) && !slices.ContainsFunc(ruled, func(r rule) bool {
-			return r.length() > p.box.Width()+2*p.size // more than an underline
+		ruled := a.rules.across.crossing(span{p.y(), q.y()}, p.x())
+		return max(p.size, q.size) < titleRatio*min(p.size, q.size) && !slices.ContainsFunc(ruled, func(r rule) bool {
+			return r.length() > p.box.Width()+maxUnderlineExcessHeights*p.size
 		})
 	}
 	var units []*unit
@@ -55,6 +56,8 @@ func neighbours(pieces []*piece) (below, above []int) {
 	const (
 		none, several = -1, -2
 		lookAhead     = 400 // more than two rows of the widest table
+
+		sameRowHeights, minPitchHeights, minOverlapHeights = 0.6, 0.4, 0.2
 	)
 	below, above = slices.Repeat([]int{none}, len(pieces)), slices.Repeat([]int{none}, len(pieces))
 	for i, p := range pieces {
@@ -62,10 +65,10 @@ func neighbours(pieces []*piece) (below, above []int) {
 		for j := i + 1; j < min(len(pieces), i+lookAhead); j++ {
 			q := pieces[j]
 			pitch := q.y() - p.y()
-			if pitch > min(widestPitch*p.size, nearest+0.6*p.size) {
+			if pitch > min(maxPitchHeights*p.size, nearest+sameRowHeights*p.size) {
 				break
 			}
-			if pitch < 0.4*p.size || extent.overlap(xSpan(q.box)) <= 0.2*p.size {
+			if pitch < minPitchHeights*p.size || extent.overlap(xSpan(q.box)) <= minOverlapHeights*p.size {
 				continue
 			}
 			if below[i] == none {
@@ -73,7 +76,7 @@ func neighbours(pieces []*piece) (below, above []int) {
 			} else {
 				below[i] = several
 			}
-			if above[j] == none || above[j] >= 0 && p.y()-pieces[above[j]].y() > 0.6*p.size {
+			if above[j] == none || above[j] >= 0 && p.y()-pieces[above[j]].y() > sameRowHeights*p.size {
 				above[j] = i
 			} else {
 				above[j] = several
@@ -85,6 +88,7 @@ func neighbours(pieces []*piece) (below, above []int) {
 
 // partChain ends a stack wherever the spacing widens.
 func partChain(chain []*piece) []*unit {
+	const maxPitchRatio = 1.35
 	pitch := func(i int) float64 {
 		if i < 1 || i >= len(chain) {
 			return math.Inf(1)
@@ -94,7 +98,7 @@ func partChain(chain []*piece) []*unit {
 	var units []*unit
 	start := 0
 	for i := 1; i <= len(chain); i++ {
-		if i == len(chain) || pitch(i) > 1.35*min(pitch(i-1), pitch(i+1)) {
+		if i == len(chain) || pitch(i) > maxPitchRatio*min(pitch(i-1), pitch(i+1)) {
 			stack := chain[start:i:i]
 			prose := wrapped(stack)
 			for _, p := range stack {
@@ -108,14 +112,15 @@ func partChain(chain []*piece) []*unit {
 
 // wrapped reports whether the lines are running text rather than a column of entries.
 func wrapped(stack []*piece) bool {
+	const fullWidthShare, minWordyShare, minFullShare, minRunOnShare = 0.8, 0.6, 0.6, 0.4
 	if len(stack) < 2 {
 		return false
 	}
 	width, full := boxOf(stack).Width(), stack[:len(stack)-1]
 	wordy := share(full, (*piece).wordy)
-	filled := share(full, func(p *piece) bool { return p.box.Width() > 0.8*width })
+	filled := share(full, func(p *piece) bool { return p.box.Width() > fullWidthShare*width })
 	runOn := share(stack[1:], func(p *piece) bool { return startsLower(p.text) })
-	return wordy >= 0.6 && (filled >= 0.6 || runOn >= 0.4)
+	return wordy >= minWordyShare && (filled >= minFullShare || runOn >= minRunOnShare)
 }
 
 func newUnit(pieces []*piece, b *block) *unit {

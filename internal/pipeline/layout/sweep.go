@@ -1,11 +1,14 @@
 package layout
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // sweepScans is how many scans cross the page together, one in each byte of a word.
 const sweepScans = 8
 
-// sweep finds the places along some neighbouring scans that are darker than both of their sides.
+// sweep finds the points along some neighbouring scans that are darker than both of their sides.
 type sweep struct {
 	ridges [sweepScans][]float64
 	// levels are the scans' greys, halved to leave each byte a bit for comparing.
@@ -16,12 +19,13 @@ const everyByte, topBits = 0x0101010101010101, 0x8080808080808080
 
 // run sweeps the scans from first on, of so many in all.
 func (s *sweep) run(c *canvas, first, scans int, down bool) {
+	const minReachPx, reachThirdsOfCell = 2, 2
 	s.gather(c, first, scans, down)
 	for k := range s.ridges {
 		s.ridges[k] = s.ridges[k][:0]
 	}
 	skip := c.skip()
-	reach := max(2, 2*c.step/3) / skip
+	reach := max(minReachPx, reachThirdsOfCell*c.step/3) / skip
 	var inRidge uint64
 	var starts [sweepScans]int
 	for i, levels := reach, s.levels; i+reach < len(levels); i++ {
@@ -39,9 +43,9 @@ func (s *sweep) run(c *canvas, first, scans int, down bool) {
 
 // muchLighter sets the top bit of each byte in which a is lighter than b by the contrast of a rule.
 func muchLighter(a, b uint64) uint64 {
-	const contrast = 28 / 2
+	const contrastLevels = 28 / 2 // halved, as the levels are
 	lead := a | topBits - b
-	return lead & (lead&^topBits + (127-contrast)*everyByte) & topBits
+	return lead & (lead&^topBits + (math.MaxInt8-contrastLevels)*everyByte) & topBits
 }
 
 func (s *sweep) gather(c *canvas, first, scans int, down bool) {
@@ -56,7 +60,8 @@ func (s *sweep) gather(c *canvas, first, scans int, down bool) {
 		return img.Pix[(min(first+k, scans-1)*c.step+c.step/2)*across+img.Channels/2:]
 	}
 	p7 := scan(7)
-	p0, p1, p2, p3, p4, p5, p6 := scan(0)[:len(p7)], scan(1)[:len(p7)], scan(2)[:len(p7)], scan(3)[:len(p7)], scan(4)[:len(p7)], scan(5)[:len(p7)], scan(6)[:len(p7)]
+	p0, p1, p2, p3 := scan(0)[:len(p7)], scan(1)[:len(p7)], scan(2)[:len(p7)], scan(3)[:len(p7)]
+	p4, p5, p6 := scan(4)[:len(p7)], scan(5)[:len(p7)], scan(6)[:len(p7)]
 	if s.levels == nil {
 		s.levels = make([]uint64, count)
 	}

@@ -52,7 +52,8 @@ func (r Report) PDF() []byte {
 		}
 		fields = append(fields, annotations...)
 		if r.Stamp {
-			annotations = append(annotations, w.Add("<</Type/Annot/Subtype/FreeText/F 4/Rect[400 30 600 42]%s>>", appearance(fmt.Sprintf("Exhibit %d", i))))
+			annotations = append(annotations,
+				w.Add("<</Type/Annot/Subtype/FreeText/F 4/Rect[400 30 600 42]%s>>", appearance(fmt.Sprintf("Exhibit %d", i))))
 		}
 		content := fmt.Sprintf("BT /F 14 Tf 72 720 Td (%s) Tj ET\n", ReportLine(i))
 		if slices.Contains(r.Slow, i) {
@@ -61,7 +62,8 @@ func (r Report) PDF() []byte {
 		if slices.Contains(r.Dense, i) {
 			content += "BT /F 2 Tf 3 TL 9 700 Td\n" + strings.Repeat("("+strings.Repeat("17 ", 130)+") '\n", 200) + "ET\n"
 		}
-		page := w.Add("<</Type/Page/Parent %v/MediaBox[0 0 612 792]/Resources %v/Contents %v/Annots%v>>", tree, resources, w.AddDeflated("", []byte(content)), annotations)
+		page := w.Add("<</Type/Page/Parent %v/MediaBox[0 0 612 792]/Resources %v/Contents %v/Annots%v>>",
+			tree, resources, w.AddDeflated("", []byte(content)), annotations)
 		pages = append(pages, page)
 		for range r.Tags {
 			w.Add("<</Type/StructElem/S/P/Pg %v>>", page)
@@ -87,7 +89,8 @@ func SlowToOpen() []byte {
 		kids = append(kids, pdffile.Ref{Number: firstPage + i})
 		fmt.Fprintf(&indices[i%2], "%d %d ", firstPage+i, i/2*len(page))
 	}
-	file := fmt.Appendf(nil, "%%PDF-1.7\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Count %d/Kids%v>>endobj\n", pages, kids)
+	file := fmt.Appendf(nil, "%%PDF-1.7\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Count %d/Kids%v>>endobj\n",
+		pages, kids)
 	for i := range indices {
 		var packed bytes.Buffer
 		z := zlib.NewWriter(&packed)

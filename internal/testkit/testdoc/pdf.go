@@ -115,7 +115,8 @@ func (f *pdfFile) addScan(p Page, top float64) (pdffile.Ref, float64) {
 	skipped := int(top * p.DPI / pointsPerInch)
 	share := 1 - float64(skipped)/float64(img.Height)
 	img.Pix, img.Height = img.Pix[skipped*img.Stride():], img.Height-skipped
-	entries := fmt.Sprintf("/Subtype/Image/Width %d/Height %d/ColorSpace/DeviceGray/BitsPerComponent 8/Filter/DCTDecode", img.Width, img.Height)
+	entries := fmt.Sprintf("/Subtype/Image/Width %d/Height %d/ColorSpace/DeviceGray/BitsPerComponent 8/Filter/DCTDecode",
+		img.Width, img.Height)
 	return f.AddStream(entries, func(w io.Writer) error { return pixels.EncodeJPEG(w, img, jpegQuality) }), share
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+
+	"quire/internal/document/pixels"
 )
 
 // FullPage is how many lines of prose fill an A4 page.
@@ -45,6 +47,18 @@ func Prose(seed uint64, lines int) Page {
 		line = strings.TrimSpace(line + " " + word)
 	}
 	return page
+}
+
+// Noisy is lines of Prose at a low resolution and under heavy noise, so that an engine misreads some words.
+func Noisy(lines int) (img *pixels.Image, truth string) {
+	const dpi, noiseLevels = 62, 60
+	page := Prose(3, lines)
+	page.DPI, page.Height = dpi, 0
+	img, random := page.Image(), rand.New(rand.NewPCG(1, 1))
+	for i, v := range img.Pix {
+		img.Pix[i] = byte(min(255, max(0, int(v)+random.IntN(2*noiseLevels)-noiseLevels)))
+	}
+	return img, page.Truth()
 }
 
 // ProsePages is count pages of Prose, each with its own sentences.

@@ -37,7 +37,8 @@ func TestPDFHoldsTheTextThatItsContentPromises(t *testing.T) {
 		testdoc.Mixed:          lines[0],
 		testdoc.ScanWithOldOCR: testdoc.OldOCRText + " " + testdoc.OldOCRText,
 	} {
-		path := save(t, testdoc.PDF(testdoc.Page{Lines: lines, Content: content, Bookmark: "One"}, testdoc.Page{Bookmark: "Two", BookmarkDepth: 1}))
+		path := save(t, testdoc.PDF(testdoc.Page{Lines: lines, Content: content, Bookmark: "One"},
+			testdoc.Page{Bookmark: "Two", BookmarkDepth: 1}))
 		run(t, "qpdf", "--check", path)
 		assert.Equal(t, strings.Fields(want), strings.Fields(string(run(t, "pdftotext", path, "-"))))
 	}

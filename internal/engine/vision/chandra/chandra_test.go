@@ -39,8 +39,10 @@ func TestAPageHasItsTextBoxesAndTables(t *testing.T) {
 	page := read(sample)
 	const table = `<table><tr><th colspan="2">Item</th></tr><tr><td>Tea green</td><td>&lt;5</td></tr></table>`
 	assert.Equal(t, "Acme\n\nPrices & terms\n\nItem\nTea\ngreen <5\n\nOne\nTwo\nmore\n\nIf a<b then\n☒ yes\n\nif a:\n  b", page.Text)
-	assert.Equal(t, "Acme\n\n# Prices & terms\n\n"+table+"\n\n1. One\n\n2. Two\n    - more\n\nIf $a<b$ then  \n☒ yes\n\n```\nif a:\n  b\n```", page.Markdown)
-	assert.Equal(t, []document.Table{{Box: document.Box{200, 100, 1800, 200}, HTML: table, Rows: [][]string{{"Item"}, {"Tea green", "<5"}}}}, page.Tables)
+	assert.Equal(t, "Acme\n\n# Prices & terms\n\n"+table+"\n\n1. One\n\n2. Two\n    - more\n\n"+
+		"If $a<b$ then  \n☒ yes\n\n```\nif a:\n  b\n```", page.Markdown)
+	assert.Equal(t, []document.Table{{Box: document.Box{200, 100, 1800, 200}, HTML: table, Rows: [][]string{{"Item"}, {"Tea green", "<5"}}}},
+		page.Tables)
 	require.Len(t, page.Regions, 7)
 	assert.Len(t, page.Lines, 6)
 	assert.Equal(t, document.Region{

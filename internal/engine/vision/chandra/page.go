@@ -9,13 +9,13 @@ import (
 
 // Fill gives a page, whose frame is set, the text, lines, regions and tables of
 // its blocks. Each carries the page's confidence.
-func Fill(page *document.Page, blocks []Block, conf float64, furniture bool) {
+func Fill(page *document.Page, blocks []Block, conf float64, keepHeaders bool) {
 	var texts, markdown []string
-	var unplaced []document.Table // they go last, to keep the others in step with their regions
+	var boxless []document.Table // they go last, to keep the others in step with their regions
 	labels := map[string]int{}
 	for _, block := range blocks {
 		role := block.role()
-		if strings.EqualFold(block.Label, "Blank-Page") || !furniture && (role == document.RoleHeader || role == document.RoleFooter) {
+		if strings.EqualFold(block.Label, "Blank-Page") || !keepHeaders && (role == document.RoleHeader || role == document.RoleFooter) {
 			continue
 		}
 		if block.Label != "" {
@@ -44,11 +44,11 @@ func Fill(page *document.Page, blocks []Block, conf float64, furniture bool) {
 			if table.Box = region.Box; i == 0 && placed && role == document.RoleTable {
 				page.Tables = append(page.Tables, table)
 			} else {
-				unplaced = append(unplaced, table)
+				boxless = append(boxless, table)
 			}
 		}
 	}
-	page.Tables = append(page.Tables, unplaced...)
+	page.Tables = append(page.Tables, boxless...)
 	page.Text, page.Markdown = strings.Join(texts, "\n\n"), strings.Join(markdown, "\n\n")
 	if len(labels) > 0 {
 		page.SetMeta("labels", labels)
