@@ -17,7 +17,7 @@ import (
 	"quire/test/harness"
 )
 
-// These measure once, whatever b.N is, and fail if a figure of docs/jobs.md is missed.
+// These measure once, whatever b.N is, and fail if a figure of docs/benchmarks.md is missed.
 
 func benchBoth(b *testing.B, bench func(*testing.B, *setUp)) {
 	b.Run("sqlite", func(b *testing.B) { bench(b, oneMachine(b)) })
