@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -72,11 +71,7 @@ func crowdOnThreeReplicas(tb testing.TB, rounds int, delay time.Duration) *llmte
 
 	assert.Equal(tb, gateLimit, model.Peak())
 	assert.Regexp(tb, `page_memory\.vlm_gate\.acquired.*page_memory\.tag.*inflight\W+[1-4]\b`, servers[0].Log())
-	client := redis.NewClient(&redis.Options{Addr: store.Addr})
-	defer client.Close()
-	leases, err := client.ZCard(tb.Context(), gate.InFlightKey).Result()
-	require.NoError(tb, err)
-	assert.Zero(tb, leases)
+	assert.Zero(tb, store.Do("ZCARD", gate.InFlightKey))
 	return model
 }
 
@@ -128,9 +123,7 @@ func TestTheGateOutlivesAReplicaAndRedis(t *testing.T) {
 
 	doomed.Kill()
 	stuck.Wait()
-	client := redis.NewClient(&redis.Options{Addr: store.Addr})
-	defer client.Close()
-	assert.LessOrEqual(t, client.PTTL(t.Context(), gate.InFlightKey).Val(), 2*time.Second, "no lease outlasts one TTL")
+	assert.LessOrEqual(t, store.Do("PTTL", gate.InFlightKey), (2 * time.Second).Milliseconds(), "no lease outlasts one TTL")
 	recovers()
 
 	store.Stop()

@@ -12,6 +12,7 @@ import (
 	"quire/internal/document/pixels"
 	"quire/internal/engine"
 	"quire/internal/engine/paddle"
+	"quire/internal/testkit/testdoc"
 )
 
 func TestCheckRefusesWhatNoModelCanSpell(t *testing.T) {

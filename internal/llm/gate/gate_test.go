@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
@@ -40,14 +39,8 @@ func forEachKind(t *testing.T, opts gate.Options, test func(*testing.T, []gate.G
 	t.Run("redis", func(t *testing.T) {
 		server := testenv.StartRedis(t)
 		test(t, []gate.Gate{connect(t, server, time.Hour, opts), connect(t, server, time.Hour, opts), connect(t, server, time.Hour, opts)})
-		assert.Empty(t, inspect(t, server).Keys(t.Context(), "*").Val(), "keys left when the work is done")
+		assert.Empty(t, server.Do("KEYS", "*"), "keys left when the work is done")
 	})
-}
-
-func inspect(t *testing.T, server *testenv.Redis) *redis.Client {
-	client := redis.NewClient(&redis.Options{Addr: server.Addr})
-	t.Cleanup(func() { assert.NoError(t, client.Close()) })
-	return client
 }
 
 func acquire(t *testing.T, g gate.Gate) gate.Lease {
@@ -162,23 +155,48 @@ func TestRedisGoingDownIsRetryableAndItsCountRecovers(t *testing.T) {
 		return lease.InFlight == 2 // this one, and the call that outlived the restart
 	}, patience, 20*time.Millisecond)
 	running.Release()
-	assert.Zero(t, inspect(t, server).Exists(t.Context(), gate.InFlightKey).Val())
+	assert.Zero(t, server.Do("EXISTS", gate.InFlightKey))
 }
 
 func TestAUserWithoutChannelsCanUseTheGate(t *testing.T) {
 	t.Parallel()
 	server := testenv.StartRedis(t)
-	require.NoError(t, inspect(t, server).Do(t.Context(), "ACL", "SETUSER", "quire", "on", ">secret", "~*", "+@all", "resetchannels").Err())
+	server.Do("ACL", "SETUSER", "quire", "on", ">secret", "~*", "+@all", "resetchannels")
 	g := connect(t, &testenv.Redis{URL: "redis://quire:secret@" + server.Addr}, time.Hour, gate.Options{Limit: 1, Wait: patience})
 	for range 3 {
 		acquire(t, g).Release()
 	}
 }
 
+func TestARestartCostsNoCallAndTheSubscriptionComesBack(t *testing.T) {
+	t.Parallel()
+	server := testenv.StartRedis(t)
+	g := connect(t, server, time.Hour, gate.Options{Limit: 1, Wait: patience})
+	for range 2 {
+		require.Eventually(t, func() bool { return len(server.Do("PUBSUB", "CHANNELS").([]any)) == 1 }, patience, 20*time.Millisecond)
+		acquire(t, g).Release()
+		server.Stop()
+		server.Start()
+	}
+}
+
+func TestAURLNamesTheDatabaseOrASocket(t *testing.T) {
+	t.Parallel()
+	server := testenv.StartRedis(t)
+	for url, want := range map[string]string{server.URL + "/1": "db1:", server.URL + "?db=2": "db2:",
+		"unix://" + server.Socket + "?db=3": "db3:"} {
+		lease := acquire(t, connect(t, &testenv.Redis{URL: url}, time.Hour, gate.Options{Limit: 1}))
+		assert.Contains(t, string(server.Do("INFO", "keyspace").([]byte)), want)
+		lease.Release()
+	}
+}
+
 func TestABadURLDoesNotShowItsPassword(t *testing.T) {
-	_, err := gate.NewRedis("redis://user:hunter2@127.0.0.1:port", time.Minute, gate.Options{Limit: 1})
-	require.ErrorContains(t, err, "redis.url")
-	assert.NotContains(t, err.Error(), "hunter2")
+	for _, url := range []string{"redis://u:hunter2@127.0.0.1:port", "redis://:hunter2@127.0.0.1/db", "http://:hunter2@127.0.0.1", "unix://"} {
+		_, err := gate.NewRedis(url, time.Minute, gate.Options{Limit: 1})
+		require.ErrorContains(t, err, "redis.url")
+		assert.NotContains(t, err.Error(), "hunter2")
+	}
 }
 
 // BenchmarkHandOver is the gate by itself: 60 callers on three replicas, whose calls take 200 ms.
@@ -188,9 +206,9 @@ func BenchmarkHandOver(b *testing.B) {
 	gates := []gate.Gate{connect(b, server, time.Hour, opts), connect(b, server, time.Hour, opts), connect(b, server, time.Hour, opts)}
 	var held atomic.Int64
 	for b.Loop() {
-		var callers sync.WaitGroup
+		var calls sync.WaitGroup
 		for i := range callers {
-			callers.Go(func() {
+			calls.Go(func() {
 				if lease, err := gates[i%len(gates)].Acquire(b.Context()); assert.NoError(b, err) {
 					start := time.Now()
 					time.Sleep(call)
@@ -199,7 +217,7 @@ func BenchmarkHandOver(b *testing.B) {
 				}
 			})
 		}
-		callers.Wait()
+		calls.Wait()
 	}
 	b.ReportMetric(100*float64(held.Load())/float64(limit*b.Elapsed()), "%-slots-in-use")
 }

@@ -4,12 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"net"
 	"sync"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
-	"github.com/redis/go-redis/v9/maintnotifications"
+	"github.com/gomodule/redigo/redis"
 	"golang.org/x/sync/semaphore"
 
 	"quire/internal/document"
@@ -22,6 +21,10 @@ const (
 	placeTTL = 10 * pollEvery
 	// renewAtLeastEvery bounds how long a restarted Redis does not know of running calls.
 	renewAtLeastEvery = time.Second
+	renewalsPerTTL    = 3
+	resubscribeEvery  = time.Second
+	// connections is one for the longest waiter, and one for renewals and releases.
+	connections = 2
 
 	commandTimeout = 3 * time.Second
 	// quietAfterFailure spares a queue of callers from each waiting out commandTimeout.
@@ -29,19 +32,16 @@ const (
 	retryWhenDown     = 5 * time.Second
 )
 
-// silenceLibrary stops go-redis from writing to stderr what it also returns as errors.
-var silenceLibrary = sync.OnceFunc(logging.Disable)
-
 // Redis is a gate shared by every replica that uses the same Redis database.
 //
 // Only a replica's longest waiter stands in the shared queue, so the load on Redis
-// follows the number of replicas and not of callers, and turns go round the replicas.
+// follows the number of replicas and not of callers, and replicas are served in rotation.
 type Redis struct {
-	opts   Options
-	ttl    time.Duration
-	client *redis.Client
-	front  *semaphore.Weighted // held by the caller who stands in the shared queue
-	freed  <-chan *redis.Message
+	opts  Options
+	ttl   time.Duration
+	pool  *redis.Pool
+	front *semaphore.Weighted // held by the caller who stands in the shared queue
+	freed chan struct{}
 
 	// syncing keeps a renewal from putting back a lease that was released meanwhile.
 	syncing sync.Mutex
@@ -51,45 +51,56 @@ type Redis struct {
 	failure   error
 	failureAt time.Time
 
-	subscription *redis.PubSub
-	stop         context.CancelFunc
-	background   sync.WaitGroup
+	stop       context.CancelFunc
+	background sync.WaitGroup
 }
 
 // NewRedis makes a gate whose leases last for ttl unless they are renewed.
 // Redis need not be up yet.
 func NewRedis(url string, ttl time.Duration, opts Options) (*Redis, error) {
-	settings, err := redis.ParseURL(url)
+	dial, err := dialer(url)
 	if err != nil {
-		// The parser's error would quote the password.
-		return nil, errors.New("redis.url is not a redis://, rediss:// or unix:// URL")
+		return nil, err
 	}
-	settings.ContextTimeoutEnabled = true
-	settings.DialTimeout = commandTimeout
-	settings.DialerRetries = 1
-	settings.MaxRetries = 1 // for a connection that went stale
-	settings.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-	silenceLibrary()
-
 	ctx, stop := context.WithCancel(context.Background())
 	g := &Redis{
-		opts: opts, ttl: ttl, client: redis.NewClient(settings),
-		front: semaphore.NewWeighted(1), ids: map[string]bool{}, stop: stop,
+		opts: opts, ttl: ttl, pool: &redis.Pool{Dial: dial, MaxIdle: connections},
+		front: semaphore.NewWeighted(1), freed: make(chan struct{}, 1), ids: map[string]bool{}, stop: stop,
 	}
-	g.subscription = g.client.Subscribe(ctx, freedChannel) // reconnects by itself
-	announcements := g.subscription.Channel()
-	freed := make(chan *redis.Message, 1)
-	g.freed = freed
-	g.background.Go(func() {
-		for message := range announcements {
+	g.background.Go(func() { repeat(ctx, resubscribeEvery, func() { g.subscribe(ctx) }) })
+	g.background.Go(func() { repeat(ctx, min(ttl/renewalsPerTTL, renewAtLeastEvery), g.syncLeases) })
+	return g, nil
+}
+
+// repeat runs step now, and then once in each period until ctx ends.
+func repeat(ctx context.Context, period time.Duration, step func()) {
+	for ticks := time.Tick(period); ctx.Err() == nil; {
+		step()
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// subscribe passes on the announcements of freed slots for as long as one connection lasts.
+func (g *Redis) subscribe(ctx context.Context) {
+	conn, err := g.pool.Dial()
+	if err != nil {
+		return
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	channel := redis.PubSubConn{Conn: conn}
+	_ = channel.Subscribe(freedChannel) // a failure shows in conn.Err
+	for conn.Err() == nil {
+		if _, announced := channel.ReceiveWithTimeout(0).(redis.Message); announced {
 			select {
-			case freed <- message:
+			case g.freed <- struct{}{}:
 			default: // one pending announcement is enough
 			}
 		}
-	})
-	g.background.Go(func() { g.renew(ctx) })
-	return g, nil
+	}
 }
 
 // Acquire implements Gate.
@@ -149,19 +160,6 @@ func (g *Redis) release(id string) {
 	g.syncLeases()
 }
 
-func (g *Redis) renew(ctx context.Context) {
-	ticker := time.NewTicker(min(g.ttl/3, renewAtLeastEvery))
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-			g.syncLeases()
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
 // syncLeases renews the leases that are held and removes those given up. What it
 // cannot do now stays for the next time.
 func (g *Redis) syncLeases() {
@@ -197,10 +195,16 @@ func (g *Redis) sortIDs() (held, gone []any) {
 
 // run does not follow a caller's context: a script that was abandoned half way
 // could still take a lease after the caller had given it up.
-func (g *Redis) run(script *redis.Script, args ...any) (int, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
-	defer cancel()
-	result, err := script.Run(ctx, g.client, []string{InFlightKey, queueKey, queueTTLKey}, args...).Int()
+func (g *Redis) run(script *redis.Script, args ...any) (result int, err error) {
+	for range connections + 1 { // every idle connection may have gone stale
+		conn := g.pool.Get()
+		result, err = redis.Int(script.Do(conn, append([]any{InFlightKey, queueKey, queueTTLKey}, args...)...))
+		broken := conn.Err() != nil
+		_ = conn.Close() // back to the pool
+		if timeout, ok := errors.AsType[net.Error](err); !broken || ok && timeout.Timeout() {
+			break
+		}
+	}
 
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -220,7 +224,6 @@ func (g *Redis) recentFailure() error {
 // Close implements Gate. Leases that are still held run out by themselves.
 func (g *Redis) Close() error {
 	g.stop()
-	err := g.subscription.Close()
 	g.background.Wait()
-	return errors.Join(err, g.client.Close())
+	return g.pool.Close()
 }

@@ -1,6 +1,6 @@
 package gate
 
-import "github.com/redis/go-redis/v9"
+import "github.com/gomodule/redigo/redis"
 
 // The state is three sorted sets of caller ids. Redis drops a set with its last
 // member, and each also expires whole, in case no replica is left to tidy it.
@@ -9,6 +9,7 @@ const (
 	InFlightKey = "page_memory:vlm:inflight"
 	queueKey    = "page_memory:vlm:queue"       // waiters, by when they came
 	queueTTLKey = "page_memory:vlm:queue:until" // waiters, by when they expire
+	keyCount    = 3
 
 	freedChannel = "page_memory:vlm:freed"
 )
@@ -35,7 +36,7 @@ end
 // takeScript gives a lease if a slot is free for everyone ahead of the caller
 // and the caller too, and otherwise keeps its place. It returns the count in
 // flight, or 0. Running it twice is harmless, so a lost reply can be asked for again.
-var takeScript = redis.NewScript(prelude + `
+var takeScript = redis.NewScript(keyCount, prelude+`
 local id, limit, lease_ms, place_ms = ARGV[1], tonumber(ARGV[2]), ARGV[3], ARGV[4]
 
 redis.call('ZREMRANGEBYSCORE', inflight, '-inf', now)
@@ -58,7 +59,7 @@ return 0
 // syncScript renews the first ids and removes the rest. Renewing puts back a
 // lease that Redis has lost, so the count is right again after a restart.
 // The announcement may fail: from Redis 7, a new user is allowed no channels.
-var syncScript = redis.NewScript(prelude + `
+var syncScript = redis.NewScript(keyCount, prelude+`
 local channel, lease_ms, last_held = ARGV[1], ARGV[2], 3 + ARGV[3]
 
 for i = 4, last_held do hold(inflight, ARGV[i], lease_ms) end

@@ -2,11 +2,14 @@ package testenv
 
 import (
 	"net"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/gomodule/redigo/redis"
 	"github.com/stretchr/testify/require"
 )
 
@@ -14,6 +17,8 @@ import (
 type Redis struct {
 	// Addr is its host:port, and URL the same as a redis.url. Both survive a restart.
 	Addr, URL string
+	// Socket is the path of its Unix socket.
+	Socket string
 
 	tb  testing.TB
 	cmd *exec.Cmd
@@ -23,7 +28,7 @@ type Redis struct {
 func StartRedis(tb testing.TB) *Redis {
 	tb.Helper()
 	addr := FreeAddr(tb)
-	r := &Redis{Addr: addr, URL: "redis://" + addr, tb: tb}
+	r := &Redis{Addr: addr, URL: "redis://" + addr, Socket: filepath.Join(os.TempDir(), "quire-redis-"+addr), tb: tb}
 	tb.Cleanup(r.Stop)
 	r.Start()
 	return r
@@ -34,7 +39,8 @@ func (r *Redis) Start() {
 	r.tb.Helper()
 	host, port, err := net.SplitHostPort(r.Addr)
 	require.NoError(r.tb, err)
-	cmd := exec.Command(Program(r.tb, "redis-server"), "--bind", host, "--port", port, "--save", "", "--appendonly", "no")
+	cmd := exec.Command(Program(r.tb, "redis-server"), "--bind", host, "--port", port, "--unixsocket", r.Socket,
+		"--save", "", "--appendonly", "no")
 	cmd.Dir = r.tb.TempDir()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	require.NoError(r.tb, cmd.Start())
@@ -45,6 +51,17 @@ func (r *Redis) Start() {
 	}, time.Minute, 10*time.Millisecond, "redis-server did not start")
 }
 
+// Do runs a command, which must succeed, and returns its reply.
+func (r *Redis) Do(command string, args ...any) any {
+	r.tb.Helper()
+	conn, err := redis.Dial("tcp", r.Addr)
+	require.NoError(r.tb, err)
+	defer conn.Close()
+	reply, err := conn.Do(command, args...)
+	require.NoError(r.tb, err)
+	return reply
+}
+
 // Stop kills the server, as a crash would.
 func (r *Redis) Stop() {
 	if r.cmd == nil {
@@ -52,5 +69,6 @@ func (r *Redis) Stop() {
 	}
 	_ = r.cmd.Process.Kill() // fails only if it has already exited
 	_ = r.cmd.Wait()         // reports the kill
+	_ = os.Remove(r.Socket)
 	r.cmd = nil
 }
