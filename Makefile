@@ -2,6 +2,7 @@
 
 BUILD_NAME = $(or $(VERSION),$(shell git describe --tags --always --dirty 2>/dev/null))
 DEPS := test/deps/install.sh
+FUZZTIME ?= 2m
 
 # The race detector compiles everything a second time, so it runs where goroutines share state.
 RACE_PACKAGES := $(wildcard $(addprefix ./internal/, \
@@ -9,7 +10,7 @@ RACE_PACKAGES := $(wildcard $(addprefix ./internal/, \
 PLAIN_PACKAGES = $(filter-out $(RACE_PACKAGES:./%=quire/%),$(shell go list ./...))
 
 .DEFAULT_GOAL := build
-.PHONY: build run test test-deps lint clean help
+.PHONY: build run test test-deps fuzz lint clean help
 .NOTPARALLEL:
 
 ifeq ($(shell uname -s),Linux)
@@ -42,6 +43,12 @@ test-deps: ## Build, and install what the tests need, with the runtime and the m
 	$(DEPS) tests & $(MAKE) --no-print-directory build; built=$$?; wait $$! && exit $$built
 	bin/quire setup runtime --data.dir .cache
 	bin/quire setup models --models.dir .cache/models
+
+fuzz: ## Run each fuzz target for FUZZTIME (2m). ONLY=regexp picks some; failing inputs go to testdata/fuzz.
+	@status=0; for target in $$(grep -rHoE --include='*_test.go' '^func Fuzz\w*' cmd internal test | sed 's/:func /:/' | grep -E '$(ONLY)'); do \
+		echo "$$target"; \
+		go test -vet=off "./$${target%/*}" -run '^$$' -fuzz "^$${target#*:}$$" -fuzztime $(FUZZTIME) || status=1; \
+	done; exit $$status
 
 lint: ## Run every linter and type checker
 	TAGS=soak,model test/lint/run.sh
