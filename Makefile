@@ -6,7 +6,7 @@ FUZZTIME ?= 2m
 
 # The race detector compiles everything a second time, so it runs where goroutines share state.
 RACE_PACKAGES := $(wildcard $(addprefix ./internal/, \
-	api/admission api/clients cli/bulk cli/client llm/gate resource/budget resource/spool resource/worker))
+	api/server/admission api/server/clients cli/bulk cli/client llm/gate resource/budget resource/spool resource/worker))
 PLAIN_PACKAGES = $(filter-out $(RACE_PACKAGES:./%=quire/%),$(shell go list ./...))
 
 .DEFAULT_GOAL := build

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"quire/internal/api/clients"
 	"quire/internal/api/jsonbody"
+	"quire/internal/api/server/clients"
 	"quire/internal/document"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"quire/internal/api/admission"
+	"quire/internal/api/server/admission"
 	"quire/internal/document"
 	"quire/internal/resource/budget"
 	"quire/internal/resource/spool"

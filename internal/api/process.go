@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"quire/internal/api/plaintext"
+	"quire/internal/api/openwebui/plaintext"
 	"quire/internal/document"
 	"quire/internal/format"
 )

@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"quire/internal/api/admission"
-	"quire/internal/api/fetch"
 	"quire/internal/api/metrics"
+	"quire/internal/api/server/admission"
+	"quire/internal/api/server/fetch"
 	"quire/internal/jobs"
 	"quire/internal/jobs/store"
 	"quire/internal/pipeline"

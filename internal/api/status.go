@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"os"
 
-	"quire/internal/api/admission"
+	"quire/internal/api/server/admission"
 	"quire/internal/document"
 )
 

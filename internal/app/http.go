@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"quire/internal/api"
-	"quire/internal/api/admission"
-	"quire/internal/api/clients"
-	"quire/internal/api/fetch"
+	"quire/internal/api/server/admission"
+	"quire/internal/api/server/clients"
+	"quire/internal/api/server/fetch"
 	"quire/internal/api/web"
 	"quire/internal/resource/worker"
 )

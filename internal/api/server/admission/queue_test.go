@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/api/admission"
+	"quire/internal/api/server/admission"
 	"quire/internal/document"
 )
 

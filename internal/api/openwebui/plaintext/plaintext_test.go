@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"quire/internal/api/plaintext"
+	"quire/internal/api/openwebui/plaintext"
 )
 
 func TestTextIsToldFromDocuments(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"quire/internal/api/fetch"
+	"quire/internal/api/server/fetch"
 	"quire/internal/document"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"quire/internal/api/clients"
+	"quire/internal/api/server/clients"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
