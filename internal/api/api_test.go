@@ -1,15 +1,7 @@
 package api
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"io"
-	"log/slog"
-	"mime"
 	"net/http"
-	"net/http/httptest"
-	"strings"
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
@@ -18,215 +10,29 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/api/metrics"
-	"quire/internal/pipeline"
-	"quire/internal/resource/budget"
-	"quire/internal/resource/spool"
+	"quire/internal/api/server"
 )
 
-// What the routes do is tested against the real binary, in test/e2e.
-
-func bareServer(t *testing.T) (*Server, *chi.Mux) {
-	t.Helper()
-	s, err := New(Options{
-		Metrics: metrics.New(), Logger: slog.New(slog.DiscardHandler),
-		Spool: spool.New(t.TempDir(), 0), Heap: budget.NewHeap(64*budget.MiB, budget.NewLedger(0)),
-	})
-	require.NoError(t, err)
-	return s, s.routes()
-}
-
 func TestTheDescriptionHasExactlyTheRoutes(t *testing.T) {
-	s, router := bareServer(t)
-	doc, err := openapi3.NewLoader().LoadFromData(s.description)
+	s, err := New(server.Options{Metrics: metrics.New()}, nil)
+	require.NoError(t, err)
+	description, err := describe()
+	require.NoError(t, err)
+	doc, err := openapi3.NewLoader().LoadFromData(description)
 	require.NoError(t, err)
 	require.NoError(t, doc.Validate(t.Context()))
 
-	var described, served []string
+	var served []string
+	described := []string{"GET /", "GET /ui/*"} // the web page is no API
 	for path, item := range doc.Paths.Map() {
 		for method := range item.Operations() {
 			described = append(described, method+" "+path)
 		}
 	}
+	router := s.Handler.(chi.Routes)
 	require.NoError(t, chi.Walk(router, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		served = append(served, method+" "+route)
 		return nil
 	}))
 	assert.ElementsMatch(t, served, described)
-}
-
-func TestAnUnexpectedFailureIsNeverTakenForAResult(t *testing.T) {
-	s, router := bareServer(t)
-	router.Get("/panic", s.handle(func(w http.ResponseWriter, _ *http.Request) error {
-		_, _ = io.WriteString(w, "a secret that is not sent yet")
-		panic("/secret/path")
-	}))
-	router.Get("/late", s.handle(func(w http.ResponseWriter, r *http.Request) error {
-		_, _ = io.WriteString(w, "the first half")
-		assert.NoError(t, outcomeOf(r).flush())
-		return errors.New("the disk failed")
-	}))
-	server := httptest.NewServer(router)
-	defer server.Close()
-	get := func(path string) (int, string, error) {
-		resp, err := server.Client().Get(server.URL + path)
-		require.NoError(t, err)
-		defer resp.Body.Close()
-		body, err := io.ReadAll(resp.Body)
-		return resp.StatusCode, string(body), err
-	}
-
-	status, body, err := get("/panic")
-	require.NoError(t, err)
-	assert.Equal(t, http.StatusInternalServerError, status)
-	assert.Contains(t, body, `"detail":"OCR failed: `)
-	assert.NotContains(t, body, "secret")
-
-	_, _, err = get("/late")
-	assert.ErrorIs(t, err, io.ErrUnexpectedEOF)
-}
-
-func TestBooleansTakeTheContractsSpellings(t *testing.T) {
-	for want, spellings := range map[bool]string{true: "true 1 YES On t Y", false: "False 0 no OFF f n"} {
-		for spelling := range strings.FieldsSeq(spellings) {
-			f := newForm()
-			f.set(inBody, "layout", spelling)
-			assert.Equal(t, &want, f.boolean("layout"), spelling)
-		}
-	}
-}
-
-func TestASchemaIsReadHoweverItWasSaved(t *testing.T) {
-	s, _ := bareServer(t)
-	for saved, want := range map[string]string{
-		"\ufeff\"é\"":                  "é",
-		"\xff\xfe\"\x00\xe9\x00\"\x00": "é",
-		"\"\xe9\"":                     "",
-	} {
-		var body string
-		ctx := context.WithValue(t.Context(), outcomeKey{}, s.newOutcome(nil))
-		err := readJSON(httptest.NewRequestWithContext(ctx, http.MethodPost, "/", strings.NewReader(saved)), 100, &body)
-		f := newForm()
-		f.set(inBody, "schema", saved)
-		field := f.fileText("schema")
-		if want == "" {
-			assert.ErrorContains(t, err, "save it as UTF-8")
-			assert.ErrorContains(t, f.err(), "save it as UTF-8")
-			continue
-		}
-		require.NoError(t, errors.Join(err, f.err()))
-		assert.Equal(t, []string{want, `"` + want + `"`}, []string{body, field})
-	}
-}
-
-func TestAPartIsNamedHoweverItsHeaderWasWritten(t *testing.T) {
-	for header, want := range map[string]string{
-		`name="files"; filename="a;b.pdf"`:                    "a;b.pdf",
-		`name="files"; filename="pipe 3" spec.pdf"`:           `pipe 3" spec.pdf`,
-		`name=files; filename=my scan.pdf`:                    "my scan.pdf",
-		`filename=my scan.pdf; name=files`:                    "my scan.pdf",
-		`name="files"; x="y"; filename="C:\in\"`:              `C:\in\`,
-		`name="files"; filename="a.pdf"; filename="b.pdf"`:    "a.pdf",
-		`name="files"; filename=Résumé.pdf; size=12`:          "Résumé.pdf",
-		`name="files"; filename*=UTF-8''R%C3%A9sum%C3%A9.pdf`: "Résumé.pdf",
-		`name="files"; filename*=latin1''a.pdf`:               "latin1''a.pdf",
-	} {
-		name, filename, isFile := parseDisposition("form-data; " + header)
-		assert.Equal(t, []any{"files", want, true}, []any{name, filename, isFile}, header)
-	}
-}
-
-func FuzzParseDisposition(f *testing.F) {
-	f.Add(`pipe 3" spec.pdf`)
-	f.Add(`a"; name="b`)
-	f.Fuzz(func(t *testing.T, sent string) {
-		name, _, isFile := parseDisposition(`form-data; name="files"; filename="` + sent + `"`)
-		if !strings.Contains(sent, "*") { // a later name* may stand in for name
-			assert.Equal(t, "files", name)
-			assert.True(t, isFile)
-		}
-	})
-}
-
-func FuzzARangeIsThatPartOfTheWhole(f *testing.F) {
-	for _, seed := range []string{"bytes=0-", "bytes=3-7", "bytes=-4", "bytes=-", "bytes=5-99", "bytes=26-", "bytes=7-3", "bytes=0-1,4-5", "pages=1"} {
-		f.Add(seed)
-	}
-	const whole = "abcdefghijklmnopqrstuvwxyz"
-	f.Fuzz(func(t *testing.T, asked string) {
-		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil)
-		r.Header.Set("Range", asked)
-		err := download{etag: "v1", to: w, write: func(to io.Writer) error {
-			_, err := io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{strings.NewReader(whole)}, make([]byte, 4))
-			return err
-		}}.send(w, r)
-		first, last := 0, len(whole)-1
-		if err != nil {
-			assert.Equal(t, "bytes */26", w.Header().Get("Content-Range"))
-			return
-		}
-		if w.Code == http.StatusPartialContent {
-			_, err := fmt.Sscanf(w.Header().Get("Content-Range"), "bytes %d-%d/26", &first, &last)
-			require.NoError(t, err)
-		}
-		assert.Equal(t, whole[first:last+1], w.Body.String())
-	})
-}
-
-func TestALongNameIsOfferedShortened(t *testing.T) {
-	header := http.Header{}
-	offerAs(header, strings.Repeat("é", 10000)+".pdf")
-	_, params, err := mime.ParseMediaType(header.Get("Content-Disposition"))
-	require.NoError(t, err)
-	assert.Equal(t, strings.Repeat("é", 125)+".pdf", params["filename"])
-}
-
-func TestWhichNamesAreServedWithoutTokens(t *testing.T) {
-	const loopback, private = "localhost LOCALHOST.:80 app.localhost 127.0.0.9:1 [::1]:8776", "quire:8776 10.0.0.7 quire.ocr.svc.cluster.local host.docker.internal"
-	const foreign = "rebound.example localhost.example 127.0.0.1.example local.example"
-	for _, test := range []struct {
-		opts            Options
-		served, refused string
-	}{
-		{Options{}, "", private + " 0.0.0.0"},
-		{Options{PrivateHosts: true}, private, ""},
-		{Options{PublicURL: "https://OCR.example/ocr", Hosts: []string{"a.example", "b.example:81"}}, "ocr.example a.example:9 b.example:81", "b.example " + private},
-	} {
-		s := &Server{opts: test.opts}
-		for host := range strings.FieldsSeq(loopback + " " + test.served) {
-			assert.True(t, s.serves(host), host)
-		}
-		for host := range strings.FieldsSeq(foreign + " " + test.refused) {
-			assert.False(t, s.serves(host), host)
-		}
-	}
-}
-
-func TestOnlyDownloadsThatWaitForTheServerCountAgainstTheirLimit(t *testing.T) {
-	s, router := bareServer(t)
-	s.opts.Limits.Downloads, s.opts.Pipeline = 1, pipeline.New(pipeline.Options{})
-	router.With(s.limitDownloads).Get("/other", func(http.ResponseWriter, *http.Request) {})
-	var statuses []int
-	tryOther := func() {
-		w := httptest.NewRecorder()
-		router.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/other", nil))
-		statuses = append(statuses, w.Code)
-	}
-	router.With(s.limitDownloads).Get("/first", func(w http.ResponseWriter, _ *http.Request) {
-		tryOther()
-		_, _ = io.WriteString(w, "a result")
-	})
-	router.ServeHTTP(slowClient{httptest.NewRecorder(), tryOther}, httptest.NewRequest(http.MethodGet, "/first", nil))
-	assert.Equal(t, []int{http.StatusTooManyRequests, http.StatusOK}, statuses)
-	assert.Zero(t, s.downloads.Load())
-}
-
-// slowClient does something else before it takes each write.
-type slowClient struct {
-	http.ResponseWriter
-	meanwhile func()
-}
-
-func (c slowClient) Write(p []byte) (int, error) {
-	c.meanwhile()
-	return c.ResponseWriter.Write(p)
 }

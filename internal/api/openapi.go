@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"quire/internal/api/server"
 )
 
 // fragments holds the OpenAPI description, a file for each area of the API.
@@ -56,14 +58,18 @@ func merge(into, from map[string]any) error {
 	return nil
 }
 
-func (s *Server) openAPI(w http.ResponseWriter, r *http.Request) error {
-	w.Header().Set("Content-Type", "application/json")
-	start := "{"
-	// Without servers, a client takes the paths from the root of the host.
-	if root := s.reference(r, "/"); root != "/" {
-		quoted, _ := json.Marshal(strings.TrimSuffix(root, "/")) // a string always encodes
-		start = fmt.Sprintf(`{"servers":[{"url":%s}],`, quoted)
-	}
-	_, err := fmt.Fprintf(w, "%s%s\n", start, s.description[1:])
+func mountOpenAPI(s *server.Server) error {
+	description, err := describe()
+	s.Public.With(server.Quietly).Get("/openapi.json", s.Handle(func(w http.ResponseWriter, r *http.Request) error {
+		w.Header().Set("Content-Type", "application/json")
+		start := "{"
+		// Without servers, a client takes the paths from the root of the host.
+		if root := s.Reference(r, "/"); root != "/" {
+			quoted, _ := json.Marshal(strings.TrimSuffix(root, "/")) // a string always encodes
+			start = fmt.Sprintf(`{"servers":[{"url":%s}],`, quoted)
+		}
+		_, err := fmt.Fprintf(w, "%s%s\n", start, description[1:])
+		return err
+	}))
 	return err
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync"
 
-	"quire/internal/api"
 	"quire/internal/api/metrics"
+	"quire/internal/api/server"
 	"quire/internal/app/config"
 	"quire/internal/jobs"
 	"quire/internal/jobs/store"
@@ -37,7 +37,7 @@ type App struct {
 	store      *store.Store // nil, with files and jobs, if cfg.Local
 	files      *store.Files
 	jobs       *jobs.Service
-	api        *api.Server
+	api        *server.Server
 
 	// closers run last to first.
 	closers []func()

@@ -9,29 +9,28 @@ import (
 	"time"
 
 	"quire/internal/api"
+	"quire/internal/api/native"
+	"quire/internal/api/server"
 	"quire/internal/api/server/admission"
 	"quire/internal/api/server/clients"
 	"quire/internal/api/server/fetch"
-	"quire/internal/api/web"
 	"quire/internal/resource/worker"
+	"quire/internal/task"
 )
 
 func (a *App) wireAPI(context.Context) (err error) {
 	cfg := a.cfg
-	a.api, err = api.New(api.Options{
-		Pipeline:  a.pipeline,
-		Spool:     a.spool,
-		Heap:      a.heap,
-		Extractor: a.models.Extractor,
-		Schemas:   a.models.Schemas,
-		Sections:  a.models.Sections,
-		Files:     a.files,
-		Jobs:      a.jobs,
-		Fetcher:   fetch.New(cfg.Mistral.AllowedHosts),
-		Metrics:   a.metrics,
-		Logger:    a.logger,
-		Resources: a.resources,
-		Web:       web.Handler(),
+	a.api, err = api.New(server.Options{
+		Pipeline: a.pipeline,
+		Spool:    a.spool,
+		Heap:     a.heap,
+		Tasks:    a.tasks(),
+		Schemas:  a.models.Schemas,
+		Files:    a.files,
+		Jobs:     a.jobs,
+		Fetcher:  fetch.New(cfg.Mistral.AllowedHosts),
+		Metrics:  a.metrics,
+		Logger:   a.logger,
 
 		Tokens:       cfg.Server.Tokens,
 		PublicURL:    cfg.Server.PublicURL,
@@ -39,7 +38,7 @@ func (a *App) wireAPI(context.Context) (err error) {
 		PrivateHosts: cfg.Server.AllowUnauthenticated,
 		Disabled:     !cfg.OCR.Enabled,
 		UnreadStatus: cfg.OCR.UnreadStatus,
-		Limits: api.Limits{
+		Limits: server.Limits{
 			Requests:       cfg.OCR.MaxQueuedRequests,
 			UploadBytes:    cfg.OCR.MaxUpload.Bytes(),
 			BatchBytes:     cfg.OCR.MaxBatch.Bytes(),
@@ -49,25 +48,29 @@ func (a *App) wireAPI(context.Context) (err error) {
 			Waiting:        (cfg.Server.MaxConnections + 1) / 2,
 			Downloads:      (cfg.Server.MaxConnections + 3) / 4,
 		},
-	})
+	}, a.resources)
 	return err
 }
 
-func (a *App) resources() api.Resources {
+func (a *App) tasks() *task.Runner {
+	return &task.Runner{Pipeline: a.pipeline, Spool: a.spool, Heap: a.heap, Extractor: a.models.Extractor, Sections: a.models.Sections}
+}
+
+func (a *App) resources() native.Resources {
 	ledger := a.memory.Stats()
-	return api.Resources{
-		Memory: api.Memory{
+	return native.Resources{
+		Memory: native.Memory{
 			Limit: a.sizing.Limit, Used: a.memoryUsed(), Budget: ledger.Capacity, Reserved: ledger.Reserved, Requests: a.heap.Reserved(),
 		},
-		Workers: []api.Workers{
+		Workers: []native.Workers{
 			poolStatus("engine", a.enginePool.Size(), a.enginePool.Workers()),
 			poolStatus("raster", a.rasterPool.Size(), append(a.rasterPool.Workers(), a.sparePool.Workers()...)),
 		},
 	}
 }
 
-func poolStatus(name string, size int, workers []worker.Status) api.Workers {
-	status := api.Workers{Pool: name, Size: size}
+func poolStatus(name string, size int, workers []worker.Status) native.Workers {
+	status := native.Workers{Pool: name, Size: size}
 	for _, w := range workers {
 		status.Running++
 		if w.Busy {
@@ -88,16 +91,16 @@ func (a *App) Serve(ctx context.Context) error {
 	}
 	requests, abort := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer abort(nil)
-	server := &http.Server{
+	httpServer := &http.Server{
 		Handler:     a.api,
 		BaseContext: func(net.Listener) context.Context { return requests },
 		ErrorLog:    slog.NewLogLogger(a.logger.Handler(), slog.LevelWarn),
 	}
-	defer server.Close()
+	defer httpServer.Close()
 
 	failed := make(chan error, 1)
 	go func() {
-		failed <- clients.Serve(server, listener, clients.Limits{
+		failed <- clients.Serve(httpServer, listener, clients.Limits{
 			Connections: a.cfg.Server.MaxConnections,
 			Timeout:     a.cfg.Server.ReadStall.Duration(),
 		})
@@ -110,7 +113,7 @@ func (a *App) Serve(ctx context.Context) error {
 	}
 
 	// The listener stays open meanwhile, because clients retry a 503 more readily than a refused connection.
-	grace, drained := a.cfg.Server.ShutdownGrace.Duration(), a.api.Drain()
+	grace, drained := a.cfg.Server.ShutdownGrace.Duration(), a.api.Queue.Drain()
 	a.logger.InfoContext(ctx, "draining", "grace", grace)
 	// The end of the grace is kept for stopping, since whoever sent the signal may kill the process after it.
 	finishing := grace - min(abortWait+replyWait, grace/2)
@@ -128,7 +131,7 @@ func (a *App) Serve(ctx context.Context) error {
 	// Slow readers get what is left of that time, and the last replies a moment to leave.
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), max(time.Until(deadline), replyWait))
 	defer cancel()
-	if err := server.Shutdown(closing); err != nil {
+	if err := httpServer.Shutdown(closing); err != nil {
 		a.logger.WarnContext(ctx, "hanging up on clients that are still sending or receiving")
 	}
 	return nil

@@ -43,11 +43,7 @@ func (a *App) wireJobs(ctx context.Context) (err error) {
 	slices := (a.sizing.EngineWorkers+cfg.SlicePages-1)/cfg.SlicePages + 1
 	a.jobs, err = jobs.New(jobs.Options{
 		Store:         a.store,
-		Pipeline:      a.pipeline,
-		Spool:         a.spool,
-		Heap:          a.heap,
-		Extractor:     a.models.Extractor,
-		Sections:      a.models.Sections,
+		Tasks:         a.tasks(),
 		Logger:        a.logger,
 		Retention:     hours(cfg.RetentionHours),
 		MaxBytes:      cfg.Max.Bytes(),

@@ -46,7 +46,7 @@ type localCopy struct {
 }
 
 func (s *Service) newCopies() *copies {
-	return &copies{spool: s.opts.Spool, heap: s.opts.Heap, fetch: s.Open, byJob: map[string]*localCopy{}}
+	return &copies{spool: s.opts.Tasks.Spool, heap: s.opts.Tasks.Heap, fetch: s.Open, byJob: map[string]*localCopy{}}
 }
 
 // lend gives use the job's document, under a context that ends if the copy is dropped.

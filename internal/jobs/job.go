@@ -5,7 +5,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/pipeline"
-	"quire/internal/task/extract"
+	"quire/internal/task"
 )
 
 // Status is where a job stands.
@@ -20,38 +20,6 @@ const (
 	Cancelled Status = "cancelled"
 )
 
-// Task is what a job makes of its document.
-type Task string
-
-// The tasks.
-const (
-	TaskOCR      Task = "ocr"
-	TaskSections Task = "sections"
-)
-
-// The formats of TaskSections.
-const (
-	SectionsJSON = "json"
-	SectionsZIP  = "zip"
-)
-
-// Spec is what a job was asked to do. It is stored as JSON, under rowVersion.
-type Spec struct {
-	Task     Task   `json:"task"`
-	Filename string `json:"filename"`
-	Bytes    int64  `json:"bytes"`
-	// Request is resolved once the job is accepted, and then holds no password.
-	Request pipeline.Request `json:"request"`
-	// Plan is set if fields are to be extracted.
-	Plan *extract.Plan `json:"plan,omitempty"`
-	// OwnTextOnly leaves pages that need OCR empty, for a model to transcribe with the sections.
-	OwnTextOnly bool `json:"own_text_only,omitempty"`
-	// Format and InvalidateSignatures are defaults for fetching the result. Sections
-	// can be had as SectionsZIP only if that is the Format.
-	Format               string `json:"format,omitempty"`
-	InvalidateSignatures bool   `json:"invalidate_signatures,omitempty"`
-}
-
 // Outcome is what has come of a job, besides its pages. It is stored as JSON, under rowVersion.
 type Outcome struct {
 	// Result names the engine for slices that have not started: Spec's, until a fallback takes over.
@@ -64,9 +32,10 @@ type Outcome struct {
 
 // Job is one job at one moment.
 type Job struct {
-	ID      string
-	Status  Status
-	Spec    Spec
+	ID     string
+	Status Status
+	// Spec is stored as JSON, under rowVersion. Once the job is accepted, its Request is resolved and holds no password.
+	Spec    task.Spec
 	Outcome Outcome
 
 	NumPages, PagesDone, PagesUnread int

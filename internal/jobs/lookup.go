@@ -80,7 +80,7 @@ func (s *Service) Open(ctx context.Context, job *Job, dir *spool.Dir) (*pipeline
 	if request.Password, err = unsealPassword(job.password, path); err != nil {
 		return nil, err
 	}
-	return s.opts.Pipeline.Open(ctx, path, request)
+	return s.opts.Tasks.Pipeline.Open(ctx, path, request)
 }
 
 // View lends the pixels of one of a job's pages, no longer than size on either side.

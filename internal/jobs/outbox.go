@@ -12,6 +12,7 @@ import (
 	"quire/internal/document"
 	"quire/internal/jobs/store"
 	"quire/internal/pipeline"
+	"quire/internal/task"
 )
 
 // outbox saves the pages of one run. They wait in it, packed, so that a database
@@ -126,10 +127,10 @@ func (s *Service) afterPages(ctx context.Context, tx *store.Tx, job *Job) error 
 	}
 	job.Read = time.Now()
 	switch {
-	case job.Spec.Task == TaskOCR && job.PagesUnread > 0 && job.pagesWithText == 0:
+	case job.Spec.Task == task.OCR && job.PagesUnread > 0 && job.pagesWithText == 0:
 		job.fail(document.Errorf(document.CodeUnread,
 			"no text was read, and %d of %d page(s) are unread; the result says why", job.PagesUnread, job.NumPages))
-	case job.Spec.Task == TaskOCR && job.Spec.Plan == nil:
+	case !job.Spec.NeedsFinish():
 		job.end(Done)
 	default:
 		_, err := s.queue.InsertTx(ctx, tx.SQL, finishing{Job: job.ID}, &river.InsertOpts{Queue: modelQueue})

@@ -130,7 +130,7 @@ func (s *Service) queueSlices(ctx context.Context, tx *store.Tx, job *Job) error
 // route gives a slice the kind and the queue of the job's engine, and its priority.
 func (s *Service) route(job *Job, part slice) river.InsertManyParams {
 	opts := &river.InsertOpts{Queue: localQueue, Priority: priority(part.From)}
-	if !s.opts.Pipeline.Remote(job.request()) {
+	if !s.opts.Tasks.Pipeline.Remote(job.request()) {
 		return river.InsertManyParams{Args: localSlice{part}, InsertOpts: opts}
 	}
 	opts.Queue = modelQueue

@@ -17,22 +17,14 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/jobs/store"
-	"quire/internal/pipeline"
-	"quire/internal/resource/budget"
-	"quire/internal/resource/spool"
-	"quire/internal/task/extract"
-	"quire/internal/task/sections"
+	"quire/internal/task"
 )
 
 // Options is what jobs stand on, and how they behave.
 type Options struct {
-	Store     *store.Store
-	Pipeline  *pipeline.Pipeline
-	Spool     *spool.Spool
-	Heap      *budget.Heap
-	Extractor *extract.Extractor
-	Sections  *sections.Builder
-	Logger    *slog.Logger
+	Store  *store.Store
+	Tasks  *task.Runner
+	Logger *slog.Logger
 
 	// Retention is how long a job is kept after it ends.
 	Retention time.Duration

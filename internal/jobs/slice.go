@@ -109,11 +109,7 @@ func (r *reading) readTogether(ctx context.Context, doc *pipeline.Document, plac
 	for i, place := range places {
 		indices[i] = r.indices[place]
 	}
-	read := doc.Read
-	if r.out.job.Spec.OwnTextOnly {
-		read = doc.ReadOwnText
-	}
-	return read(ctx, indices, func(page *document.Page) error {
+	return r.service.opts.Tasks.Read(ctx, r.out.job.Spec, doc, indices, func(page *document.Page) error {
 		return r.out.put(places[slices.Index(indices, page.Index)], page)
 	})
 }

@@ -14,7 +14,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/jobs/store"
-	"quire/internal/pipeline"
+	"quire/internal/task"
 )
 
 // fullQueueWait is the wait suggested to a caller that meets jobs.max_queued.
@@ -27,9 +27,8 @@ type Submission struct {
 	Key string
 	// Path is the upload, in a spool folder.
 	Path string
-	Spec Spec
-	// Check may refuse the document of a TaskOCR, once it is priced.
-	Check func(*pipeline.Document) error
+	// Spec has been checked.
+	Spec task.Spec
 }
 
 // Submit returns once the job would survive a crash. A document that cannot be
@@ -49,7 +48,7 @@ func (s *Service) Submit(ctx context.Context, sub Submission) (*Job, error) {
 	if err := s.checkRoom(ctx); err != nil {
 		return nil, err
 	}
-	if err := s.price(ctx, sub, job); err != nil {
+	if err := s.inspect(ctx, sub, job); err != nil {
 		return nil, err
 	}
 	inserted, err := s.enqueue(ctx, sub, job)
@@ -66,7 +65,7 @@ func (s *Service) Submit(ctx context.Context, sub Submission) (*Job, error) {
 }
 
 // fingerprint is of what was sent, not of what it resolves to, which a restart may change.
-func fingerprint(spec Spec, path string) (string, error) {
+func fingerprint(spec task.Spec, path string) (string, error) {
 	upload, err := os.Open(path)
 	if err != nil {
 		return "", err
@@ -102,26 +101,20 @@ func (s *Service) checkRoom(ctx context.Context) error {
 	return err
 }
 
-// price opens the document, and fixes the job's settings, engine and pages.
-func (s *Service) price(ctx context.Context, sub Submission, job *Job) error {
-	request, err := s.opts.Pipeline.Resolve(sub.Spec.Request)
-	if err != nil {
+// inspect opens the document, and fixes the job's settings, engine and pages.
+func (s *Service) inspect(ctx context.Context, sub Submission, job *Job) (err error) {
+	if job.Spec.Request, err = s.opts.Tasks.Pipeline.Resolve(sub.Spec.Request); err != nil {
 		return err
 	}
-	doc, err := s.opts.Pipeline.Open(ctx, sub.Path, request)
+	doc, err := s.opts.Tasks.Open(ctx, job.Spec, sub.Path)
 	if err != nil {
 		return err
 	}
 	defer doc.Close()
-	if job.password, err = sealPassword(request.Password, sub.Path); err != nil {
-		return err
-	}
-	request.Password = ""
-	job.Spec.Request, job.NumPages, job.Outcome.Result = request, len(doc.Pages()), *doc.Result(nil)
-	if job.Spec.Task == TaskSections {
-		return s.opts.Sections.CheckLength(job.NumPages)
-	}
-	return sub.Check(doc)
+	job.NumPages, job.Outcome.Result = len(doc.Pages()), *doc.Result(nil)
+	job.password, err = sealPassword(job.Spec.Request.Password, sub.Path)
+	job.Spec.Request.Password = ""
+	return err
 }
 
 // enqueue stores the upload, and then the job and its slices in one transaction.

@@ -10,6 +10,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/jobs/store"
+	"quire/internal/task"
 )
 
 // rowVersion covers the JSON of Spec and Outcome. Adding a field that an older
@@ -77,8 +78,8 @@ func scan(row store.Row) (*Job, error) {
 	if err = cmp.Or(err, j.check()); err != nil {
 		j.damage = damaged("job", err)
 		j.Status, j.Outcome = Failed, Outcome{Error: document.Errorf(document.CodeInternal, "the stored job is damaged: delete it, and send its file again")}
-		if j.Spec.Task != TaskSections {
-			j.Spec.Task = TaskOCR
+		if j.Spec.Task != task.Sections {
+			j.Spec.Task = task.OCR
 		}
 	}
 	return &j, nil
@@ -101,7 +102,7 @@ func (n *number) Scan(value any) error {
 // check finds damage that is still valid JSON.
 func (j *Job) check() error {
 	switch {
-	case j.Spec.Task != TaskOCR && j.Spec.Task != TaskSections, j.Outcome.Engine == "" && j.Status != Failed:
+	case j.Spec.Task != task.OCR && j.Spec.Task != task.Sections, j.Outcome.Engine == "" && j.Status != Failed:
 		return errors.New("it has no task or no engine")
 	case j.Status == Queued || j.Status == Running:
 		if !j.Ended() {

@@ -71,7 +71,7 @@ func (w *pageWriter) object(page *document.Page) pageObject {
 		Dimensions: dimensions{DPI: int(math.Round(page.DPI)), Height: page.Height, Width: page.Width},
 	}
 	if page.Markdown != "" || len(page.Regions) == 0 {
-		object.Markdown = format.PageMarkdown(page) // in one piece, with nothing to lift out
+		object.Markdown = format.PageMarkdown(page) // in one piece, with nothing to take out
 	} else {
 		w.fill(&object, page)
 	}
@@ -159,8 +159,8 @@ func blocks(page *document.Page) []block {
 // that is not found that near has been rewritten, and a later match would be another's.
 const maxMarkup = 64
 
-// lifted reports whether the request takes a region out of the Markdown.
-func (w *pageWriter) lifted(region document.Region) bool {
+// takenOut reports whether the request takes a region out of the Markdown.
+func (w *pageWriter) takenOut(region document.Region) bool {
 	return region.Role == document.RoleHeader && w.req.ExtractHeader || region.Role == document.RoleFooter && w.req.ExtractFooter ||
 		region.Role == document.RoleTable && w.req.TableFormat != ""
 }
@@ -169,7 +169,7 @@ func (w *pageWriter) scores(page *document.Page, markdown string) *confidence {
 	elsewhere := map[int]bool{}
 	for _, region := range page.Regions {
 		for _, line := range region.Lines {
-			elsewhere[line] = page.Markdown == "" && w.lifted(region)
+			elsewhere[line] = page.Markdown == "" && w.takenOut(region)
 		}
 	}
 	c := &confidence{Minimum: 1}

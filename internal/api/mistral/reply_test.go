@@ -50,7 +50,7 @@ func TestAPlainPageKeepsEverythingInItsMarkdown(t *testing.T) {
 	assert.JSONEq(t, `{"dpi":200,"width":800,"height":600}`, string(page["dimensions"]))
 }
 
-func TestOptionsLiftPartsOutOfTheMarkdown(t *testing.T) {
+func TestOptionsTakePartsOutOfTheMarkdown(t *testing.T) {
 	page := firstPage(t, &mistral.Request{ExtractHeader: true, ExtractFooter: true, TableFormat: "html", IncludeBlocks: true, Confidence: "word"})
 	for key, want := range map[string]string{
 		"markdown": `"# Café bill\n\n[tbl-0.html](tbl-0.html)"`,

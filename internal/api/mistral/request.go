@@ -1,9 +1,6 @@
-// Package mistral is the wire format of Mistral's OCR API: it reads a request
-// without holding its document, and writes a result a page at a time.
 package mistral
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"io"
@@ -11,7 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"quire/internal/api/jsonbody"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"quire/internal/api/server"
 	"quire/internal/document"
 )
 
@@ -48,7 +48,7 @@ type Document struct {
 // UnmarshalJSON refuses a repeated key.
 func (d *Document) UnmarshalJSON(text []byte) error {
 	type plain Document
-	return jsonbody.Unmarshal(text, (*plain)(d))
+	return server.Unmarshal(text, (*plain)(d))
 }
 
 // URL is the document's address: Inline if it came in the request, and empty if it has none.
@@ -89,12 +89,12 @@ func (s *Selection) UnmarshalJSON(text []byte) error {
 // Decode reads a request. If its document is a data URI, save is given the decoded
 // bytes as they arrive, and must read them all. Faults in the JSON are encoding/json's errors.
 func Decode(body io.Reader, save func(content io.Reader) error) (*Request, error) {
-	text, err := withoutData(body, save)
+	text, err := withoutData(transform.NewReader(body, unicode.BOMOverride(transform.Nop)), save)
 	if err != nil {
 		return nil, err
 	}
 	var req Request
-	if err := jsonbody.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &req); err != nil {
+	if err := server.Unmarshal(text, &req); err != nil {
 		return nil, err
 	}
 	return &req, nil

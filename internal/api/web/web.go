@@ -5,6 +5,8 @@ import (
 	"embed"
 	"net/http"
 	"path"
+
+	"quire/internal/api/server"
 )
 
 //go:embed static
@@ -14,16 +16,19 @@ var files embed.FS
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
-// Handler serves the page at / and its files under /ui/.
-func Handler() http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", policy)
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.Header().Set("Cache-Control", "no-cache")
-		name := "index.html"
-		if r.URL.Path != "/" {
-			name = path.Base(r.URL.Path)
-		}
-		http.ServeFileFS(w, r, files, path.Join("static", name))
-	})
+// Mount serves the page at / and its files under /ui/. They need no token.
+func Mount(s *server.Server) {
+	r := s.Public.With(server.Quietly)
+	r.Get("/", serve)
+	r.Get("/ui/*", serve)
+}
+
+func serve(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Security-Policy", policy)
+	w.Header().Set("Cache-Control", "no-cache")
+	name := "index.html"
+	if r.URL.Path != "/" {
+		name = path.Base(r.URL.Path)
+	}
+	http.ServeFileFS(w, r, files, path.Join("static", name))
 }

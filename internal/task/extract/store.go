@@ -190,9 +190,14 @@ func checkName(name string) error {
 	return nil
 }
 
+// Size is the bytes of all that a caller can write in the schema, but for its name.
+func (s Schema) Size() int {
+	return len(s.Body) + len(s.Description) + len(s.Language) + len(s.Type) + len(s.PromptHint)
+}
+
 // check refuses a schema that could never be used.
 func (s Schema) check() error {
-	if len(s.Body)+len(s.Description)+len(s.Language)+len(s.Type)+len(s.PromptHint) > MaxSchemaBytes {
+	if s.Size() > MaxSchemaBytes {
 		return document.Errorf(document.CodeTooLarge, "the schema is over the limit of %d KiB", MaxSchemaBytes>>10)
 	}
 	if s.Type != TypeJSONSchema {

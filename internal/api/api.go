@@ -1,0 +1,21 @@
+// Package api puts the HTTP API together. Each door is a subfolder with its own routes:
+// native, mistral, openwebui and web. What they share is in server.
+package api
+
+import (
+	"quire/internal/api/mistral"
+	"quire/internal/api/native"
+	"quire/internal/api/openwebui"
+	"quire/internal/api/server"
+	"quire/internal/api/web"
+)
+
+// New makes a server that has every door.
+func New(opts server.Options, resources func() native.Resources) (*server.Server, error) {
+	s := server.New(opts)
+	shareOCR := mistral.Mount(s)
+	native.Mount(s, resources, shareOCR)
+	openwebui.Mount(s)
+	web.Mount(s)
+	return s, mountOpenAPI(s)
+}

@@ -1,0 +1,96 @@
+package mistral
+
+import (
+	"io"
+	"net/http"
+	"strings"
+
+	"quire/internal/api/server"
+	"quire/internal/format"
+	"quire/internal/task"
+)
+
+// ocr is POST /v1/ocr with a JSON body.
+func (d door) ocr(w http.ResponseWriter, r *http.Request) error {
+	// Base64 takes a third more, and escapes and line breaks add to that.
+	c, body, err := d.AdmitBody(r, d.Limits.UploadBytes+server.FormSlack)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+
+	var file server.Upload
+	// All of the body but its data URI is kept.
+	kept := server.Reserving{Reader: body, Memory: c.Memory}
+	text := &struct{ io.Reader }{kept}
+	save := func(content io.Reader) (err error) {
+		text.Reader = body
+		file, err = c.Save(content)
+		text.Reader = kept
+		return err
+	}
+	req, err := Decode(text, save)
+	if err != nil {
+		return server.InvalidJSON(err)
+	}
+	spec, err := d.checkedSpec(c, req)
+	if err != nil {
+		return err
+	}
+	if file.Path == "" {
+		if err := d.obtain(r, req.Document, save); err != nil {
+			return err
+		}
+	}
+
+	result, summary, err := c.ReadOrFail(w, file, spec)
+	if err != nil {
+		return err
+	}
+	reply, err := NewReply(req, result, summary, file.Size)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", format.JSON.ContentType())
+	return reply.Write(w)
+}
+
+// checkedSpec is the task that a request asks for.
+func (d door) checkedSpec(c *server.Call, req *Request) (task.Spec, error) {
+	spec := task.Spec{Task: task.OCR, Output: task.Output{Format: format.JSON}}
+	if req.Document == (Document{}) {
+		return spec, server.Invalid(server.Problem{
+			Type: "missing", Loc: []string{"body", "document"}, Msg: "Field required, with a document_url, an image_url or a file_id",
+		})
+	}
+	if err := req.Check(); err != nil {
+		return spec, err
+	}
+	spec.Request.Pages, spec.Structured, spec.Schema = string(req.Pages), req.Annotation != nil, req.AnnotationSchema()
+	req.Annotation = nil // decoded, it takes many times the size that was reserved
+	// Mistral's own model names all stand for the default engine.
+	for _, engine := range d.Pipeline.Engines() {
+		if strings.EqualFold(engine.Name, req.Model) {
+			spec.Request.Engine = engine.Name
+		}
+	}
+	err := d.Tasks.Check(c.Request.Context(), &spec, c.Memory)
+	return spec, err
+}
+
+// obtain gives save a document that did not come in the request.
+func (d door) obtain(r *http.Request, where Document, save func(io.Reader) error) (err error) {
+	var content io.ReadCloser
+	if where.URL() == "" {
+		_, content, err = d.Files.Open(r.Context(), server.Owner(r), where.FileID)
+	} else if link, ours := parseSignedURL(where.URL()); ours {
+		_, content, err = d.openSigned(r, link)
+	} else {
+		content, err = d.Fetcher.Open(r.Context(), where.URL())
+	}
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	return save(content)
+}

@@ -1,0 +1,159 @@
+package native
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+
+	"golang.org/x/sync/errgroup"
+
+	"quire/internal/api/server"
+	"quire/internal/document"
+	"quire/internal/format"
+	"quire/internal/resource/spool"
+	"quire/internal/task"
+)
+
+// maxOpenInBatch bounds the documents of one batch that are open at once.
+const maxOpenInBatch = 16
+
+// entry is how one file of a batch ended: with its JSON in the spool, or with an error.
+type entry struct {
+	path string
+	err  error
+}
+
+// batch reads many documents. One that fails gets an error for its result, and costs the others nothing.
+func (d door) batch(w http.ResponseWriter, r *http.Request) error {
+	c, err := d.AdmitForm(r, server.FormSpec{Many: true})
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	c.Timeout = 0 // it would throw away the files that have been read
+
+	spec, err := task.Parse(task.OCR, c.Form, r.Header.Get("Accept"))
+	if err != nil {
+		return err
+	}
+	if spec.Format != format.JSON {
+		return document.Errorf(document.CodeInvalidField,
+			"a batch is always answered in JSON: for %s, send each file to /v1/ocr", spec.Format)
+	}
+
+	entries := make([]entry, len(c.Files))
+	if err := d.Tasks.Check(r.Context(), &spec, c.Memory); err != nil {
+		for i := range entries {
+			entries[i].err = err
+		}
+		c.Ticket.Done()
+		return d.writeBatch(w, c, entries)
+	}
+
+	read := func(ctx context.Context, i int) {
+		entries[i].err = server.Recovering(func() (err error) {
+			entries[i].path, err = d.readEntry(ctx, c, c.Files[i], spec)
+			return err
+		})
+	}
+	err = c.Run(r.Context(), func(ctx context.Context) error {
+		// One more than the engines can take keeps them busy when each file is a single page.
+		var files errgroup.Group
+		files.SetLimit(min(d.Pipeline.Stats().Width+1, maxOpenInBatch))
+		for i := 0; i < len(entries) && ctx.Err() == nil; i++ {
+			files.Go(func() error {
+				read(ctx, i)
+				return nil
+			})
+		}
+		_ = files.Wait() // each error is in its entry
+		// Long documents that did not fit in memory together may fit one by one.
+		for i := 0; i < len(entries) && ctx.Err() == nil; i++ {
+			if document.CodeOf(entries[i].err) == document.CodeOverloaded {
+				read(ctx, i)
+			}
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return err
+	}
+	return d.writeBatch(w, c, entries)
+}
+
+// readEntry reads one file to its JSON, so that nothing of it stays open while the rest are read.
+func (d door) readEntry(ctx context.Context, c *server.Call, file server.Upload, spec task.Spec) (string, error) {
+	run, err := c.Start(ctx, file, spec)
+	if err != nil {
+		return "", err
+	}
+	defer run.Close()
+	if err := run.Do(ctx); err != nil {
+		return "", err
+	}
+	out, err := c.Dir.Create()
+	if err != nil {
+		return "", err
+	}
+	defer out.Close()
+	run.Result.Pages = spool.Load(ctx, d.Heap, run.Pages.All())
+	return out.Name(), format.WriteJSON(out, run.Result, format.Field{Key: "filename", Value: file.Name})
+}
+
+func (d door) writeBatch(w http.ResponseWriter, c *server.Call, entries []entry) error {
+	ok := 0
+	for _, e := range entries {
+		if e.err == nil {
+			ok++
+		}
+	}
+	w.Header().Set("Content-Type", format.JSON.ContentType())
+	before := fmt.Sprintf(`{"num_files":%d,"num_ok":%d,"results":[`, len(entries), ok)
+	for i, e := range entries {
+		if _, err := io.WriteString(w, before); err != nil {
+			return err
+		}
+		before = ","
+		var err error
+		if e.err == nil {
+			err = copyFile(server.Direct(c.Request), e.path)
+		} else {
+			err = json.NewEncoder(w).Encode(newBatchFailure(c.Files[i], d.Record(c.Request, e.err)))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err := io.WriteString(w, "]}\n")
+	return err
+}
+
+// batchFailure is the result for a file that was not read.
+type batchFailure struct {
+	Filename string        `json:"filename"`
+	Error    string        `json:"error"`
+	Code     document.Code `json:"code"`
+	Status   int           `json:"status,omitempty"`
+}
+
+func newBatchFailure(file server.Upload, failure *document.Error) batchFailure {
+	object := batchFailure{Filename: file.Name, Error: failure.Message, Code: failure.Code}
+	// The contract gives no status for an empty or oversized file, nor for the unexpected.
+	if file.Err == nil && failure.Code != document.CodeInternal {
+		object.Status = server.StatusOf(failure.Code)
+	}
+	return object
+}
+
+func copyFile(w io.Writer, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = spool.Copy(w, file)
+	return err
+}

@@ -1,0 +1,202 @@
+package native
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"runtime/debug"
+	"strconv"
+	"sync"
+
+	"github.com/go-chi/chi/v5"
+
+	"quire/internal/api/server"
+	"quire/internal/document"
+	"quire/internal/document/pixels"
+	"quire/internal/format"
+	"quire/internal/jobs"
+	"quire/internal/task"
+)
+
+// jobResult answers as the direct call would have.
+func (d door) jobResult(w http.ResponseWriter, r *http.Request) error {
+	job, err := d.job(r)
+	if err != nil {
+		return err
+	}
+	if err := noResult(job); err != nil {
+		return err
+	}
+	w.Header().Set("Vary", "Accept")
+	if err := job.Spec.ParseOutput(server.QueryForm(r), r.Header.Get("Accept")); err != nil {
+		return err
+	}
+	spec, result := job.Spec, &job.Outcome.Result
+	result.Pages = d.ReplyPages(r, d.Jobs.AllPages(r.Context(), job))
+	switch {
+	case spec.Task == task.Sections:
+		describeBody(w, spec.Format, job.ID+spec.Format.Extension())
+		return d.sendProduct(w, r, job, string(spec.Format))
+	case spec.Format == format.PDF:
+		return d.jobPDF(w, r, job)
+	}
+	return d.writeResult(w, r, spec, result, func() error {
+		etag := fmt.Sprintf("%s-%s-%s", job.ID, spec.Format, buildID())
+		return server.Send(w, r, etag, func(to io.Writer) error { return format.Write(to, spec.Format, result) })
+	})
+}
+
+// buildID tells releases apart, because each may write the same pages with other bytes.
+var buildID = sync.OnceValue(func() string {
+	info, _ := debug.ReadBuildInfo()
+	sum := sha256.Sum256(fmt.Append(nil, info))
+	return hex.EncodeToString(sum[:6])
+})
+
+// jobPDF makes the searchable PDF at the first download and stores it with the job. So
+// later ones cost no worker and no spool, and have the same bytes to resume from.
+func (d door) jobPDF(w http.ResponseWriter, r *http.Request, job *jobs.Job) error {
+	name, unlock := string(format.PDF), job.Spec.Request.Unlock
+	if job.Spec.InvalidateSignatures {
+		name += " invalidate_signatures"
+	}
+	send := func() error { return d.sendProduct(w, r, job, name) }
+	if unlock || job.Outcome.Products[name] == "" {
+		c, err := d.Admit(r, server.Refuse)
+		if err != nil {
+			return err
+		}
+		defer c.Close()
+		pdf, err := d.makeJobPDF(c, job)
+		if err != nil {
+			return err
+		}
+		if !unlock { // an unlocked copy is never left in storage
+			err = d.Jobs.AddProduct(r.Context(), job, name, pdf.Path())
+		}
+		if err != nil {
+			d.Logger.WarnContext(r.Context(), "a job's searchable PDF is sent without being stored", "job", job.ID, "error", err)
+		}
+		if unlock || err != nil {
+			send = func() error { return server.SendFile(w, r, pdf, pdf.Size(), "") }
+		} else {
+			c.Close()
+		}
+	}
+	return d.writeResult(w, r, job.Spec, &job.Outcome.Result, send)
+}
+
+func (d door) makeJobPDF(c *server.Call, job *jobs.Job) (pdf *task.PDF, err error) {
+	err = c.Run(c.Request.Context(), func(ctx context.Context) error {
+		doc, err := d.Jobs.Open(ctx, job, c.Dir)
+		if err != nil {
+			return err
+		}
+		defer doc.Close()
+		if err := c.Memory.Add(doc.HeapBytes()); err != nil {
+			return err
+		}
+		defer c.Memory.Remove(doc.HeapBytes())
+		if pdf, err = d.Tasks.Searchable(ctx, job.Spec, doc, c.Dir, d.Jobs.AllPages(ctx, job)); err == nil {
+			c.CloseLater(pdf)
+		}
+		return err
+	})
+	return pdf, err
+}
+
+func (d door) sendProduct(w http.ResponseWriter, r *http.Request, job *jobs.Job, name string) error {
+	product, err := d.Jobs.Product(r.Context(), job, name)
+	if err != nil {
+		return err
+	}
+	defer product.Close()
+	return server.SendFile(w, r, product, product.Size, product.ID)
+}
+
+// noResult says why a job has no result, if it has none. An OCR job that failed for want
+// of any text has: its pages say why.
+func noResult(job *jobs.Job) error {
+	switch job.Status {
+	case jobs.Done:
+		return nil
+	case jobs.Failed:
+		if job.Spec.Task == task.OCR && job.Outcome.Error.Code == document.CodeUnread {
+			return nil
+		}
+		return job.Outcome.Error
+	case jobs.Cancelled:
+		return document.Errorf(document.CodeConflict, "the job was cancelled")
+	default:
+		return document.Errorf(document.CodeConflict,
+			"the job is %s, with %d of %d pages done: ask again once its status is done", job.Status, job.PagesDone, job.NumPages)
+	}
+}
+
+// jobPages lets a client watch pages arrive. It holds one page at a time.
+func (d door) jobPages(w http.ResponseWriter, r *http.Request) error {
+	query := server.QueryForm(r)
+	next, limit := query.Within("from", 0, math.MaxInt32, 0), listLimit(query)
+	if err := query.RefuseOptions(); err != nil {
+		return err
+	}
+	job, err := d.job(r)
+	if err != nil {
+		return err
+	}
+
+	list := server.StartList(w, "pages")
+	for page, err := range d.ReplyPages(r, d.Jobs.Pages(r.Context(), job, next, next+limit)) {
+		if err == nil {
+			err = list.Add(format.PageRecord(page, job.Outcome.Repaired))
+		}
+		if err != nil {
+			return err
+		}
+		next++
+	}
+	return list.End(map[string]int{"next": next})
+}
+
+// jobPageImage shows a page of a job's document. The JPEG passes through the spool,
+// so that a slow client holds no pixels.
+func (d door) jobPageImage(w http.ResponseWriter, r *http.Request) error {
+	const quality, leastPixels, usualPixels, mostPixels = 85, 16, 1400, 4000
+	query := server.QueryForm(r)
+	size := query.Within("size", leastPixels, mostPixels, usualPixels)
+	if err := query.RefuseOptions(); err != nil {
+		return err
+	}
+	index, err := strconv.Atoi(chi.URLParam(r, "index"))
+	if err != nil {
+		return document.Errorf(document.CodeNotFound, "pages are numbered from 0")
+	}
+	job, err := d.job(r)
+	if err != nil {
+		return err
+	}
+	c, err := d.Admit(r, server.Refuse)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	jpeg, err := c.Dir.Create()
+	if err != nil {
+		return err
+	}
+	c.CloseLater(jpeg)
+	err = c.Run(r.Context(), func(ctx context.Context) error {
+		return d.Jobs.View(ctx, job, index, size, func(img *pixels.Image) error { return pixels.EncodeJPEG(jpeg, img, quality) })
+	})
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "image/jpeg")
+	w.Header().Set("Cache-Control", "private, max-age=600")
+	w.Header().Set("Vary", "Authorization")
+	return server.SendFile(w, r, jpeg.Reader(), jpeg.Size(), "")
+}

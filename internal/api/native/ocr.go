@@ -1,0 +1,95 @@
+package native
+
+import (
+	"net/http"
+
+	"quire/internal/api/server"
+	"quire/internal/document"
+	"quire/internal/format"
+	"quire/internal/task"
+)
+
+// checkedSpec is the task that a call's form asks for.
+func (d door) checkedSpec(c *server.Call, kind task.Kind) (task.Spec, error) {
+	spec, err := task.Parse(kind, c.Form, c.Request.Header.Get("Accept"))
+	if err == nil {
+		err = d.Tasks.Check(c.Request.Context(), &spec, c.Memory)
+	}
+	return spec, err
+}
+
+// ocr reads one document.
+func (d door) ocr(w http.ResponseWriter, r *http.Request) error {
+	c, err := d.AdmitForm(r, server.FormSpec{})
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	spec, err := d.checkedSpec(c, task.OCR)
+	if err != nil {
+		return err
+	}
+	if spec.Format == format.NDJSON {
+		return d.stream(w, c, spec)
+	}
+	run, err := c.RunTask(c.Files[0], spec)
+	if err != nil {
+		return err
+	}
+	return d.writeResult(w, r, run.Spec, run.Result, func() error {
+		if run.PDF != nil {
+			return server.SendFile(w, r, run.PDF, run.PDF.Size(), "")
+		}
+		return format.Write(w, spec.Format, run.Result)
+	})
+}
+
+// sections turns one document into retrieval rows.
+func (d door) sections(w http.ResponseWriter, r *http.Request) error {
+	c, err := d.AdmitForm(r, server.FormSpec{})
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	spec, err := d.checkedSpec(c, task.Sections)
+	if err != nil {
+		return err
+	}
+	run, err := c.RunTask(c.Files[0], spec)
+	if err != nil {
+		return err
+	}
+	describeBody(w, spec.Format, run.Spec.ResultName())
+	return run.Products.Writers[spec.Format](server.Direct(r))
+}
+
+// writeResult settles the status and the headers, and then has the body sent.
+func (d door) writeResult(w http.ResponseWriter, r *http.Request, spec task.Spec, result *document.Result, send func() error) error {
+	summary, err := server.Summarise(w, result)
+	if err != nil {
+		return err
+	}
+	if err = d.NothingRead(summary); err == nil {
+		describeBody(w, spec.Format, spec.ResultName())
+		return send()
+	}
+	unread := d.Record(r, err)
+	w.Header().Set("Content-Type", format.JSON.ContentType())
+	w.WriteHeader(d.UnreadStatus)
+	return format.WriteJSON(w, result,
+		format.Field{Key: "error", Value: server.ErrorObject{Message: unread.Message, Type: string(unread.Code)}},
+		format.Field{Key: "detail", Value: unread.Message},
+		format.Field{Key: "code", Value: unread.Code})
+}
+
+// describeBody sets a result's type. All but JSON is offered as a file.
+func describeBody(w http.ResponseWriter, f format.Format, filename string) {
+	contentType := task.ZIPType
+	if f != task.ZIP {
+		contentType = f.ContentType()
+	}
+	w.Header().Set("Content-Type", contentType)
+	if f != format.JSON {
+		server.OfferAs(w.Header(), filename)
+	}
+}

@@ -1,0 +1,152 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math"
+	"net/http"
+	"strconv"
+
+	"quire/internal/document"
+)
+
+// Failures that only HTTP has.
+const (
+	codeInvalidKey       document.Code = "invalid_api_key"
+	codeCrossOrigin      document.Code = "cross_origin"
+	codeUnknownHost      document.Code = "unknown_host"
+	codeBadRange         document.Code = "range_not_satisfiable"
+	codeMethodNotAllowed document.Code = "method_not_allowed"
+	codeClientStalled    document.Code = "client_stalled"
+	codeValidation       document.Code = "validation_failed"
+
+	// CodeUnsupportedMedia is a 415.
+	CodeUnsupportedMedia document.Code = "unsupported_media_type"
+)
+
+// statusClientGone is nginx's status for a caller that hung up. Only the log and the metrics see it.
+const statusClientGone = 499
+
+// StatusOf is the one mapping from errors to HTTP.
+func StatusOf(code document.Code) int {
+	switch code {
+	case codeInvalidKey:
+		return http.StatusUnauthorized
+	case codeCrossOrigin, codeUnknownHost:
+		return http.StatusForbidden
+	case codeBadRange:
+		return http.StatusRequestedRangeNotSatisfiable
+	case document.CodeNotFound:
+		return http.StatusNotFound
+	case codeMethodNotAllowed:
+		return http.StatusMethodNotAllowed
+	case codeClientStalled:
+		return http.StatusRequestTimeout
+	case document.CodeConflict:
+		return http.StatusConflict
+	case document.CodeTooLarge:
+		return http.StatusRequestEntityTooLarge
+	case CodeUnsupportedMedia:
+		return http.StatusUnsupportedMediaType
+	case codeValidation:
+		return http.StatusUnprocessableEntity
+	case document.CodeOverloaded:
+		return http.StatusTooManyRequests
+	case document.CodeCancelled:
+		return statusClientGone
+	case document.CodeModelFailed, document.CodeUnread, document.CodeFetchFailed:
+		return http.StatusBadGateway
+	case document.CodeModelBusy, document.CodeUnavailable, document.CodeEngineUnavailable:
+		return http.StatusServiceUnavailable
+	case document.CodeTimeout:
+		return http.StatusGatewayTimeout
+	case document.CodeStorageFull:
+		return http.StatusInsufficientStorage
+	}
+	if code.CallerFault() {
+		return http.StatusBadRequest
+	}
+	return http.StatusInternalServerError
+}
+
+// explain puts the reason that ctx ended, if it has, in place of the error that this caused.
+func explain(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() == nil || errors.Is(err, errUploadBroke) {
+		return err
+	}
+	return context.Cause(ctx)
+}
+
+// Record counts a failure that the caller will be told of, and has it logged.
+func (s *Server) Record(r *http.Request, err error) *document.Error {
+	err = explain(r.Context(), err)
+	failure := document.AsError(err)
+	s.Metrics.Error(failure.Code)
+
+	resp := responseOf(r)
+	resp.failure = err
+	if StatusOf(failure.Code) >= http.StatusInternalServerError {
+		resp.level = slog.LevelError
+	}
+	return failure
+}
+
+// ErrorBody is the reply to a request that failed.
+type ErrorBody struct {
+	// Detail is the message, or a 422's list of problems.
+	Detail  any           `json:"detail"`
+	Code    document.Code `json:"code"`
+	Error   *ErrorObject  `json:"error,omitempty"`
+	Message string        `json:"-"`
+}
+
+// ErrorObject is an error as OpenAI's clients look for it.
+type ErrorObject struct {
+	Message string        `json:"message"`
+	Type    string        `json:"type"`
+	Code    document.Code `json:"code,omitempty"`
+}
+
+// fail answers with an error.
+func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
+	failure := s.Record(r, err)
+	resp := responseOf(r)
+	if resp.begun {
+		// Too late for a status. Breaking the connection keeps a part from passing for the whole.
+		panic(http.ErrAbortHandler)
+	}
+
+	resp.unsent.Reset()
+	body := ErrorBody{Detail: failure.Message, Code: failure.Code, Message: failure.Message}
+	header := w.Header()
+	if wrong, ok := errors.AsType[problems](err); ok {
+		body.Detail = wrong
+	}
+	if failure.RetryAfter > 0 {
+		header.Set("Retry-After", strconv.Itoa(int(math.Ceil(failure.RetryAfter.Seconds()))))
+	}
+	switch failure.Code {
+	case codeInvalidKey:
+		header.Set("WWW-Authenticate", "Bearer")
+		body.Error = &ErrorObject{Message: failure.Message, Type: "invalid_request_error", Code: failure.Code}
+	case document.CodeOverloaded:
+		pages := s.Pipeline.Stats()
+		// Set directly, because some clients look these up in the contract's own spelling.
+		header["X-OCR-Pages-Running"] = []string{strconv.Itoa(pages.Running)}
+		header["X-OCR-Pages-Queued"] = []string{strconv.Itoa(pages.Waiting)}
+		header["X-OCR-Page-Width"] = []string{strconv.Itoa(pages.Width)}
+		header["X-OCR-Queue-Limit"] = []string{strconv.Itoa(s.Limits.Requests)}
+	}
+	var shaped any = body
+	if s.ErrorBody != nil {
+		shaped = s.ErrorBody(r, body)
+	}
+	for _, name := range []string{"Content-Disposition", "Accept-Ranges", "ETag", "Cache-Control"} {
+		header.Del(name)
+	}
+	if failure.Code != codeBadRange {
+		header.Del("Content-Range")
+	}
+	_ = WriteJSON(w, StatusOf(failure.Code), shaped) // the first error is the one to log
+}

@@ -1,0 +1,78 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+
+	"quire/internal/document"
+	"quire/internal/format"
+	"quire/internal/task"
+)
+
+// Start opens one of the call's files for a task. The caller must Do and Close the run.
+func (c *Call) Start(ctx context.Context, file Upload, spec task.Spec) (*task.Run, error) {
+	if file.Err != nil {
+		return nil, file.Err
+	}
+	spec.Filename = file.Name
+	return c.server.Tasks.Start(ctx, spec, file.Path, c.Dir, c.Memory)
+}
+
+// RunTask does a task for one file, up to a result that is ready in the spool.
+func (c *Call) RunTask(file Upload, spec task.Spec) (run *task.Run, err error) {
+	err = c.Run(c.Request.Context(), func(ctx context.Context) error {
+		if run, err = c.Start(ctx, file, spec); err != nil {
+			return err
+		}
+		c.CloseLater(run)
+		return run.Do(ctx)
+	})
+	if err == nil {
+		run.Result.Pages = c.server.ReplyPages(c.Request, run.Pages.All())
+	}
+	return run, err
+}
+
+// ReadOrFail is RunTask and Summarise, for a reply that has no way to say that nothing was read.
+func (c *Call) ReadOrFail(w http.ResponseWriter, file Upload, spec task.Spec) (*document.Result, *format.Summary, error) {
+	run, err := c.RunTask(file, spec)
+	if err != nil {
+		return nil, nil, err
+	}
+	summary, err := Summarise(w, run.Result)
+	if err != nil {
+		return nil, nil, err
+	}
+	return run.Result, summary, c.server.NothingRead(summary)
+}
+
+// NothingRead is the error for a document that has unread pages and no text, unless that is to be a 200.
+func (s *Server) NothingRead(summary *format.Summary) error {
+	if !summary.NothingRead() || s.UnreadStatus < http.StatusBadRequest {
+		return nil
+	}
+	first := summary.FirstUnread
+	return document.Errorf(document.CodeUnread, "no text was read, and %d of %d page(s) are unread; page %d: %s",
+		summary.Unread.Count, summary.NumPages, first.Page, first.Why)
+}
+
+// Summarise adds up the pages, and says in headers what most formats cannot say.
+func Summarise(w http.ResponseWriter, result *document.Result) (*format.Summary, error) {
+	summary, err := format.Summarise(result.Pages)
+	if err != nil {
+		return nil, err
+	}
+	for name, value := range map[string]string{
+		"X-OCR-Engine":         result.Engine,
+		"X-OCR-Num-Pages":      strconv.Itoa(summary.NumPages),
+		"X-OCR-Unread-Pages":   summary.Unread.String(),
+		"X-OCR-Degraded-Pages": summary.Degraded.String(),
+		"X-OCR-Repaired":       result.Repaired,
+	} {
+		if value != "" {
+			w.Header()[name] = []string{value}
+		}
+	}
+	return summary, nil
+}
