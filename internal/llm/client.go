@@ -15,7 +15,9 @@ const (
 	// minFreeTokens is the fewest tokens of context that are worth another segment.
 	minFreeTokens = 256
 	// maxReplyBytes is over a hundred dense pages, and bounds what a server can make us hold.
-	maxReplyBytes = 512 << 10
+	maxReplyBytes  = 512 << 10
+	maxHeaderBytes = 64 << 10
+	maxIdleConns   = 16
 )
 
 // Client calls one model server. It is safe for concurrent use.
@@ -28,8 +30,7 @@ type Client struct {
 // New makes a client. It does not contact the server.
 func New(opts Options) *Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = 16
-	transport.MaxResponseHeaderBytes = 64 << 10
+	transport.MaxIdleConnsPerHost, transport.MaxResponseHeaderBytes = maxIdleConns, maxHeaderBytes
 	return &Client{opts: opts, http: &http.Client{
 		Transport: transport,
 		// Documents go to the server that was configured, and nowhere else.

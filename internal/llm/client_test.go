@@ -184,7 +184,7 @@ func TestAStaleConnectionIsNotADeadServer(t *testing.T) {
 	assert.EqualValues(t, 3, calls.Load())
 }
 
-func TestTheServersComplaintIsLoggedWithoutSecrets(t *testing.T) {
+func TestTheServersErrorTextIsLoggedWithoutSecrets(t *testing.T) {
 	server := llmtest.New(t, llmtest.Always(answer{Status: http.StatusUnauthorized, Raw: `key hunter2 is revoked, "input": "Dear Mr Rossi"`}))
 	_, err := server.Client(t, func(o *llm.Options) { o.APIKey = "hunter2" }).Complete(t.Context(), question())
 	require.ErrorContains(t, err, "is revoked")
@@ -263,7 +263,7 @@ func TestContinuation(t *testing.T) {
 	}
 }
 
-func TestAContinuationAsksOnlyForTheRoomLeft(t *testing.T) {
+func TestAContinuationAsksOnlyForTheTokensLeft(t *testing.T) {
 	server := llmtest.New(t, llmtest.InTurn(answer{Text: "12345678", Finish: "length"}, answer{Text: "9"}))
 	ask(t, server.Client(t, func(o *llm.Options) { o.ContextTokens = llmtest.PromptTokens + 302 }), question())
 	resumed := server.Calls()[1]

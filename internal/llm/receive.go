@@ -59,8 +59,12 @@ func (c *Client) receive(ctx context.Context, response *http.Response, maxTokens
 	r := &receiver{client: c, watch: loopWatch{EarlyLoop: c.opts.EarlyLoop}}
 	r.all.WriteString(soFar)
 
-	// A token with its logprob takes some 100 bytes of JSON.
-	body := &boundedReader{Reader: response.Body, limit: 256<<10 + 192*min(maxTokens, 16<<10)}
+	const (
+		baseBytes, maxCountedTokens = 256 << 10, 16 << 10
+		tokenBytes                  = 192  // with its logprob, a token takes some 100 bytes of JSON
+		cappedShare                 = 0.98 // of max_tokens, for a server that gives no finish reason
+	)
+	body := &boundedReader{Reader: response.Body, limit: baseBytes + tokenBytes*min(maxTokens, maxCountedTokens)}
 	var err error
 	if strings.HasPrefix(strings.ToLower(response.Header.Get("Content-Type")), "text/event-stream") {
 		err = r.readStream(body)
@@ -83,7 +87,7 @@ func (c *Client) receive(ctx context.Context, response *http.Response, maxTokens
 	case "length":
 		r.capped = true
 	case "":
-		r.capped = !r.looping && float64(r.tokens) >= 0.98*float64(maxTokens)
+		r.capped = !r.looping && float64(r.tokens) >= cappedShare*float64(maxTokens)
 	case "abort", "error", "content_filter":
 		return nil, badReply("stopped its reply (finish_reason "+r.finish+")", nil)
 	}

@@ -44,7 +44,7 @@ func (c *Client) readRefusal(response *http.Response) error {
 	}
 }
 
-// redact keeps the start of a server's complaint, without the key or an echo of the request.
+// redact keeps the start of a server's error text, without the key or an echo of the request.
 func (c *Client) redact(said string) string {
 	if c.opts.APIKey != "" {
 		said = strings.ReplaceAll(said, c.opts.APIKey, "[key]")

@@ -19,7 +19,10 @@ import (
 func rasteriser(b *testing.B, cacheDir string, workers int) (*raster.Rasteriser, *worker.Pool) {
 	pool := worker.NewPool(worker.PoolOptions{Size: workers})
 	b.Cleanup(pool.Close)
-	return raster.New(raster.Options{NewService: rasterchild.NewService, Pool: pool, CacheDir: cacheDir, Ceiling: 512 << 20, Logger: slog.Default()}), pool
+	return raster.New(raster.Options{
+		NewService: rasterchild.NewService, Pool: pool, CacheDir: cacheDir,
+		Ceiling: 512 << 20, Logger: slog.Default(),
+	}), pool
 }
 
 func BenchmarkRaster(b *testing.B) {
@@ -65,5 +68,6 @@ func BenchmarkRaster(b *testing.B) {
 	onOne, onTwo := alternate(1, rendering(one), rendering(two))
 	after := harness.TreeUsage(os.Getpid())
 	say("%d PDFs of %d pages at 150 DPI: %v on 1 worker, %v on 2: %.2f times as fast, with %.1f%% of the CPU time in the server",
-		documents, pages, onOne, onTwo, onOne.Seconds()/onTwo.Seconds(), 100*(after.OwnCPU-before.OwnCPU).Seconds()/(after.CPU-before.CPU).Seconds())
+		documents, pages, onOne, onTwo, onOne.Seconds()/onTwo.Seconds(),
+		100*(after.OwnCPU-before.OwnCPU).Seconds()/(after.CPU-before.CPU).Seconds())
 }

@@ -35,7 +35,8 @@ func mistralOCR(document string) harness.Request {
 }
 
 func process(data []byte, name, contentType string) harness.Request {
-	return harness.Request{Method: http.MethodPut, Path: "/process", Body: data}.With("X-Filename", url.PathEscape(name)).With("Content-Type", contentType)
+	return harness.Request{Method: http.MethodPut, Path: "/process", Body: data}.
+		With("X-Filename", url.PathEscape(name)).With("Content-Type", contentType)
 }
 
 func TestMistralSDKUploadsReadsAndDeletes(t *testing.T) {
@@ -55,10 +56,14 @@ func TestMistralSDKUploadsReadsAndDeletes(t *testing.T) {
 func TestMistralOCR(t *testing.T) {
 	three := `{"document_url":"` + dataURI(testdoc.TextPDF(testdoc.Numbered(3)...)) + `"}`
 	for _, c := range []clause{
-		{"a document", mistralOCR(`{"type":"document_url","document_url":"` + dataURI(scan()) + `"},"image_limit":0,"id":"x","pages":null`), 200, keys{
-			"model": "mistral-ocr-latest", "usage_info.pages_processed": 1, "usage_info.doc_size_bytes": len(scan()), "document_annotation": nil,
-			"pages.0.index": 0, "pages.0.markdown": greeting, "pages.0.images.#": 0, "pages.0.dimensions.dpi": 200,
-		}},
+		{
+			"a document", mistralOCR(`{"type":"document_url","document_url":"` + dataURI(scan()) + `"},"image_limit":0,"id":"x","pages":null`),
+			200,
+			keys{
+				"model": "mistral-ocr-latest", "usage_info.pages_processed": 1, "usage_info.doc_size_bytes": len(scan()), "document_annotation": nil,
+				"pages.0.index": 0, "pages.0.markdown": greeting, "pages.0.images.#": 0, "pages.0.dimensions.dpi": 200,
+			},
+		},
 		{"an image", mistralOCR(`{"image_url":{"url":"` + dataURI(picture()) + `"}}`), 200, keys{"pages.0.markdown": greeting}},
 		{"pages as a list", mistralOCR(three + `,"pages":[2]`), 200, keys{"pages.#": 1, "pages.0.index": 2}},
 		{"pages as a string", mistralOCR(three + `,"pages":"1-2"`), 200, keys{"pages.#": 2}},
@@ -67,7 +72,11 @@ func TestMistralOCR(t *testing.T) {
 		{"a wrong type", mistralOCR(three + `,"extract_header":"yes"`), 422, keys{"detail.0.loc": []string{"body", "extract_header"}}},
 		{"not JSON", mistralOCR(`{`), 422, keys{"detail.0.type": "json_invalid"}},
 		{"an empty document", mistralOCR(`{"document_url":"data:;base64,"}`), 400, keys{"object": "error", "message": "empty upload"}},
-		{"an option that cannot be honoured", mistralOCR(three + `,"bbox_annotation_format":{}`), 400, keys{"message": containing("bbox_annotation_format")}},
+		{
+			"an option that cannot be honoured", mistralOCR(three + `,"bbox_annotation_format":{}`),
+			400,
+			keys{"message": containing("bbox_annotation_format")},
+		},
 		{"an unknown file", mistralOCR(`{"file_id":"nope"}`), 404, keys{"code": "not_found"}},
 	} {
 		c.check(t, shared.Server(t).Client)
@@ -108,7 +117,8 @@ func TestAFileBelongsToItsTokenOrItsSignature(t *testing.T) {
 func TestFilesExpireAndHaveALimit(t *testing.T) {
 	server := harness.Start(t, harness.Settings{"files.max_mb": 1, "files.ttl_hours": 0.001})
 	path, _ := storeFile(t, server.Client, padded(600<<10))
-	refused(t, call(t, server.Client, harness.Upload("/v1/files", padded(2<<20))), http.StatusInsufficientStorage, "storage_full", "files.max_mb")
+	refused(t, call(t, server.Client, harness.Upload("/v1/files", padded(2<<20))),
+		http.StatusInsufficientStorage, "storage_full", "files.max_mb")
 	require.Eventually(t, func() bool { return server.Get(t, path).Status == http.StatusNotFound }, harness.Patience, 200*time.Millisecond)
 	storeFile(t, server.Client, padded(600<<10))
 }
@@ -119,7 +129,8 @@ func TestOnlyListedHostsAreFetchedFrom(t *testing.T) {
 	defer unlisted.Close()
 	listed := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(scan()) }))
 	defer listed.Close()
-	server := harness.Start(t, harness.Settings{"mistral.allowed_hosts": listed.Listener.Addr(), "server.public_url": unlisted.URL + "/quire/"})
+	server := harness.Start(t,
+		harness.Settings{"mistral.allowed_hosts": listed.Listener.Addr(), "server.public_url": unlisted.URL + "/quire/"})
 
 	_, signed := storeFile(t, server.Client, scan())
 	assert.Contains(t, signed, unlisted.URL+"/quire/v1/")

@@ -55,6 +55,6 @@ func TestInstalledModelsAreUsedOnlyWhereTheyFit(t *testing.T) {
 func TestTheBuiltinModelsUseTwoCoresIn512MiB(t *testing.T) {
 	server := harness.Start(t, harness.Settings{"models.dir": t.TempDir(), "memory.limit_mb": 512})
 	status := harness.Request{Path: "/v1/status"}
-	clause{"the plan, whose share for engines holds three", status, 200, keys{"workers.0.size": min(3, runtime.NumCPU())}}.check(t, server.Client)
+	clause{"three workers fit", status, 200, keys{"workers.0.size": min(3, runtime.NumCPU())}}.check(t, server.Client)
 	clause{"Tesseract fits too", ocr(scan(), "engine", "tesseract"), 200, keys{"text": greeting}}.check(t, server.Client)
 }

@@ -71,27 +71,39 @@ ocr:
 			}},
 		},
 		{llmtest.Answer{}, clause{"nothing read", ocr(picture(), "engine", "chandra"), 502, keys{
-			"error.type": "ocr_unread", "error.message": present{}, "num_pages": 1, "pages.#": 1, "unread_pages.0.page": 0, "unread_pages.0.why": present{},
+			"error.type": "ocr_unread", "error.message": present{}, "num_pages": 1, "pages.#": 1,
+			"unread_pages.0.page": 0, "unread_pages.0.why": present{},
 		}}},
 		{llmtest.Answer{}, clause{"nothing read, in a batch", batch([][]byte{picture()}, harness.Field("engine", "chandra")), 200, keys{
 			"num_ok": 1, "results.0.unread_pages.#": 1,
 		}}},
-		{llmtest.Answer{Status: http.StatusNotFound}, clause{"a model server's error", ocr(picture(), "engine", "olmocr"), 502, keys{"code": "model_failed"}}},
+		{
+			llmtest.Answer{Status: http.StatusNotFound},
+			clause{"a model server's error", ocr(picture(), "engine", "olmocr"), 502, keys{"code": "model_failed"}},
+		},
 		{olmOCR, clause{"a model server that is down", ocr(picture(), "engine", "gone"), 503, keys{"code": "engine_unavailable"}}},
 
-		{olmOCR, clause{"a named configuration", ocr(testdoc.PDF(testdoc.Page{Width: 72, Height: 72, Content: testdoc.BornDigital}), "engine", "coarse"), 200, keys{
-			"engine": "coarse", "pages.0.width": 100,
-		}}},
+		{olmOCR, clause{
+			"a named configuration",
+			ocr(testdoc.PDF(testdoc.Page{Width: 72, Height: 72, Content: testdoc.BornDigital}), "engine", "coarse"), 200,
+			keys{"engine": "coarse", "pages.0.width": 100},
+		}},
 		{olmOCR, clause{"configurations in the catalogue", harness.Request{Path: "/v1/ocr/engines"}, 200, keys{
 			"data.7.id": "coarse", "data.7.kind": "config", "data.7.base_engine": "paddle", "data.7.overrides.dpi": 100,
 			"data.9.id": "odd", "data.9.enabled": false, "data.9.reason": present{}, "data.9.instances": absent{},
 		}}},
 
-		{fields, clause{"a stored schema", extract(scan(), "invoice"), 200, keys{"structured.schema": "invoice", "structured.fields.total": 12.5}}},
+		{fields, clause{
+			"a stored schema", extract(scan(), "invoice"), 200,
+			keys{"structured.schema": "invoice", "structured.fields.total": 12.5},
+		}},
 		{fields, clause{"an inline schema", extract(scan(), `{"total": "a number"}`), 200, keys{"structured.schema": "inline"}}},
 		{fields, clause{"no schema", extract(scan(), ""), 200, keys{"structured.schema": "auto"}}},
 		{fields, clause{"an unknown schema", extract(scan(), "nope"), 400, keys{"detail": containing("nope")}}},
-		{fields, clause{"no text to extract from", extract(testdoc.PDF(testdoc.Page{}), ""), 200, keys{"structured.fields": nil, "structured._note": present{}}}},
+		{fields, clause{
+			"no text to extract from", extract(testdoc.PDF(testdoc.Page{}), ""), 200,
+			keys{"structured.fields": nil, "structured._note": present{}},
+		}},
 		{llmtest.Answer{Text: "Sorry"}, clause{"fields that are not JSON", extract(scan(), ""), 200, keys{
 			"structured.fields": nil, "structured._parse_error": present{}, "structured._raw": "Sorry",
 		}}},
@@ -100,7 +112,8 @@ ocr:
 		}}},
 		{fields, clause{
 			"Mistral's annotation",
-			mistralOCR(`{"document_url":"` + dataURI(scan()) + `"},"document_annotation_format":{"type":"json_schema","json_schema":{"schema":{"type":"object"}}}`),
+			mistralOCR(`{"document_url":"` + dataURI(scan()) + `"},` +
+				`"document_annotation_format":{"type":"json_schema","json_schema":{"schema":{"type":"object"}}}`),
 			200,
 			keys{"document_annotation": `{"total":12.5}`},
 		}},
@@ -124,7 +137,8 @@ func TestContractOfFallbackAndRecovery(t *testing.T) {
 		{"a fallback", ocr(picture(), "engine", "olmocr"), 200, keys{"engine": "paddle", "text": greeting}},
 		{"a page read again", ocr(picture(), "engine", "chandra"), 200, keys{
 			"engine": "chandra", "text": greeting, "recovered_pages": "1 page(s) by paddle", "unread_pages": absent{},
-			"pages.0.meta.degraded_retry.from": "chandra", "pages.0.meta.degraded_retry.to": "paddle", "pages.0.meta.degraded_retry.reason": "unread",
+			"pages.0.meta.degraded_retry.from": "chandra", "pages.0.meta.degraded_retry.to": "paddle",
+			"pages.0.meta.degraded_retry.reason": "unread",
 		}},
 	} {
 		c.check(t, server.Client)

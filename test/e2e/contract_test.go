@@ -110,7 +110,11 @@ func TestContractOfTheDocument(t *testing.T) {
 		}},
 		{"a blank document", ocr(testdoc.PDF(testdoc.Page{})), 200, keys{"text": "", "blank_pages": []int{0}}},
 		{"an image by its content", harness.Form("/v1/ocr", harness.File("file", "scan.pdf", picture())), 200, keys{"text": greeting}},
-		{"fields before the file", harness.Form("/v1/ocr", harness.Field("lang", "de"), harness.File("file", "a", typed)), 200, keys{"lang": "de"}},
+		{
+			"fields before the file", harness.Form("/v1/ocr", harness.Field("lang", "de"), harness.File("file", "a", typed)),
+			200,
+			keys{"lang": "de"},
+		},
 
 		{"the default dpi", ocr(typed), 200, keys{"pages.0.width": 800, "pages.0.height": 200}},
 		{"dpi", ocr(typed, "dpi", "100"), 200, keys{"pages.0.width": 400}},
@@ -168,7 +172,10 @@ func TestContractOfTheOtherRoutes(t *testing.T) {
 	server := shared.Server(t)
 	get := func(path string) harness.Request { return harness.Request{Path: path} }
 	const schemas = "/v1/ocr/schemas"
-	mine := map[string]any{"name": "invoice", "description": "", "language": "", "type": "template", "prompt_hint": "", "schema": map[string]any{}}
+	mine := map[string]any{
+		"name": "invoice", "description": "", "language": "", "type": "template",
+		"prompt_hint": "", "schema": map[string]any{},
+	}
 
 	for _, c := range []clause{
 		{"batch", batch([][]byte{scan(), nil, []byte("junk"), picture()}), 200, keys{

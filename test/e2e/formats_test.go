@@ -40,7 +40,8 @@ func TestEachFormatByFieldQueryOrAccept(t *testing.T) {
 		}
 	}
 	refused(t, call(t, server.Client, ocr(scan(), "format", "docx")), http.StatusBadRequest, "invalid_field", "markdown")
-	refused(t, call(t, server.Client, ocr(scan(), "format", "text", "structured", "true")), http.StatusBadRequest, "invalid_field", "structured")
+	refused(t, call(t, server.Client, ocr(scan(), "format", "text", "structured", "true")),
+		http.StatusBadRequest, "invalid_field", "structured")
 	refused(t, call(t, server.Client, batch([][]byte{scan()}, harness.Field("format", "pdf"))), http.StatusBadRequest, "invalid_field", "JSON")
 	refused(t, call(t, server.Client, ocr([]byte("junk"), "format", "ndjson")), http.StatusBadRequest, "unsupported_format", "PDF")
 	awaitIdle(t, server)
@@ -133,7 +134,10 @@ func TestNoFormatHidesAFailure(t *testing.T) {
 	keys{"type": "error", "code": "ocr_unread"}.check(t, lastRecord(t, server.OCR(t, scan(), "format", "ndjson")))
 
 	for _, c := range []clause{
-		{"Mistral, in part", mistralOCR(`{"document_url":"` + dataURI(partly) + `"}`), 200, keys{"unread_pages.#": 3, "pages.1.unread": present{}}},
+		{
+			"Mistral, in part", mistralOCR(`{"document_url":"` + dataURI(partly) + `"}`), 200,
+			keys{"unread_pages.#": 3, "pages.1.unread": present{}},
+		},
 		{"Mistral, in all", mistralOCR(`{"document_url":"` + dataURI(scan()) + `"}`), 502, keys{"type": "ocr_unread", "pages": absent{}}},
 		{"the loader, in part", process(partly, "a.pdf", ""), 200, keys{"0.metadata.unread": absent{}, "1.metadata.unread": present{}}},
 		{"the loader, in all", process(scan(), "a.pdf", ""), 502, keys{"code": "ocr_unread"}},

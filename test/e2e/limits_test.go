@@ -81,7 +81,8 @@ func TestAFullOrMissingSpoolIsReportedAndRecoveredFrom(t *testing.T) {
 	}
 	server.OCR(t, fits, "pages", "0").Expect(t, http.StatusOK)
 	// Its repaired copy does not.
-	refused(t, call(t, server.Client, ocr(fits[len("%PDF-1.7"):], "pages", "0")), http.StatusInsufficientStorage, "storage_full", "spool.max_mb")
+	refused(t, call(t, server.Client, ocr(fits[len("%PDF-1.7"):], "pages", "0")),
+		http.StatusInsufficientStorage, "storage_full", "spool.max_mb")
 	awaitIdle(t, server)
 
 	// A file in the folder's place stops even root from writing there.
@@ -103,7 +104,8 @@ func TestSwitches(t *testing.T) {
 	silent := llmtest.New(t, llmtest.Always(llmtest.Answer{}))
 	for _, status := range []int{0, http.StatusFailedDependency} {
 		t.Run("ocr.unread_status", func(t *testing.T) {
-			server := harness.Start(t, harness.Settings{"ocr.unread_status": status, "ocr.chandra_server_url": silent.URL, "ocr.retry_degraded": "off"})
+			server := harness.Start(t,
+				harness.Settings{"ocr.unread_status": status, "ocr.chandra_server_url": silent.URL, "ocr.retry_degraded": "off"})
 			reply := call(t, server.Client, ocr(picture(), "engine", "chandra")).Expect(t, max(status, http.StatusOK))
 			keys{"unread_pages.#": 1}.check(t, reply)
 		})

@@ -50,7 +50,8 @@ func TestOnlyUnlockGivesAnUnlockedCopy(t *testing.T) {
 func TestCLITakesAPasswordFromTheEnvironment(t *testing.T) {
 	sh := remoteShell(t)
 	sh.writeOld("plain.pdf", "A letter")
-	lock := exec.CommandContext(t.Context(), testenv.Program(t, "qpdf"), "--encrypt", "secret", "owner", "256", "--", "plain.pdf", "locked.pdf")
+	lock := exec.CommandContext(t.Context(), testenv.Program(t, "qpdf"),
+		"--encrypt", "secret", "owner", "256", "--", "plain.pdf", "locked.pdf")
 	lock.Dir = sh.dir
 	require.NoError(t, lock.Run())
 	for args, password := range map[string]string{"ocr locked.pdf": "secret", "ocr locked.pdf --password secret": "wrong"} {

@@ -177,7 +177,8 @@ func TestSectionSettingsTakeEffect(t *testing.T) {
 	calls := model.Calls()
 	assert.InDelta(t, 300, calls[0].Images[0].Width, 1)
 	assert.Empty(t, calls[len(calls)-1].Images, "a summary in text mode")
-	refused(t, server.Do(t, harness.Upload("/v1/sections", chapters())), http.StatusRequestEntityTooLarge, "too_large", "page_memory.max_pages")
+	refused(t, server.Do(t, harness.Upload("/v1/sections", chapters())),
+		http.StatusRequestEntityTooLarge, "too_large", "page_memory.max_pages")
 }
 
 // BenchmarkSectionsSpeedUp wants the default concurrencies 2.5 times as fast as 1. Run it with -benchtime 1x.

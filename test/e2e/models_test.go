@@ -123,7 +123,8 @@ func TestExtractionSettingsTakeEffect(t *testing.T) {
 	assert.Equal(t, map[string]any{"schema": "invoice", "fields": map[string]any{"total": "not a number"}, "_parts": 2.0},
 		call(t, server.Client, ocr(testdoc.TextPDF(page, page), "structured", "true")).Object(t)["structured"])
 	assert.Subset(t, model.Calls()[0].Fields, map[string]any{"model": "clerk", "max_tokens": 99.0})
-	refused(t, server.OCR(t, testdoc.TextPDF(page, page, page), "structured", "true"), http.StatusRequestEntityTooLarge, "too_large", "extract_max_parts")
+	refused(t, server.OCR(t, testdoc.TextPDF(page, page, page), "structured", "true"),
+		http.StatusRequestEntityTooLarge, "too_large", "extract_max_parts")
 
 	assert.Len(t, server.OCR(t, picture(), "engine", "vlm").Document(t).Text, 4000, "the loop is not hung up on")
 	assert.Contains(t, string(server.OCR(t, picture(), "engine", "olmocr").Expect(t, http.StatusBadRequest).Body), "ocr.olmocr_enabled")

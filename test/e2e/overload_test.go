@@ -152,7 +152,8 @@ func TestShutdown(t *testing.T) {
 		server := startHeld(t, harness.Settings{"server.shutdown_grace_s": 600})
 		running := server.occupy(t)
 		server.Terminate()
-		require.Eventually(t, func() bool { return server.Get(t, "/readyz").Status == http.StatusServiceUnavailable }, harness.Patience, 20*time.Millisecond)
+		require.Eventually(t, func() bool { return server.Get(t, "/readyz").Status == http.StatusServiceUnavailable },
+			harness.Patience, 20*time.Millisecond)
 
 		reply := call(t, server.Client, ocr(scan()))
 		refused(t, reply, http.StatusServiceUnavailable, "unavailable", "shutting down")

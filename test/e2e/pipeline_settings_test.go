@@ -21,7 +21,8 @@ func TestMemoryAndWorkerSettingsTakeEffect(t *testing.T) {
 	server := harness.Start(t, harness.Settings{
 		"memory.limit_mb": 1500, "ocr.max_resident_mb": 8, "ocr.paddle_instances": 3, "ocr.tesseract_instances": 2,
 		"ocr.raster_workers": 2, "workers.idle_exit_s": 0.5,
-		"ocr.engine_configs": "[{id: narrow, engine: paddle, overrides: {instances: 1}}, {id: wide, engine: tesseract, overrides: {instances: 9}}]",
+		"ocr.engine_configs": "[{id: narrow, engine: paddle, overrides: {instances: 1}}, " +
+			"{id: wide, engine: tesseract, overrides: {instances: 9}}]",
 	})
 	for _, c := range []clause{
 		{"the plan", harness.Request{Path: "/v1/status"}, 200, keys{
@@ -56,13 +57,15 @@ func TestWindowAndConcurrencyBoundThePagesAtTheEngine(t *testing.T) {
 
 func TestAPagePastItsTimeIsA504(t *testing.T) {
 	server := harness.Start(t, harness.Settings{"ocr.page_timeout_s": 0.001})
-	refused(t, server.OCR(t, testdoc.Prose(1, testdoc.FullPage).PNG(), "quality", "best"), http.StatusGatewayTimeout, "timeout", "ocr.page_timeout_s")
+	refused(t, server.OCR(t, testdoc.Prose(1, testdoc.FullPage).PNG(), "quality", "best"),
+		http.StatusGatewayTimeout, "timeout", "ocr.page_timeout_s")
 }
 
 func TestDefaultsForRequestsTakeEffect(t *testing.T) {
 	model := llmtest.New(t, llmtest.Always(llmtest.Answer{Text: greeting}))
 	server := harness.Start(t, harness.Settings{
-		"ocr.text_layer": "off", "ocr.paddle_dpi": 100, "ocr.tesseract_dpi": 150, "ocr.vlm_dpi": 50, "vlm.url": model.URL, "vlm.model": "scripted",
+		"ocr.text_layer": "off", "ocr.paddle_dpi": 100, "ocr.tesseract_dpi": 150, "ocr.vlm_dpi": 50,
+		"vlm.url": model.URL, "vlm.model": "scripted",
 		"ocr.paddle_lang": "it", "ocr.tesseract_lang": "de", "ocr.detect_mode": "detector",
 		"ocr.page_image_max_dpi_factor": 1.5, "ocr.blank_page_ink": 0.9, "ocr.blank_page_max_chars": 25,
 	})

@@ -36,10 +36,17 @@ func TestEveryPartIsReadOrReported(t *testing.T) {
 		{"a quote in a name", rewritten(two, `"in/1"`, `"pipe 3" spec.pdf"`), 200, keys{"num_ok": 2, "results.1.filename": `pipe 3" spec.pdf`}},
 		{"an unquoted space", rewritten(two, `"in/1"`, `my scan.pdf`), 200, keys{"num_ok": 2, "results.1.filename": "my scan.pdf"}},
 		{"no filename", rewritten(two, `; filename="in/1"`, ``), 200, keys{"num_files": 2, "results.1.error": containing("part 2")}},
-		{"another name", batch([][]byte{file}, harness.File("file", "a", file)), 200, keys{"num_files": 2, "num_ok": 1, "results.0.filename": "a"}},
+		{
+			"another name", batch([][]byte{file}, harness.File("file", "a", file)), 200,
+			keys{"num_files": 2, "num_ok": 1, "results.0.filename": "a"},
+		},
 		{"no name", rewritten(two, `Content-Disposition`, `X`), 400, keys{"detail": containing("part 1")}},
 		{"an end within a part's headers", cut, 400, keys{"detail": containing("cut short")}},
-		{"a field from a file", harness.Form("/v1/ocr", harness.File("lang", "lang.txt", []byte("de")), harness.File("file", "a", file)), 200, keys{"lang": "de"}},
+		{
+			"a field from a file", harness.Form("/v1/ocr", harness.File("lang", "lang.txt", []byte("de")), harness.File("file", "a", file)),
+			200,
+			keys{"lang": "de"},
+		},
 		{"a quote in one file's name", rewritten(ocr(file), `"upload"`, `"3" a.pdf"`), 200, keys{"num_pages": 1}},
 	}
 	for _, path := range []string{"/v1/ocr", "/v1/sections", "/v1/jobs", "/v1/files"} {
@@ -205,7 +212,8 @@ func TestLargeFormsThatStallShutOutOnlyEachOther(t *testing.T) {
 	for range 64 {
 		begin(t, server, large, 61000)
 	}
-	require.Eventually(t, func() bool { return server.Metric(t, "quire_errors_total", `code="overloaded"`) > 0 }, harness.Patience, 20*time.Millisecond)
+	require.Eventually(t, func() bool { return server.Metric(t, "quire_errors_total", `code="overloaded"`) > 0 },
+		harness.Patience, 20*time.Millisecond)
 	var status struct{ Memory map[string]int }
 	server.Get(t, "/v1/status").Decode(t, &status)
 	assert.LessOrEqual(t, status.Memory["requests_bytes"], 8<<20)

@@ -34,7 +34,8 @@ func TestGoodPagesDoNotPayForASlowOne(t *testing.T) {
 
 func TestOpeningIsHeldToThePagesTime(t *testing.T) {
 	server := harness.Start(t, harness.Settings{"ocr.page_timeout_s": 0.5})
-	refused(t, server.OCR(t, testdoc.SlowToOpen()), http.StatusGatewayTimeout, "timeout", "opening the file took longer than the 500ms of ocr.page_timeout_s")
+	refused(t, server.OCR(t, testdoc.SlowToOpen()), http.StatusGatewayTimeout, "timeout",
+		"opening the file took longer than the 500ms of ocr.page_timeout_s")
 }
 
 func TestTheFirstStartSaysThatItCompiles(t *testing.T) {

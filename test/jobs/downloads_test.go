@@ -38,7 +38,8 @@ func testResume(t *testing.T, srv *harness.Server) {
 		assert.Equal(t, whole.Body[size/3:], rest.Body, path)
 		assert.Equal(t, fmt.Sprintf("bytes %d-%d/%d", size/3, size-1, size), rest.Header.Get("Content-Range"))
 		assert.Equal(t, whole.Body, srv.Do(t, resume.With("If-Range", `"another"`)).Expect(t, http.StatusOK).Body)
-		refused(t, srv.Do(t, resume.With("Range", fmt.Sprintf("bytes=%d-", size))), http.StatusRequestedRangeNotSatisfiable, "range_not_satisfiable", "")
+		refused(t, srv.Do(t, resume.With("Range", fmt.Sprintf("bytes=%d-", size))),
+			http.StatusRequestedRangeNotSatisfiable, "range_not_satisfiable", "")
 	}
 	assert.Len(t, tags, len(paths))
 	refused(t, srv.Get(t, ocr.path("/result?pages=0")), http.StatusUnprocessableEntity, "validation_failed", "pages")
@@ -73,12 +74,16 @@ func TestSlowReadersHoldNoPageAndNoList(t *testing.T) {
 	dense := testdoc.TextPDF(testdoc.Page{Lines: slices.Repeat([]string{row}, 240), FontSize: 8})
 	j := await(t, srv.Client, submit(t, srv.Client, dense), "done")
 	for i := range 60 {
-		srv.Do(t, harness.JSON("/v1/ocr/schemas", fmt.Sprintf(`{"name":"s%d","description":"%s"}`, i, strings.Repeat("a", 60000)))).Expect(t, http.StatusOK)
+		schema := fmt.Sprintf(`{"name":"s%d","description":"%s"}`, i, strings.Repeat("a", 60000))
+		srv.Do(t, harness.JSON("/v1/ocr/schemas", schema)).Expect(t, http.StatusOK)
 	}
 	whole := srv.Get(t, j.path("/result")).Expect(t, http.StatusOK).Body
 
 	requests := []harness.Request{harness.Upload("/v1/ocr", dense), harness.Upload("/v1/ocr", dense, "format", "ndjson")}
-	for _, path := range []string{j.path("/result?format=hocr"), j.path("/result?format=ndjson"), j.path("/pages"), "/v1/ocr/schemas", j.path("/result")} {
+	for _, path := range []string{
+		j.path("/result?format=hocr"), j.path("/result?format=ndjson"),
+		j.path("/pages"), "/v1/ocr/schemas", j.path("/result"),
+	} {
 		requests = append(requests, slices.Repeat([]harness.Request{{Path: path}}, rounds)...)
 	}
 	var last io.Reader

@@ -20,7 +20,10 @@ func TestARequestKeepsItsFingerprint(t *testing.T) {
 	pinned := []struct{ fields, fingerprint string }{
 		{"", "8d8b5c57932e9c5826891ca93b61b34aeb9c009851d7af563aa50e7535b0ab80"},
 		{"task=sections format=zip", "d387af439ff2bd29ff469f29a552a9495917618206d32bdfedb9ffb9034b8de2"},
-		{"task=sections engine=paddle lang=en quality=fast dpi=100 pages=0 text_layer=off", "c7905dd13c8a85b2d678e9d473c6d8b561d63aea67589886a605910220834840"},
+		{
+			"task=sections engine=paddle lang=en quality=fast dpi=100 pages=0 text_layer=off",
+			"c7905dd13c8a85b2d678e9d473c6d8b561d63aea67589886a605910220834840",
+		},
 		{`structured=true schema={"title":""} format=ndjson`, "270d20d6ae550d76a8215284e58be0d19e0750f9c49d5fbc4ebacc3fa34c980e"},
 		{
 			"engine=Paddle lang=en quality=fast word_list=false pages=0 password=secret text_layer=off detect=layout dpi=100 native_dpi=true " +

@@ -94,7 +94,8 @@ func TestNewerDataIsRefused(t *testing.T) {
 
 func TestSharedDatabaseNeedsSharedStorage(t *testing.T) {
 	t.Parallel()
-	assert.Contains(t, failedStart(t, harness.Settings{"jobs.database_url": "postgres:///quire?host=" + t.TempDir()}), "needs jobs.storage_url")
+	assert.Contains(t, failedStart(t, harness.Settings{"jobs.database_url": "postgres:///quire?host=" + t.TempDir()}),
+		"needs jobs.storage_url")
 }
 
 // failedStart is what a server says as it refuses to start.

@@ -45,7 +45,8 @@ func slowCrowd(t *testing.T, all []errand) {
 	server.Do(t, harness.Upload("/v1/jobs", slowPages)).Expect(t, http.StatusAccepted)
 	// It is first among the errands, so that the others are served while it lasts.
 	crowd(t, server.Server, append([]errand{timesOut(slowOpen)}, all...))
-	require.Eventually(t, func() bool { return reading.Load() == readers }, harness.Patience, 50*time.Millisecond, "every slow reader is served")
+	require.Eventually(t, func() bool { return reading.Load() == readers }, harness.Patience,
+		50*time.Millisecond, "every slow reader is served")
 	mustRead(t, server.Client, testdoc.Text("Still serving").PNG())
 
 	defer hangUpLater(t, server.Client, []harness.Request{harness.Upload("/v1/ocr", slowPages), harness.Upload("/v1/ocr", slowOpen)})()
@@ -59,7 +60,8 @@ func slowCrowd(t *testing.T, all []errand) {
 
 func finishedJob(t *testing.T, c harness.Client, file []byte) string {
 	id := fmt.Sprint(c.Do(t, harness.Upload("/v1/jobs", file)).Expect(t, http.StatusAccepted).Object(t)["id"])
-	for deadline := time.Now().Add(harness.Patience); c.Get(t, "/v1/jobs/"+id).Object(t)["status"] != "done"; time.Sleep(50 * time.Millisecond) {
+	deadline := time.Now().Add(harness.Patience)
+	for ; c.Get(t, "/v1/jobs/"+id).Object(t)["status"] != "done"; time.Sleep(50 * time.Millisecond) {
 		require.True(t, time.Now().Before(deadline), "the job is not done")
 	}
 	return id

@@ -13,6 +13,7 @@ import (
 
 const (
 	downloadTries = 3
+	retryPause    = 500 * time.Millisecond
 	stallLimit    = time.Minute
 )
 
@@ -28,22 +29,22 @@ func (e statusError) Error() string {
 	return fmt.Sprintf("%s answered %d %s", e.host, e.code, http.StatusText(e.code))
 }
 
-// download saves a URL as path, and tries again after a failure that may pass.
+// download saves a URL as path, and tries again after a transient failure.
 func (in Installer) download(ctx context.Context, name, source, path, sha256 string) error {
 	for try := 1; ; try++ {
 		err := in.downloadOnce(ctx, name, source, path, sha256)
-		if try == downloadTries || !mayPass(err) {
+		if try == downloadTries || !transient(err) {
 			return err
 		}
 		select {
-		case <-time.After(time.Duration(try) * 500 * time.Millisecond):
+		case <-time.After(time.Duration(try) * retryPause):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
 }
 
-func mayPass(err error) bool {
+func transient(err error) bool {
 	if status, ok := errors.AsType[statusError](err); ok {
 		return status.code >= http.StatusInternalServerError || status.code == http.StatusTooManyRequests
 	}

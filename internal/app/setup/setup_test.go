@@ -61,7 +61,7 @@ func TestModelsAreDownloadedOnce(t *testing.T) {
 	assert.EqualValues(t, len(modelFiles)+1, requests.Load(), "only the damaged file is fetched again")
 }
 
-func TestPassingFaultsAreRetried(t *testing.T) {
+func TestTransientFaultsAreRetried(t *testing.T) {
 	in := installer(t)
 	in.Endpoint, _ = hub(t, func(w http.ResponseWriter, request int64) bool {
 		switch request {

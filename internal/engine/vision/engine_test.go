@@ -124,7 +124,7 @@ func TestOlmOCRReadsATurnedPageAgain(t *testing.T) {
 	assert.NotContains(t, page.Meta, "rotation_applied")
 }
 
-func TestChandraRetriesALoopWarmer(t *testing.T) {
+func TestChandraRetriesALoopAtAHigherTemperature(t *testing.T) {
 	loop := answer{Text: strings.Repeat("again ", 50)}
 	all, server := engines(t, llmtest.InTurn(loop, answer{Text: "<p>Fine</p>"}, loop))
 	page, err := read(t, all["chandra"], engine.Options{})

@@ -58,7 +58,7 @@ func requireBusy(t *testing.T, g gate.Gate, setting string) {
 	require.Positive(t, document.AsError(err).RetryAfter)
 }
 
-func TestACrowdNeverPassesTheLimitAndNobodyStarves(t *testing.T) {
+func TestManyCallersNeverPassTheLimitAndNobodyStarves(t *testing.T) {
 	forEachKind(t, gate.Options{Limit: 4, Wait: patience}, func(t *testing.T, gates []gate.Gate) {
 		// Callers come straight back until every one of them has had three turns.
 		var inFlight, unserved atomic.Int64

@@ -5,9 +5,11 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"image"
 	_ "image/jpeg" // for the sizes of the images that are sent
 	_ "image/png"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -152,41 +154,43 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 
 func parseCall(r *http.Request) (Call, error) {
 	call := Call{Task: r.Header.Get(llm.TaskHeader), Header: r.Header}
-	if err := json.NewDecoder(r.Body).Decode(&call.Fields); err != nil {
+	var chat struct {
+		Messages []struct {
+			Role    string
+			Content json.RawMessage // a string, or a list of parts
+		}
+	}
+	body, err := io.ReadAll(r.Body)
+	if err := errors.Join(err, json.Unmarshal(body, &call.Fields), json.Unmarshal(body, &chat)); err != nil {
 		return call, err
 	}
-	messages, _ := call.Fields["messages"].([]any)
 	delete(call.Fields, "messages")
-	for _, message := range messages {
-		content := field(message, "content")
-		text, _ := content.(string)
-		if field(message, "role") == "assistant" {
-			call.SoFar = text
-			continue
+	for _, message := range chat.Messages {
+		var parts []part
+		switch {
+		case message.Role == "assistant":
+			err = errors.Join(err, json.Unmarshal(message.Content, &call.SoFar))
+		case json.Unmarshal(message.Content, &parts) != nil:
+			err = errors.Join(err, json.Unmarshal(message.Content, &call.Prompt))
 		}
-		call.Prompt += text
-		parts, _ := content.([]any)
-		for _, part := range parts {
-			if err := call.addPart(part); err != nil {
-				return call, err
-			}
+		for _, p := range parts {
+			err = errors.Join(err, call.addPart(p))
 		}
 	}
-	return call, nil
+	return call, err
 }
 
-func field(object any, name string) any {
-	fields, _ := object.(map[string]any)
-	return fields[name]
+type part struct {
+	Type, Text string
+	Image      struct{ URL string } `json:"image_url"`
 }
 
-func (c *Call) addPart(part any) error {
-	if text, ok := field(part, "text").(string); ok {
-		c.Parts, c.Prompt = append(c.Parts, "text"), c.Prompt+text
+func (c *Call) addPart(p part) error {
+	if p.Type == "text" {
+		c.Parts, c.Prompt = append(c.Parts, "text"), c.Prompt+p.Text
 		return nil
 	}
-	url, _ := field(field(part, "image_url"), "url").(string)
-	mediaType, encoded, _ := strings.Cut(strings.TrimPrefix(url, "data:"), ";base64,")
+	mediaType, encoded, _ := strings.Cut(strings.TrimPrefix(p.Image.URL, "data:"), ";base64,")
 	data, err := base64.StdEncoding.DecodeString(encoded)
 	if err != nil {
 		return err
