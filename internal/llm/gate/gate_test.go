@@ -183,8 +183,8 @@ func TestARestartCostsNoCallAndTheSubscriptionComesBack(t *testing.T) {
 func TestAURLNamesTheDatabaseOrASocket(t *testing.T) {
 	t.Parallel()
 	server := testenv.StartRedis(t)
-	for url, want := range map[string]string{server.URL + "/1": "db1:", server.URL + "?db=2": "db2:",
-		"unix://" + server.Socket + "?db=3": "db3:"} {
+	databases := map[string]string{server.URL + "/1": "db1:", server.URL + "?db=2": "db2:", "unix://" + server.Socket + "?db=3": "db3:"}
+	for url, want := range databases {
 		lease := acquire(t, connect(t, &testenv.Redis{URL: url}, time.Hour, gate.Options{Limit: 1}))
 		assert.Contains(t, string(server.Do("INFO", "keyspace").([]byte)), want)
 		lease.Release()
