@@ -115,6 +115,10 @@ func start(ctx context.Context, spec *Spec) (*process, error) {
 	return p, nil
 }
 
+// executable is still this build after an upgrade has replaced its file. The Makefile has the linker
+// set it to the plain binary in a race build, whose workers would be too slow and too large.
+var executable = "/proc/self/exe"
+
 func spawn(spec *Spec) (*process, error) {
 	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
@@ -129,7 +133,7 @@ func spawn(spec *Spec) (*process, error) {
 
 	p := &process{spec: spec, conn: conn, exited: make(chan struct{})}
 	p.cmd = &exec.Cmd{
-		Path:        "/proc/self/exe", // still this build after an upgrade has replaced the file
+		Path:        executable,
 		Args:        []string{os.Args[0], workerArg, spec.Kind},
 		Env:         append(inheritedEnv(), spec.Env...),
 		Stderr:      &p.stderr,
