@@ -30,6 +30,7 @@ func (a *App) wirePipeline(ctx context.Context) error {
 		Ceiling:    plan.Ceiling,
 		MaxPixels:  int64(ocr.MaxImageMegapixels * 1e6),
 		Logger:     a.logger,
+		OnStage:    a.metrics.Stage,
 	}
 	if err := a.compilePDFium(ctx, &rendering); err != nil {
 		return err
@@ -45,7 +46,6 @@ func (a *App) wirePipeline(ctx context.Context) error {
 	defaults.Engine = ocr.DefaultEngine
 	a.pipeline = pipeline.New(pipeline.Options{
 		Raster:         rasteriser,
-		Memory:         a.memory,
 		Spool:          a.spool,
 		Engines:        engines,
 		Defaults:       defaults,

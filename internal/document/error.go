@@ -114,3 +114,37 @@ func CodeOf(err error) Code {
 	}
 	return AsError(err).Code
 }
+
+// PageError is what happened to one page that could not be read. The document's other pages are not affected.
+type PageError struct {
+	Why string // for the caller
+	// Timeout is the limit that the page ran past, or 0.
+	Timeout time.Duration
+	Cause   error // for the log
+}
+
+func (e *PageError) Error() string {
+	if e.Cause == nil {
+		return e.Why
+	}
+	return e.Why + ": " + e.Cause.Error()
+}
+
+func (e *PageError) Unwrap() error { return e.Cause }
+
+// WithPageTimeout starts the time of one step of a page, after which the context's cause is a *PageError. 0 is no limit.
+func WithPageTimeout(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	if limit <= 0 {
+		return context.WithCancel(ctx)
+	}
+	why := "the page took longer than the " + limit.String() + " of ocr.page_timeout_s"
+	return context.WithTimeoutCause(ctx, limit, &PageError{Why: why, Timeout: limit})
+}
+
+// TimedOut is the limit that a page ran past, or 0 for any other error.
+func TimedOut(err error) time.Duration {
+	if page, ok := errors.AsType[*PageError](err); ok {
+		return page.Timeout
+	}
+	return 0
+}

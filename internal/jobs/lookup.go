@@ -93,7 +93,7 @@ func (s *Service) View(ctx context.Context, job *Job, index, size int, look func
 			return document.Errorf(document.CodeNotFound, "the job has no page %d", index)
 		}
 		err := doc.View(ctx, index, raster.Target{DPI: job.Spec.Request.DPI, LongestSide: size, Colour: true}, look)
-		if bad, ok := errors.AsType[*raster.PageError](err); ok {
+		if bad, ok := errors.AsType[*document.PageError](err); ok {
 			return document.Errorf(document.CodeCorruptDocument, "page %d cannot be shown: %s", index, bad.Why)
 		}
 		return err

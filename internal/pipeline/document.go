@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"sync/atomic"
 
@@ -10,6 +11,7 @@ import (
 	"quire/internal/pipeline/textlayer"
 	"quire/internal/raster"
 	"quire/internal/resource/budget"
+	"quire/internal/resource/spool"
 )
 
 // Document is a file that has been priced and can be read. It holds no page, and
@@ -89,7 +91,7 @@ func (d *Document) Outline(ctx context.Context) ([]raster.Bookmark, error) {
 }
 
 // View lends a page's pixels to look, which must not keep them or wait for anything.
-// A page that cannot be rendered is a *raster.PageError.
+// A page that cannot be rendered is a *document.PageError.
 func (d *Document) View(ctx context.Context, index int, target raster.Target, look func(*pixels.Image) error) error {
 	held, err := d.render(ctx, index, target, viewBytesPerPixel)
 	if err != nil {
@@ -104,3 +106,19 @@ const viewBytesPerPixel = 3
 
 // Close gives up the file.
 func (d *Document) Close() { d.source.Close() }
+
+// Searchable writes the document to out as a PDF, with the pages' text laid over it invisibly,
+// and counts it against disk. Whether a signed file may be changed is for the caller to decide.
+func (d *Document) Searchable(ctx context.Context, pages document.Pages, out *os.File, disk *spool.Claim) error {
+	return d.source.Searchable(ctx, pages, out, disk, d.req.Unlock)
+}
+
+// HeapBytes is the memory that the open document takes in the server for its lists of pages.
+func (d *Document) HeapBytes() int64 {
+	const perPDFPage, perFrame, perSelected = 40, 256, 64
+	each := perFrame
+	if d.Info().Kind == raster.KindPDF {
+		each = perPDFPage
+	}
+	return int64(each*len(d.Info().Pages) + perSelected*len(d.pages))
+}

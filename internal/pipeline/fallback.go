@@ -2,12 +2,8 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
-
-	"quire/internal/document"
-	"quire/internal/raster"
 )
 
 // keepsFailing is how many pages in a row an engine may lose before it is blamed.
@@ -51,7 +47,7 @@ func (c *succession) failed(s *station, err error) (next *station, moved bool, r
 		return c.line[c.at], false, nil
 	}
 	last := c.at == len(c.line)-1
-	if pageFault(err) != "" {
+	if classify(err).page != nil {
 		if c.lostPages++; c.lostPages < keepsFailing || last {
 			return nil, false, err
 		}
@@ -75,7 +71,7 @@ func (d *Document) withFallback(ctx context.Context, read func(*station) error) 
 			d.engines.succeeded()
 			return nil
 		}
-		if ctx.Err() != nil || !engineFault(err) {
+		if ctx.Err() != nil || !classify(err).engine {
 			return err
 		}
 		next, moved, report := d.engines.failed(s, err)
@@ -88,29 +84,4 @@ func (d *Document) withFallback(ctx context.Context, read func(*station) error) 
 		}
 		s = next
 	}
-}
-
-// ownFault marks a failure on the way to an engine, which another engine would not mend.
-type ownFault struct{ error }
-
-func (e ownFault) Unwrap() error { return e.error }
-
-// engineFault reports whether another engine might succeed where err happened.
-// A busy model is not a failure: the caller is told to come back.
-func engineFault(err error) bool {
-	code := document.CodeOf(err)
-	return !code.CallerFault() && code != document.CodeModelBusy &&
-		!errors.As(err, new(ownFault)) && !errors.As(err, new(pageTimeoutError))
-}
-
-// renderFor renders a page for an engine, unless that is known to be unable to read it.
-func (d *Document) renderFor(ctx context.Context, s *station, index int, target raster.Target) (*heldPage, error) {
-	if err := s.cooling(); err != nil {
-		return nil, err
-	}
-	held, err := d.render(ctx, index, target, s.info.BytesPerPixel)
-	if err != nil {
-		return nil, ownFault{err}
-	}
-	return held, nil
 }

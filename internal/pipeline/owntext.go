@@ -8,7 +8,6 @@ import (
 	"quire/internal/engine"
 	"quire/internal/pipeline/layout"
 	"quire/internal/raster"
-	"quire/internal/resource/budget"
 )
 
 // errWholePage is an engine that can only read whole pages being asked for a part.
@@ -19,15 +18,15 @@ func (d *Document) readOwnText(ctx context.Context, index int) (*document.Page, 
 	if d.ownText == nil || d.Info().Pages[index].Lost != "" {
 		return nil, nil
 	}
-	place, err := d.p.wait(ctx, d.p.inspecting, 1)
+	slot, err := d.p.takeSlot(ctx, d.p.inspecting)
 	if err != nil {
 		return nil, err
 	}
-	defer place.Release()
+	defer slot.Release()
 
 	page, marks, err := d.ownText.Read(ctx, index)
 	// A page whose text cannot be had may still render.
-	if errors.Is(err, errWholePage) || ctx.Err() == nil && pageFault(err) != "" {
+	if errors.Is(err, errWholePage) || ctx.Err() == nil && classify(err).page != nil {
 		return nil, nil
 	}
 	// A page whose pictures were read badly takes the way that has second readings.
@@ -48,17 +47,8 @@ func (d *Document) readOwnText(ctx context.Context, index int) (*document.Page, 
 // returns, so that the reader is free to wait between them.
 type eyes struct{ d *Document }
 
-func (e eyes) Text(ctx context.Context, index int) (layer *raster.TextLayer, err error) {
-	d := e.d
-	bytes, err := d.underBudget(ctx, stageText, d.source.PriceText(index), func(ctx context.Context, grant int64, _ *budget.Reservation) (err error) {
-		layer, err = d.source.Text(ctx, index, d.req.target(d.engines.current()), grant)
-		return err
-	})
-	if err != nil {
-		return nil, asPageError(err)
-	}
-	bytes.Release()
-	return layer, nil
+func (e eyes) Text(ctx context.Context, index int) (*raster.TextLayer, error) {
+	return e.d.source.Text(ctx, index, e.d.req.target(e.d.engines.current()))
 }
 
 // Recognise uses any engine that can read given lines, whichever the document has:
@@ -77,7 +67,7 @@ func (e eyes) Recognise(ctx context.Context, index int, part raster.Part, quads 
 			})
 		})
 		if document.CodeOf(err) != document.CodeEngineUnavailable {
-			return lines, asPageError(err)
+			return lines, err
 		}
 	}
 	return nil, errors.ErrUnsupported
@@ -95,15 +85,7 @@ func (e eyes) Read(ctx context.Context, index int, part raster.Part) (page *docu
 			return err
 		})
 	})
-	return page, asPageError(err)
-}
-
-// asPageError tells the reader which failures are one page's own, and need not stop it using others.
-func asPageError(err error) error {
-	if why := pageFault(err); why != "" {
-		return errors.Join(&raster.PageError{Why: why}, err)
-	}
-	return err
+	return page, err
 }
 
 func (e eyes) look(ctx context.Context, s *station, index int, part raster.Part, use func(*heldPage) error) error {

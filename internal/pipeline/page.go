@@ -2,12 +2,9 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 
 	"quire/internal/document"
 	"quire/internal/pipeline/layout"
-	"quire/internal/raster"
-	"quire/internal/resource/worker"
 )
 
 // readPage takes one page from the file to its final form.
@@ -53,31 +50,14 @@ func (d *Document) giveUp(ctx context.Context, index int, err error) (*document.
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	why := pageFault(err)
-	if why == "" {
+	lost := classify(err).page
+	if lost == nil {
 		return nil, err
 	}
 	// With no other page to deliver, running out of time is the request's outcome.
-	if errors.As(err, new(pageTimeoutError)) && d.timeouts.Add(1) == int64(len(d.pages)) {
-		return nil, document.Errorf(document.CodeTimeout, "%s", why)
+	if lost.Timeout > 0 && d.timeouts.Add(1) == int64(len(d.pages)) {
+		return nil, document.Errorf(document.CodeTimeout, "%s", lost.Why)
 	}
 	d.p.opts.Logger.WarnContext(ctx, "page unread", "page", index, "error", err)
-	return &document.Page{Index: index, Unread: why}, nil
-}
-
-// pageFault says what is wrong with a page, or "" if err is not the page's doing.
-func pageFault(err error) string {
-	if bad, ok := errors.AsType[*raster.PageError](err); ok {
-		return bad.Why
-	}
-	if slow, ok := errors.AsType[pageTimeoutError](err); ok {
-		return slow.Error()
-	}
-	if died, _ := errors.AsType[*worker.DiedError](err); workerDied(err) {
-		return died.Error() + " on this page, and again on a second try"
-	}
-	if stumble, ok := errors.AsType[stumbleError](err); ok {
-		return stumble.engine + " failed on this page; the server's log has the cause"
-	}
-	return ""
+	return &document.Page{Index: index, Unread: lost.Why}, nil
 }

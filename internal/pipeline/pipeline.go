@@ -22,8 +22,6 @@ import (
 // Options configures a Pipeline.
 type Options struct {
 	Raster *raster.Rasteriser
-	// Memory is the ledger that pages are charged to.
-	Memory *budget.Ledger
 	// Spool, if set, is charged for scratch files.
 	Spool   *spool.Spool
 	Engines []EngineSetup
@@ -55,7 +53,7 @@ type Options struct {
 
 // Observer hears what the pipeline does.
 type Observer interface {
-	// Stage reports the time that one document took to price, or one page to wait, render or read.
+	// Stage reports the time that one document took to price, or one page to wait, be read or be laid out.
 	Stage(stage string, took time.Duration)
 	Page(page *document.Page)
 	Fallback(from, to string)
@@ -65,8 +63,6 @@ type Observer interface {
 const (
 	stagePrice  = "price"
 	stageWait   = "wait"
-	stageRender = "render"
-	stageText   = "text"
 	stageRead   = "read"
 	stageLayout = "layout"
 )

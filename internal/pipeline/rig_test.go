@@ -161,14 +161,18 @@ type rig struct {
 	heard  *observer
 }
 
+const ceiling = 128 * budget.MiB
+
+func rasteriser(memory *budget.Ledger) *raster.Rasteriser {
+	return raster.New(raster.Options{NewService: rasterchild.NewService, Pool: rasterPool, Ledger: memory, CacheDir: cacheDir, Ceiling: ceiling})
+}
+
 // newRig makes the first engine the default. tweak may be nil.
 func newRig(t *testing.T, tweak func(*pipeline.Options), engines ...engine.Engine) *rig {
-	const ceiling = 128 * budget.MiB
-	r := &rig{t: t, heard: &observer{}}
+	r := &rig{t: t, heard: &observer{}, memory: budget.NewLedger(ceiling)}
 	logger := slog.New(slog.DiscardHandler)
 	opts := pipeline.Options{
-		Raster:         raster.New(raster.Options{NewService: rasterchild.NewService, Pool: rasterPool, CacheDir: cacheDir, Ceiling: ceiling, Logger: logger}),
-		Memory:         budget.NewLedger(ceiling),
+		Raster:         rasteriser(r.memory),
 		Defaults:       pipeline.Request{Engine: engines[0].Info().Name, DPI: testDPI},
 		MaxConcurrency: 8, Window: 8, MaxHeld: 8,
 		Blank:    pipeline.BlankOptions{MaxChars: 200, Ink: 0.005},
@@ -180,7 +184,7 @@ func newRig(t *testing.T, tweak func(*pipeline.Options), engines ...engine.Engin
 	if tweak != nil {
 		tweak(&opts)
 	}
-	r.Pipeline, r.memory = pipeline.New(opts), opts.Memory
+	r.Pipeline = pipeline.New(opts)
 	t.Cleanup(func() {
 		assert.Zero(t, r.memory.Stats().Reserved)
 		assert.Equal(t, pipeline.Stats{Width: opts.MaxConcurrency}, r.Stats())

@@ -76,10 +76,11 @@ func TestASlowPageDoesNotStallTheWindow(t *testing.T) {
 
 func TestABudgetSmallerThanOnePageStillRuns(t *testing.T) {
 	e := newEngine("a", nil)
-	r := newRig(t, func(o *pipeline.Options) { o.Memory = budget.NewLedger(1000) }, e)
+	memory := budget.NewLedger(1000)
+	r := newRig(t, func(o *pipeline.Options) { o.Raster = rasteriser(memory) }, e)
 	assert.Len(t, r.read(inked(4)), 4)
 	assert.Equal(t, 1, e.peak)
-	assert.EqualValues(t, 1000, r.memory.Stats().Peak)
+	assert.Equal(t, budget.Stats{Capacity: 1000, Peak: 1000}, memory.Stats())
 }
 
 func TestCancellingGivesEverythingBack(t *testing.T) {

@@ -72,10 +72,10 @@ func BenchmarkPrice(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			r, cpu := metered(b)
 			doc := open(b, r, c.data)
-			pid, price, tries := r.opts.Pool.Workers()[0].PID, doc.Price(0, standard), 1
+			pid, price, tries := r.opts.Pool.Workers()[0].PID, doc.price(0, standard), 1
 			require.NoError(b, os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", pid), []byte("5"), 0)) // resets the peak
 			before := residentKiB(b, pid, "VmRSS")
-			if page, err := doc.Render(b.Context(), 0, standard, price); errors.As(err, new(*NeedsMoreError)) {
+			if page, err := doc.renderWithin(b.Context(), 0, standard, price); errors.As(err, new(*needsMoreError)) {
 				tries++
 			} else {
 				page.Image.Close()

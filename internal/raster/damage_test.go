@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"quire/internal/document"
 	"quire/internal/document/pdffile"
 	"quire/internal/document/pixels"
 	"quire/internal/testkit/testdoc"
@@ -201,7 +202,7 @@ func TestACutImageIsReported(t *testing.T) {
 			s.xobjects = "/Im " + s.raw(size+c.entries, data).String()
 			switch scan, err := tryRender(t, open(t, r, s.draw(t, s.fill())), 0, Target{DPI: 72}); {
 			case err != nil:
-				assert.Equal(t, &PageError{Why: want}, err, name)
+				assert.Equal(t, &document.PageError{Why: want}, err, name)
 			case want == "" && !strings.HasPrefix(name, "aligned"):
 				assert.InDelta(t, pixels.Ink(img), pixels.Ink(scan.Image), 0.05, name)
 				fallthrough

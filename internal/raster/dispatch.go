@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"quire/internal/document"
 	"quire/internal/raster/protocol"
 	"quire/internal/resource/worker"
 )
@@ -28,7 +29,8 @@ type answer struct {
 	files []*os.File
 }
 
-// run serves a job in the pool if it can, and else in a spare worker or in the server.
+// run serves a job in the pool if it can, and else in a spare worker or in the server. Its time starts
+// once it has somewhere to run, so that no page is blamed for the pages that it waited behind.
 func (r *Rasteriser) run(ctx context.Context, j job) (answer, error) {
 	for maySpare := true; ; {
 		crashed := j.harm.crashed(j.req.Index)
@@ -75,7 +77,7 @@ func (r *Rasteriser) poolWorks(ctx context.Context) {
 func (r *Rasteriser) runInPool(ctx context.Context, w *worker.Worker, j job) (a answer, err error) {
 	defer w.Release()
 	defer r.watchForSlowness(j)()
-	ctx, cancel := r.withTimeout(ctx)
+	ctx, cancel := document.WithPageTimeout(ctx, r.opts.Timeout)
 	defer cancel()
 	lease := r.leases.take(w.PID(), j.keep)
 	j.req.Keep, a.Keep = lease.size, lease.size // a call that fails tells nothing new
@@ -100,7 +102,7 @@ func (r *Rasteriser) runInServer(ctx context.Context, j job) (a answer, err erro
 		return a, err
 	}
 	defer turn.Release()
-	ctx, cancel := r.withTimeout(ctx)
+	ctx, cancel := document.WithPageTimeout(ctx, r.opts.Timeout)
 	defer cancel()
 	lease := r.leases.take(os.Getpid(), j.keep)
 	j.req.Keep = lease.size
@@ -113,13 +115,4 @@ func (r *Rasteriser) runInServer(ctx context.Context, j job) (a answer, err erro
 	}()
 	a.Reply, a.files, err = r.service.Do(ctx, j.method, j.req, j.files)
 	return a, err
-}
-
-// withTimeout starts a call's time. It is called once the call has somewhere to run, so
-// that no page is blamed for the pages that it waited behind.
-func (r *Rasteriser) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
-	if r.opts.Timeout <= 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeoutCause(ctx, r.opts.Timeout, &TimeoutError{Limit: r.opts.Timeout})
 }

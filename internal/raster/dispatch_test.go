@@ -62,7 +62,7 @@ func inBackground(t *testing.T, doc *Document, index int) (stop func() error) {
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error, 1)
 	go func() {
-		_, err := doc.Render(ctx, index, standard, ceiling)
+		_, err := doc.renderWithin(ctx, index, standard, ceiling)
 		done <- err
 	}()
 	stop = sync.OnceValue(func() error {
@@ -108,12 +108,12 @@ func TestEveryCallIsHeldToItsTime(t *testing.T) {
 			r.opts.Timeout = 300 * time.Millisecond
 			_, err := r.Open(t.Context(), save(t, testdoc.SlowToOpen()), "")
 			assert.Equal(t, document.CodeTimeout, document.CodeOf(err))
-			_, err = doc.Render(t.Context(), 0, standard, ceiling)
-			require.ErrorAs(t, err, new(*TimeoutError))
+			_, err = doc.renderWithin(t.Context(), 0, standard, ceiling)
+			require.Positive(t, document.TimedOut(err))
 
 			r.opts.Timeout = 0
-			_, err = doc.Text(t.Context(), 0, standard, ceiling)
-			require.ErrorAs(t, err, new(*TimeoutError), "the page is remembered")
+			_, err = doc.textWithin(t.Context(), 0, standard, ceiling)
+			require.Positive(t, document.TimedOut(err), "the page is remembered")
 			render(t, doc, 1, standard)
 		})
 	}
@@ -140,7 +140,7 @@ func TestWaitingForAWorkerIsNotAPagesTime(t *testing.T) {
 func TestAPageGetsToKillTwoWorkersAndNeverEntersTheServer(t *testing.T) {
 	r := start(t, Options{})
 	doc := open(t, r, testdoc.Report{Pages: 2, Slow: []int{0}}.PDF())
-	for deaths := 1; deaths <= mostDeaths; deaths++ {
+	for deaths := 1; deaths <= worker.Attempts; deaths++ {
 		render(t, doc, 1, standard)
 		pid := r.opts.Pool.Workers()[0].PID
 		if deaths > 1 {
@@ -152,7 +152,7 @@ func TestAPageGetsToKillTwoWorkersAndNeverEntersTheServer(t *testing.T) {
 		require.Eventually(t, func() bool { return doc.harm.of(0).deaths == deaths }, time.Minute, time.Millisecond)
 		require.ErrorAs(t, stop(), new(*worker.DiedError))
 	}
-	_, err := doc.Text(t.Context(), 0, standard, ceiling)
+	_, err := doc.textWithin(t.Context(), 0, standard, ceiling)
 	require.ErrorAs(t, err, new(*worker.DiedError))
 	assert.Empty(t, r.opts.Pool.Workers())
 }

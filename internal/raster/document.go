@@ -2,7 +2,6 @@ package raster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,7 +9,9 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/raster/protocol"
+	"quire/internal/resource/budget"
 	"quire/internal/resource/spool"
+	"quire/internal/resource/worker"
 )
 
 // KindPDF is the Kind of a PDF.
@@ -27,10 +28,12 @@ type Info struct {
 }
 
 // Document is an open file. It holds a descriptor and no worker, and is safe for concurrent use.
+// Its methods wait for memory, as Open does, so their caller must hold no reservation from Options.Ledger.
 type Document struct {
 	r        *Rasteriser
 	id       uint64
 	file     *os.File
+	dir      string // for scratch files
 	size     int64
 	disk     *spool.Claim // for file, if that is a copy
 	password string
@@ -49,22 +52,21 @@ const wholeFile = -1
 
 // Open finds out what a file is and what pages it has, without loading any. It takes a
 // file out of its signed envelope and repairs a damaged PDF, in unnamed files beside path.
-// The caller must hold no reservation from Options.Ledger.
 func (r *Rasteriser) Open(ctx context.Context, path, password string) (*Document, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("open the upload: %w", err)
 	}
-	d := &Document{r: r, id: r.documents.Add(1), file: file, disk: r.opts.Spool.NewClaim(), password: password}
-	if err := d.open(ctx, filepath.Dir(path)); err != nil {
+	d := &Document{r: r, id: r.documents.Add(1), file: file, dir: filepath.Dir(path), disk: r.opts.Spool.NewClaim(), password: password}
+	if err := d.open(ctx); err != nil {
 		d.Close()
 		return nil, err
 	}
 	return d, nil
 }
 
-func (d *Document) open(ctx context.Context, dir string) error {
-	reply, rewritten, err := d.callForFile(ctx, protocol.MethodOpen, dir)
+func (d *Document) open(ctx context.Context) error {
+	reply, rewritten, err := d.callForFile(ctx, protocol.MethodOpen, d.dir)
 	if err != nil {
 		return err
 	}
@@ -91,8 +93,7 @@ func (d *Document) open(ctx context.Context, dir string) error {
 // Info describes the file. The caller must not change its Pages.
 func (d *Document) Info() Info { return d.info }
 
-// Outline lists a PDF's bookmarks, each before its children. The caller must hold no
-// reservation from Options.Ledger.
+// Outline lists a PDF's bookmarks, each before its children.
 func (d *Document) Outline(ctx context.Context) ([]Bookmark, error) {
 	if d.info.Kind != KindPDF {
 		return nil, nil
@@ -132,9 +133,9 @@ func (d *Document) call(ctx context.Context, method string, req protocol.Request
 	case err != nil:
 		return reply, nil, err
 	case reply.NeedsMore > 0:
-		return reply, nil, &NeedsMoreError{Bytes: reply.NeedsMore}
+		return reply, nil, &needsMoreError{bytes: reply.NeedsMore}
 	case reply.Unreadable != "":
-		return reply, nil, &PageError{Why: reply.Unreadable}
+		return reply, nil, &document.PageError{Why: reply.Unreadable}
 	case reply.Cold:
 		d.r.poolFailed.Store(nil) // the server cannot stand in for the pool, so the next call tries that again
 		return reply, nil, document.Errorf(document.CodeUnavailable,
@@ -164,51 +165,29 @@ func (d *Document) run(ctx context.Context, j job) (answer, error) {
 	return a, err
 }
 
-// callForFile runs a method that comes with no grant. What an idle worker has is enough
-// for all but giant files, and for those it reserves more.
-func (d *Document) callForFile(ctx context.Context, method, dir string) (protocol.Reply, *os.File, error) {
+// callForFile makes a call about the whole file. What an idle worker has is enough for all
+// but giant files, so its price is 0. With a dir, the call may write there.
+func (d *Document) callForFile(ctx context.Context, method, dir string) (reply protocol.Reply, file *os.File, err error) {
 	req := protocol.Request{Index: wholeFile, Dir: dir}
-	call := d.call
-	if dir != "" {
-		call = func(ctx context.Context, method string, req protocol.Request, _ ...*os.File) (protocol.Reply, *os.File, error) {
-			return d.callWriting(ctx, d.disk, method, req)
+	reservation, err := d.r.underBudget(ctx, "", 0, func(bytes int64, _ *budget.Reservation) (err error) {
+		if req.Grant = bytes; dir == "" {
+			reply, file, err = d.call(ctx, method, req)
+		} else {
+			reply, file, err = d.callWriting(ctx, d.disk, method, req)
 		}
+		return err
+	})
+	switch limit := document.TimedOut(err); {
+	case err == nil:
+		reservation.Release()
+	case limit > 0:
+		err = document.Errorf(document.CodeTimeout, "opening the file took longer than the %s of ocr.page_timeout_s", limit)
+	case worker.Died(err) != nil:
+		err = document.Errorf(document.CodeCorruptDocument, "the file crashed its decoder twice").Because(worker.Died(err))
+	case reply.Unreadable != "" && req.Grant >= d.r.opts.Ceiling:
+		err = document.Errorf(document.CodeTooLarge, "the file cannot be opened: %s", reply.Unreadable)
+	case reply.Unreadable != "":
+		err = document.Errorf(document.CodeCorruptDocument, "the file cannot be opened: %s", reply.Unreadable)
 	}
-	for died := false; ; {
-		release, err := d.r.reserve(ctx, req.Grant)
-		if err != nil {
-			return protocol.Reply{}, nil, err
-		}
-		reply, file, err := call(ctx, method, req)
-		release()
-		crashed := workerDied(err) && ctx.Err() == nil
-		late, timedOut := errors.AsType[*TimeoutError](err)
-		switch {
-		case reply.NeedsMore > 0:
-			req.Grant = reply.NeedsMore
-		case timedOut:
-			return reply, nil, document.Errorf(document.CodeTimeout, "opening the file took longer than the %s of ocr.page_timeout_s", late.Limit)
-		case crashed && !died:
-			died = true
-		case crashed:
-			return reply, nil, document.Errorf(document.CodeCorruptDocument, "the file crashed its decoder twice").Because(err)
-		case reply.Unreadable != "" && req.Grant >= d.r.opts.Ceiling:
-			return reply, nil, document.Errorf(document.CodeTooLarge, "the file cannot be opened: %s", reply.Unreadable)
-		case reply.Unreadable != "":
-			return reply, nil, document.Errorf(document.CodeCorruptDocument, "the file cannot be opened: %s", reply.Unreadable)
-		default:
-			return reply, file, err
-		}
-	}
-}
-
-func (r *Rasteriser) reserve(ctx context.Context, bytes int64) (release func(), err error) {
-	if bytes == 0 || r.opts.Ledger == nil {
-		return func() {}, nil
-	}
-	reservation, err := r.opts.Ledger.Reserve(ctx, bytes)
-	if err != nil {
-		return nil, err
-	}
-	return reservation.Release, nil
+	return reply, file, err
 }

@@ -1,15 +1,12 @@
 package raster
 
 import (
-	"errors"
 	"sync"
 	"sync/atomic"
 
+	"quire/internal/document"
 	"quire/internal/resource/worker"
 )
-
-// mostDeaths is how many workers in a row may die on one page. The first may be chance.
-const mostDeaths = 2
 
 // harm is what a document's pages have done to workers, so that none does it again.
 type harm struct {
@@ -45,10 +42,10 @@ func (h *harm) note(index int, err error) {
 	case err == nil:
 		delete(h.pages, index)
 		return
-	case errors.As(err, new(*TimeoutError)):
+	case document.TimedOut(err) > 0:
 		page.final = err
-	case workerDied(err):
-		if page.deaths++; page.deaths >= mostDeaths {
+	case worker.Died(err) != nil:
+		if page.deaths++; page.deaths >= worker.Attempts {
 			page.final = err
 		}
 	default:
@@ -61,8 +58,4 @@ func (h *harm) note(index int, err error) {
 		h.pages = map[int]pageHarm{}
 	}
 	h.pages[index] = page
-}
-
-func workerDied(err error) bool {
-	return errors.As(err, new(*worker.DiedError)) && !errors.Is(err, worker.ErrStart)
 }

@@ -49,14 +49,14 @@ func TestAPageOfALargeDocumentReadsNoMoreThanOneOfASmall(t *testing.T) {
 		cost := func(report testdoc.Report) int64 {
 			doc := open(t, r, report.PDF())
 			return leastRead(t, r, doc, func(index int) {
-				layer, err := doc.Text(t.Context(), index, standard, ceiling/4)
+				layer, err := doc.textWithin(t.Context(), index, standard, ceiling/4)
 				require.NoError(t, err)
 				assert.Contains(t, texts(layer), testdoc.ReportLine(index))
 				assert.GreaterOrEqual(t, len(layer.Lines), 1+report.Fields)
 				if report.Fields > 0 {
 					assert.Less(t, doc.lastText.Load(), int64(7*mib), "other pages' fields are not loaded")
 				}
-				page, err := doc.Render(t.Context(), index, Target{DPI: 36}, ceiling/4)
+				page, err := doc.renderWithin(t.Context(), index, Target{DPI: 36}, ceiling/4)
 				require.NoError(t, err)
 				page.Image.Close()
 			})

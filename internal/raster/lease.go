@@ -14,7 +14,7 @@ const leaseLife = protocol.ShelfLife + time.Second
 
 // leases pays, from the ledger, for the large documents that workers keep open between calls.
 type leases struct {
-	ledger *budget.Ledger // nil pays for nothing
+	ledger *budget.Ledger
 
 	mu    sync.Mutex
 	total int64
@@ -38,7 +38,7 @@ func (l *leases) take(pid int, wanted int64) *lease {
 		delete(l.idle, pid)
 		e.bytes, e.size = old.bytes, old.size
 	}
-	if wanted > e.size && l.ledger != nil {
+	if wanted > e.size {
 		l.resize(e, min(wanted, l.ledger.Capacity()/2-l.total+e.size))
 	}
 	return e

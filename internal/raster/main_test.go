@@ -74,21 +74,21 @@ func open(t testing.TB, r *Rasteriser, data []byte) *Document {
 	return doc
 }
 
-// tryRender asks again for as long as the page needs more, as the pipeline does.
+// tryRender asks again for as long as the page needs more, and checks what it asks for.
 func tryRender(t testing.TB, doc *Document, index int, target Target) (*Page, error) {
-	for grant := doc.Price(index, target); ; {
-		page, err := doc.Render(t.Context(), index, target, grant)
-		more, ok := errors.AsType[*NeedsMoreError](err)
+	for grant := doc.price(index, target); ; {
+		page, err := doc.renderWithin(t.Context(), index, target, grant)
+		more, ok := errors.AsType[*needsMoreError](err)
 		if !ok {
 			if err == nil {
 				t.Cleanup(page.Image.Close)
 			}
 			return page, err
 		}
-		if more.Bytes <= grant || more.Bytes > doc.r.opts.Ceiling {
-			return nil, fmt.Errorf("a grant of %d was answered with a wish for %d", grant, more.Bytes)
+		if more.bytes <= grant || more.bytes > doc.r.opts.Ceiling {
+			return nil, fmt.Errorf("a grant of %d was answered with a wish for %d", grant, more.bytes)
 		}
-		grant = more.Bytes
+		grant = more.bytes
 	}
 }
 
@@ -101,7 +101,7 @@ func render(t testing.TB, doc *Document, index int, target Target) *Page {
 
 func text(t testing.TB, doc *Document, index int) *TextLayer {
 	t.Helper()
-	layer, err := doc.Text(t.Context(), index, standard, doc.PriceText(index))
+	layer, err := doc.textWithin(t.Context(), index, standard, doc.textPrice())
 	require.NoError(t, err)
 	return layer
 }

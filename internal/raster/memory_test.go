@@ -37,15 +37,15 @@ func TestTooSmallAGrantVoidsTheRender(t *testing.T) {
 	for name, opts := range map[string]Options{"in a worker": {}, "in the server": {InProcess: true}} {
 		t.Run(name, func(t *testing.T) {
 			doc := open(t, start(t, opts), heavyScan(t))
-			first := doc.Price(0, standard)
-			_, err := doc.Render(t.Context(), 0, standard, first)
-			require.ErrorAs(t, err, new(*NeedsMoreError))
+			first := doc.price(0, standard)
+			_, err := doc.renderWithin(t.Context(), 0, standard, first)
+			require.ErrorAs(t, err, new(*needsMoreError))
 
 			page := render(t, doc, 0, standard)
 			assert.InDelta(t, 0.125, pixels.Ink(page.Image), 0.01)
 			assert.False(t, page.Reduced)
 
-			again, err := doc.Render(t.Context(), 0, standard, doc.Price(0, standard))
+			again, err := doc.renderWithin(t.Context(), 0, standard, doc.price(0, standard))
 			require.NoError(t, err, "the price has learnt")
 			defer again.Image.Close()
 			assert.True(t, bytes.Equal(page.Image.Pix, again.Image.Pix))
@@ -104,7 +104,7 @@ func TestPagesAboveTheCeilingAreReducedOrReported(t *testing.T) {
 
 	// A content stream is inflated whole, whatever the resolution.
 	_, err := tryRender(t, open(t, r, newSheet(600, 800).draw(t, string(bytes.Repeat([]byte(" "), 48*mib)), "0 0 9 9 re f")), 0, standard)
-	bad := new(PageError)
+	bad := new(document.PageError)
 	require.ErrorAs(t, err, &bad)
 	assert.Contains(t, bad.Why, "memory.limit_mb")
 }

@@ -161,7 +161,7 @@ func layouts(t *testing.T, pdf []byte) map[string][]byte {
 func renderAll(t *testing.T, doc *Document) (pages [][]byte) {
 	for i := range doc.Info().Pages {
 		page, err := tryRender(t, doc, i, Target{DPI: 50})
-		if errors.As(err, new(*PageError)) {
+		if errors.As(err, new(*document.PageError)) {
 			pages = append(pages, nil)
 			continue
 		}
@@ -241,8 +241,8 @@ func TestADamagedScanIsNotPassedOffAsAPage(t *testing.T) {
 			want error
 		}{
 			"without its last bytes": {data[:len(data)-4], nil},
-			"cut":                    {data[:len(data)/2], &PageError{Why: "the page's image is damaged"}},
-			"wiped":                  {make([]byte, len(data)), &PageError{Why: "the page's image is damaged"}},
+			"cut":                    {data[:len(data)/2], &document.PageError{Why: "the page's image is damaged"}},
+			"wiped":                  {make([]byte, len(data)), &document.PageError{Why: "the page's image is damaged"}},
 		} {
 			for _, stamp := range []string{"", show(9, 9, "Received")} {
 				s := newSheet(float64(img.Width)/4, float64(img.Height)/4)

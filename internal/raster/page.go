@@ -7,11 +7,12 @@ import (
 	"quire/internal/document"
 	"quire/internal/document/pixels"
 	"quire/internal/raster/protocol"
+	"quire/internal/resource/budget"
 )
 
 // Page is a rendered page.
 type Page struct {
-	// Image is shared, and the caller's to close.
+	// Image is in memory that workers can map.
 	Image *pixels.Image
 	// DPI is 0 for an image that states no resolution.
 	DPI      float64
@@ -22,16 +23,43 @@ type Page struct {
 	Damage string
 	// Meta is for clients.
 	Meta map[string]any
+
+	reservation *budget.Reservation
 }
 
-// Render draws or decodes a page within grant bytes, of which only the image's are still
-// in use when it returns. Besides a worker's death, its errors are *NeedsMoreError,
-// *PageError, *TimeoutError and *document.Error. The result never depends on the grant.
-func (d *Document) Render(ctx context.Context, index int, target Target, grant int64) (*Page, error) {
-	if why := d.info.Pages[index].Lost; why != "" {
-		return nil, &PageError{Why: why}
+// Close frees the pixels, and only then their reservation. It is safe to call twice.
+func (p *Page) Close() {
+	p.Image.Close()
+	p.reservation.Release()
+}
+
+// Render draws or decodes a page, and leaves bytesPerPixel more reserved for whoever reads it. The
+// result never depends on the load. A failure that is the page's own is a *document.PageError.
+func (d *Document) Render(ctx context.Context, index int, target Target, bytesPerPixel float64) (page *Page, err error) {
+	_, err = d.r.underBudget(ctx, stageRender, d.price(index, target), func(bytes int64, reservation *budget.Reservation) (err error) {
+		if page, err = d.renderWithin(ctx, index, target, bytes); err != nil {
+			return err
+		}
+		// What decoding took is free again, and usually covers the reader's share.
+		keep := page.Image.Bytes() + int64(bytesPerPixel*float64(page.Image.Width*page.Image.Height))
+		if !reservation.Resize(keep) {
+			page.Image.Close()
+			return &needsMoreError{bytes: keep}
+		}
+		page.reservation = reservation
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	method, req := protocol.MethodRender, protocol.Request{Index: index, Target: target, Grant: grant}
+	return page, nil
+}
+
+func (d *Document) renderWithin(ctx context.Context, index int, target Target, bytes int64) (*Page, error) {
+	if why := d.info.Pages[index].Lost; why != "" {
+		return nil, &document.PageError{Why: why}
+	}
+	method, req := protocol.MethodRender, protocol.Request{Index: index, Target: target, Grant: bytes}
 	if d.frames != nil {
 		method, req.Frame = protocol.MethodDecode, &d.frames[index]
 	}
@@ -60,14 +88,25 @@ func (d *Document) Render(ctx context.Context, index int, target Target, grant i
 
 // Text extracts a PDF page's own text, placed in the frame that Render gives for the same
 // target. Its errors are Render's.
-func (d *Document) Text(ctx context.Context, index int, target Target, grant int64) (*TextLayer, error) {
+func (d *Document) Text(ctx context.Context, index int, target Target) (layer *TextLayer, err error) {
+	reservation, err := d.r.underBudget(ctx, stageText, d.textPrice(), func(bytes int64, _ *budget.Reservation) (err error) {
+		layer, err = d.textWithin(ctx, index, target, bytes)
+		return err
+	})
+	if err == nil {
+		reservation.Release()
+	}
+	return layer, err
+}
+
+func (d *Document) textWithin(ctx context.Context, index int, target Target, bytes int64) (*TextLayer, error) {
 	if why := d.info.Pages[index].Lost; why != "" {
-		return nil, &PageError{Why: why}
+		return nil, &document.PageError{Why: why}
 	}
 	if d.frames != nil {
 		return &TextLayer{Doubt: "the page is an image"}, nil
 	}
-	reply, _, err := d.call(ctx, protocol.MethodText, protocol.Request{Index: index, Target: target, Grant: grant})
+	reply, _, err := d.call(ctx, protocol.MethodText, protocol.Request{Index: index, Target: target, Grant: bytes})
 	if err != nil {
 		return nil, err
 	}

@@ -12,8 +12,8 @@ const (
 	largestScan = 842 * 1191
 )
 
-// Price is the grant to try Render with first. It loads nothing, and is never above the ceiling.
-func (d *Document) Price(index int, target Target) int64 {
+// price is the bytes that rendering a page is expected to need. It loads nothing, and is never above the ceiling.
+func (d *Document) price(index int, target Target) int64 {
 	if d.frames != nil {
 		_, bytes := d.r.limits.ImageSize(d.frames[index], target)
 		return max(1, min(bytes, d.r.opts.Ceiling))
@@ -24,15 +24,14 @@ func (d *Document) Price(index int, target Target) int64 {
 	if d.storedBytes() > scanBytes && target.Part == nil {
 		area = max(area, min(page.Width*page.Height, largestScan)*(scanDPI*scanDPI)/(72*72))
 	}
-	return d.quote(int64(area)*pixels.RGB, d.lastRender.Load())
+	return d.pdfPrice(int64(area)*pixels.RGB, d.lastRender.Load())
 }
 
-// PriceText is Price for Text.
-func (d *Document) PriceText(int) int64 { return d.quote(0, d.lastText.Load()) }
+func (d *Document) textPrice() int64 { return d.pdfPrice(0, d.lastText.Load()) }
 
 // storedBytes is the file's size for each page. pdfium copies a page's streams into memory.
 func (d *Document) storedBytes() int64 { return d.size / int64(len(d.info.Pages)) }
 
-func (d *Document) quote(pixelBytes, lastUsed int64) int64 {
+func (d *Document) pdfPrice(pixelBytes, lastUsed int64) int64 {
 	return min(d.r.opts.Ceiling, max(pixelBytes+pageBytes+2*d.storedBytes(), lastUsed+lastUsed/8))
 }

@@ -1,13 +1,13 @@
 // Package raster turns an uploaded file into pages of pixels, and into a PDF's own text.
 //
 // This is the server's side. It parses nothing itself: it borrows a worker for each call,
-// and tells it how much memory the call was granted.
+// and tells it how much memory is reserved for the call.
 package raster
 
 import (
 	"cmp"
-	"fmt"
 	"log/slog"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -41,27 +41,6 @@ type (
 	Bookmark = protocol.Bookmark
 )
 
-// NeedsMoreError asks the caller to give back its grant and call again with a larger one.
-type NeedsMoreError struct {
-	Bytes int64 // never above the ceiling
-}
-
-func (e *NeedsMoreError) Error() string { return fmt.Sprintf("the page needs %d MiB", e.Bytes>>20) }
-
-// PageError is a page that cannot be read. The document's other pages are not affected.
-type PageError struct {
-	Why string // for the caller
-}
-
-func (e *PageError) Error() string { return e.Why }
-
-// TimeoutError is a call that ran past Options.Timeout. Every later call for its page fails with it at once.
-type TimeoutError struct {
-	Limit time.Duration
-}
-
-func (e *TimeoutError) Error() string { return "the call took longer than " + e.Limit.String() }
-
 // Options configures a Rasteriser.
 type Options struct {
 	// Pool lends the workers. It is not used with InProcess.
@@ -73,8 +52,8 @@ type Options struct {
 	// InProcess renders in the server itself, one page at a time. The owner then pays
 	// WorkerBytes for that, as for one worker.
 	InProcess bool
-	// Ledger, if set, pays for what no page's grant covers: opening a giant file, keeping a large
-	// one open, and a spare worker while the pool is busy with slow calls.
+	// Ledger pays for every call, for keeping a large file open, and for a spare worker while
+	// the pool is busy with slow calls. Nil is no limit.
 	Ledger *budget.Ledger
 	// Timeout bounds each call, from when it starts to run. 0 is no limit.
 	Timeout time.Duration
@@ -84,11 +63,13 @@ type Options struct {
 	Spool *spool.Spool
 	// CacheDir holds compiled pdfium. See Warm.
 	CacheDir string
-	// Ceiling is the most bytes that one page may ever be granted.
+	// Ceiling is the most bytes that one page may ever reserve.
 	Ceiling int64
 	// MaxPixels is the size of the largest image that is accepted. 0 is no limit.
 	MaxPixels int64
-	Logger    *slog.Logger
+	// OnStage, if set, hears how long a call waited for memory, and how long it ran.
+	OnStage func(stage string, took time.Duration)
+	Logger  *slog.Logger
 }
 
 // Rasteriser opens documents. It is safe for concurrent use.
@@ -115,6 +96,10 @@ func New(opts Options) *Rasteriser {
 	opts.Patience = cmp.Or(opts.Patience, min(defaultPatience, opts.Timeout/4), defaultPatience)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	opts.SparePool = cmp.Or(opts.SparePool, worker.NewPool(worker.PoolOptions{}))
+	opts.Ledger = cmp.Or(opts.Ledger, budget.NewLedger(math.MaxInt64))
+	if opts.OnStage == nil {
+		opts.OnStage = func(string, time.Duration) {}
+	}
 	limits := opts.build()
 	inServer := limits
 	inServer.Interruptible = true

@@ -2,29 +2,53 @@ package raster
 
 import (
 	"context"
+	"errors"
 	"os"
 
+	"quire/internal/document"
 	"quire/internal/raster/protocol"
+	"quire/internal/raster/protocol/overlay"
+	"quire/internal/resource/budget"
 	"quire/internal/resource/spool"
 )
 
-// PriceSearchable is the grant to try Searchable with first.
-func (d *Document) PriceSearchable() int64 {
-	return min(protocol.SearchablePrice(d.frames), d.r.opts.Ceiling)
-}
+// Searchable writes the document to out as a PDF, with the pages' text laid over it invisibly, and
+// leaves disk with out's size. An encrypted PDF stays so, unless unlock is set.
+func (d *Document) Searchable(ctx context.Context, pages document.Pages, out *os.File, disk *spool.Claim, unlock bool) error {
+	scratch := d.r.opts.Spool.NewClaim()
+	defer scratch.Close()
+	layers, err := os.CreateTemp(d.dir, "layers-")
+	if err != nil {
+		return spool.Explain(err)
+	}
+	defer layers.Close()
+	w, err := scratch.Overwrite(layers)
+	if err = errors.Join(err, os.Remove(layers.Name())); err == nil {
+		err = overlay.Write(w, pages)
+	}
+	if err != nil {
+		return spool.Explain(err)
+	}
 
-// Searchable writes the document to out as a PDF with invisible text, which comes from a
-// file that overlay.Write made. Scratch files go in dir. They and out are charged
-// to disk, which is left with out's size. An encrypted PDF stays so, unless unlock is set.
-// Its errors are Render's.
-func (d *Document) Searchable(ctx context.Context, layers, out *os.File, dir string, disk *spool.Claim, unlock bool, grant int64) error {
-	req := protocol.Request{Index: wholeFile, Pages: len(d.info.Pages), Dir: dir, Unlock: unlock, Grant: grant}
-	if err := out.Truncate(0); err != nil { // of an earlier try
+	var reply protocol.Reply
+	price := min(protocol.SearchablePrice(d.frames), d.r.opts.Ceiling)
+	reservation, err := d.r.underBudget(ctx, stageSearchable, price, func(bytes int64, _ *budget.Reservation) (err error) {
+		if err := out.Truncate(0); err != nil { // of an earlier try
+			return err
+		}
+		req := protocol.Request{Index: wholeFile, Pages: len(d.info.Pages), Dir: d.dir, Unlock: unlock, Grant: bytes}
+		reply, _, err = d.callWriting(ctx, disk, protocol.MethodSearchable, req, layers, out)
+		return err
+	})
+	switch limit := document.TimedOut(err); {
+	case limit > 0:
+		return document.Errorf(document.CodeTimeout, "making the searchable PDF took longer than the %s of ocr.page_timeout_s", limit)
+	case reply.Unreadable != "":
+		return document.Errorf(document.CodeTooLarge, "the searchable PDF cannot be made: %s", reply.Unreadable)
+	case err != nil:
 		return err
 	}
-	if _, _, err := d.callWriting(ctx, disk, protocol.MethodSearchable, req, layers, out); err != nil {
-		return err
-	}
+	reservation.Release()
 	info, err := out.Stat()
 	if err == nil {
 		disk.Set(info.Size())

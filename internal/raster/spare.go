@@ -50,7 +50,7 @@ func (r *Rasteriser) borrow(ctx context.Context, j job, maySpare bool) (*worker.
 	found := make(chan *spare, 1)
 	go func() {
 		defer close(found)
-		for maySpare && r.opts.Ledger != nil {
+		for maySpare {
 			select {
 			case <-waiting.Done():
 				return

@@ -39,23 +39,21 @@ func Warm(ctx context.Context, opts Options) error {
 
 // rewarm compiles the pdfium that a call found missing, if the budget has room for that.
 // A caller that holds a grant must not wait for more.
-func (r *Rasteriser) rewarm(ctx context.Context, mayWait bool) error {
-	if ledger := r.opts.Ledger; ledger != nil {
-		if ledger.Capacity() < CompileBytes {
-			return nil
-		}
-		bytes := ledger.TryReserve(CompileBytes)
-		if bytes == nil && !mayWait {
-			return nil
-		}
-		if bytes == nil {
-			var err error
-			if bytes, err = ledger.Reserve(ctx, CompileBytes); err != nil {
-				return err
-			}
-		}
-		defer bytes.Release()
+func (r *Rasteriser) rewarm(ctx context.Context, mayWait bool) (err error) {
+	ledger := r.opts.Ledger
+	if ledger.Capacity() < CompileBytes {
+		return nil
 	}
+	bytes := ledger.TryReserve(CompileBytes)
+	if bytes == nil && !mayWait {
+		return nil
+	}
+	if bytes == nil {
+		if bytes, err = ledger.Reserve(ctx, CompileBytes); err != nil {
+			return err
+		}
+	}
+	defer bytes.Release()
 	opts := r.opts
 	opts.InProcess = opts.InProcess || r.poolResting()
 	r.opts.Logger.InfoContext(ctx, "compiling the PDF renderer, which is not in the cache")

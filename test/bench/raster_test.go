@@ -54,11 +54,11 @@ func BenchmarkRaster(b *testing.B) {
 				}
 				defer doc.Close()
 				for i := range pages {
-					page, err := doc.Render(b.Context(), i, target, doc.Price(i, target))
+					page, err := doc.Render(b.Context(), i, target, 0)
 					if err != nil {
 						return err
 					}
-					page.Image.Close()
+					page.Close()
 				}
 				return nil
 			})

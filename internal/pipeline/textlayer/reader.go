@@ -14,7 +14,7 @@ import (
 
 // Eyes looks at the pages of one document. No method holds memory or a worker once it has
 // returned. Quads and lines are in the pixels of the part. A failure that is only the
-// page's own is a *raster.PageError.
+// page's own is a *document.PageError.
 type Eyes interface {
 	Text(ctx context.Context, index int) (*raster.TextLayer, error)
 	// Recognise returns one line for each quad, or errors.ErrUnsupported.

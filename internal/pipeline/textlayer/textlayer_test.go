@@ -30,8 +30,6 @@ import (
 	"quire/internal/testkit/testenv"
 )
 
-const grant = 128 << 20
-
 func TestMain(m *testing.M) {
 	worker.Main(worker.Kinds{rasterchild.Kind: rasterchild.New, paddlechild.Kind: paddlechild.New})
 	goleak.VerifyTestMain(m)
@@ -51,7 +49,7 @@ func opener(t *testing.T) func(pdf []byte) *eyes {
 	require.NoError(t, raster.Warm(t.Context(), raster.Options{NewService: rasterchild.NewService, CacheDir: cache}))
 	pool := worker.NewPool(worker.PoolOptions{Size: 2})
 	t.Cleanup(pool.Close)
-	r := raster.New(raster.Options{NewService: rasterchild.NewService, Pool: pool, CacheDir: cache, Ceiling: 2 * grant})
+	r := raster.New(raster.Options{NewService: rasterchild.NewService, Pool: pool, CacheDir: cache, Ceiling: 256 << 20})
 	ocr := paddle.New(paddle.Options{Pool: pool, RuntimeLibrary: testenv.RuntimeLibrary(t), ModelsDir: testenv.ModelsDir(t)})
 	return func(pdf []byte) *eyes {
 		path := filepath.Join(t.TempDir(), "upload")
@@ -76,7 +74,7 @@ var fast = engine.Options{Lang: "auto", Quality: engine.Fast}
 
 func (e *eyes) Text(ctx context.Context, index int) (*raster.TextLayer, error) {
 	e.texts.Add(1)
-	return e.doc.Text(ctx, index, raster.Target{}, grant)
+	return e.doc.Text(ctx, index, raster.Target{})
 }
 
 func (e *eyes) Recognise(ctx context.Context, index int, part raster.Part, quads []document.Quad) ([]document.Line, error) {
@@ -84,21 +82,21 @@ func (e *eyes) Recognise(ctx context.Context, index int, part raster.Part, quads
 		return nil, errors.ErrUnsupported
 	}
 	e.recognises.Add(1)
-	page, err := e.doc.Render(ctx, index, raster.Target{Part: &part}, grant)
+	page, err := e.doc.Render(ctx, index, raster.Target{Part: &part}, 0)
 	if err != nil {
 		return nil, err
 	}
-	defer page.Image.Close()
+	defer page.Close()
 	return e.engine.Recognise(ctx, page.Image, quads, fast)
 }
 
 func (e *eyes) Read(ctx context.Context, index int, part raster.Part) (*document.Page, error) {
 	e.read.Add(1)
-	page, err := e.doc.Render(ctx, index, raster.Target{Part: &part}, grant)
+	page, err := e.doc.Render(ctx, index, raster.Target{Part: &part}, 0)
 	if err != nil {
 		return nil, err
 	}
-	defer page.Image.Close()
+	defer page.Close()
 	return e.engine.Read(ctx, engine.Input{Image: page.Image, DPI: page.DPI}, fast)
 }
 

@@ -60,7 +60,7 @@ func (r *Reader) testimony(ctx context.Context, index int) (testimony, error) {
 		switch {
 		case err == nil:
 			return testify(layer), nil
-		case errors.As(err, new(*raster.PageError)) || document.CodeOf(err) == document.CodeTooLarge:
+		case errors.As(err, new(*document.PageError)) || document.CodeOf(err) == document.CodeTooLarge:
 			return testimony{}, nil // that is for the page's own reading to report
 		default:
 			return testimony{}, err
@@ -124,7 +124,7 @@ func (r *Reader) trust(ctx context.Context, index int, layer *raster.TextLayer) 
 func (r *Reader) verdicts(ctx context.Context, index int) (verdicts, error) {
 	return r.witnesses.at(index).verdicts.get(ctx, func() (verdicts, error) {
 		honest, err := r.judge(ctx, index)
-		if errors.As(err, new(*raster.PageError)) {
+		if errors.As(err, new(*document.PageError)) {
 			return verdicts{fault: err}, nil
 		}
 		return verdicts{honest: honest}, err

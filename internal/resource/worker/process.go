@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"quire/internal/document"
 )
 
 // Spec says how to start a worker. A pool reuses a worker only for the same *Spec.
@@ -73,6 +75,22 @@ type DiedError struct {
 func (e *DiedError) Error() string {
 	what := map[Reason]string{Crashed: "crashed", Frozen: "stopped responding", OverCap: "went over its memory cap"}
 	return fmt.Sprintf("the %s worker %s", e.Kind, what[e.Reason])
+}
+
+// Attempts is how many workers one page may kill in a row. The first may be chance.
+const Attempts = 2
+
+// Died is the death of a worker during the call that failed with err, or nil.
+func Died(err error) *DiedError {
+	if died, ok := errors.AsType[*DiedError](err); ok && !errors.Is(err, ErrStart) {
+		return died
+	}
+	return nil
+}
+
+// PageError is the outcome for a page on which Attempts workers have died.
+func (e *DiedError) PageError() *document.PageError {
+	return &document.PageError{Why: e.Error() + " on this page, and again on a second try", Cause: e}
 }
 
 // cancelGrace lets a call that is nearly done finish, which saves starting a new worker.

@@ -61,7 +61,7 @@ func (b *book) Outline(context.Context) ([]raster.Bookmark, error) {
 func (b *book) View(_ context.Context, index int, _ raster.Target, look func(*pixels.Image) error) error {
 	b.views.Add(1)
 	if index+1 == b.broken {
-		return &raster.PageError{Why: "it is damaged"}
+		return &document.PageError{Why: "it is damaged"}
 	}
 	return look(pixels.New(pixels.Shape{Width: index + 1, Height: 8, Channels: pixels.Grey}))
 }

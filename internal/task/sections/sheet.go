@@ -114,7 +114,7 @@ func (r *run) render(ctx context.Context, s *sheet) error {
 		s.image, err = r.scratch.put(encoded.Bytes())
 		return err
 	})
-	if failure, ok := errors.AsType[*raster.PageError](err); ok {
+	if failure, ok := errors.AsType[*document.PageError](err); ok {
 		s.unrenderable = failure.Why
 		return nil
 	}

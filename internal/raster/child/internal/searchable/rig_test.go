@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/xml"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,7 +15,6 @@ import (
 	"quire/internal/document"
 	"quire/internal/raster"
 	"quire/internal/raster/child"
-	"quire/internal/raster/protocol/overlay"
 	"quire/internal/resource/spool"
 	"quire/internal/resource/worker"
 	"quire/internal/testkit/testdoc"
@@ -71,31 +69,15 @@ func open(t testing.TB, path, password string) *raster.Document {
 	return doc
 }
 
-// granted asks again for as long as a call needs more, as the pipeline does.
-func granted(grant int64, call func(grant int64) error) error {
-	for {
-		err := call(grant)
-		more, ok := errors.AsType[*raster.NeedsMoreError](err)
-		if !ok {
-			return err
-		}
-		grant = more.Bytes
-	}
-}
-
 // read is what a perfect engine would make of a page, in the frame that the renderer gives it.
 func read(t testing.TB, doc *raster.Document, index int, truth testdoc.Page) *document.Page {
 	t.Helper()
 	target := raster.Target{DPI: 200}
 	page := &document.Page{Index: index, Source: document.SourceOCR, Text: truth.Truth()}
-	require.NoError(t, granted(doc.Price(index, target), func(grant int64) error {
-		rendered, err := doc.Render(t.Context(), index, target, grant)
-		if err == nil {
-			page.Width, page.Height, page.ToSource = rendered.Image.Width, rendered.Image.Height, rendered.ToSource
-			rendered.Image.Close()
-		}
-		return err
-	}))
+	rendered, err := doc.Render(t.Context(), index, target, 0)
+	require.NoError(t, err)
+	defer rendered.Close()
+	page.Width, page.Height, page.ToSource = rendered.Image.Width, rendered.Image.Height, rendered.ToSource
 	scale, words := float64(page.Width)/truth.Width, truth.Words()
 	toFrame := document.Transform{scale, 0, 0, scale, 0, 0}
 	for _, text := range truth.Lines {
@@ -120,19 +102,11 @@ func build(t testing.TB, doc *raster.Document, pages ...*document.Page) string {
 
 func buildUnchecked(t testing.TB, doc *raster.Document, unlock bool, pages ...*document.Page) string {
 	t.Helper()
-	dir := t.TempDir()
-	var files [2]*os.File
-	for i, name := range []string{"layers", "out.pdf"} {
-		var err error
-		files[i], err = os.Create(filepath.Join(dir, name))
-		require.NoError(t, err)
-		defer files[i].Close()
-	}
-	require.NoError(t, overlay.Write(files[0], document.PagesOf(pages...)))
-	require.NoError(t, granted(doc.PriceSearchable(), func(grant int64) error {
-		return doc.Searchable(t.Context(), files[0], files[1], dir, new(spool.Spool).NewClaim(), unlock, grant)
-	}))
-	return files[1].Name()
+	out, err := os.Create(filepath.Join(t.TempDir(), "out.pdf"))
+	require.NoError(t, err)
+	defer out.Close()
+	require.NoError(t, doc.Searchable(t.Context(), document.PagesOf(pages...), out, new(spool.Spool).NewClaim(), unlock))
+	return out.Name()
 }
 
 // sheet is a small page of prose.

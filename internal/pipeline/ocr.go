@@ -96,53 +96,6 @@ func (d *Document) read(ctx context.Context, s *station, in engine.Input) (page 
 	return page, err
 }
 
-// atEngine runs a call to an engine in its turn, and once more if that may help.
-func (p *Pipeline) atEngine(ctx context.Context, s *station, call func(context.Context) error) error {
-	turn, err := p.wait(ctx, s.turns, 1)
-	if err != nil {
-		return err
-	}
-	defer turn.Release()
-	slot, err := p.wait(ctx, p.reading, 1)
-	if err != nil {
-		return err
-	}
-	defer slot.Release()
-	if err := s.cooling(); err != nil {
-		return err
-	}
-
-	defer p.timer(stageRead)()
-	for attempt := 1; ; attempt++ {
-		if s.remote() {
-			err = call(ctx) // a model call has its own deadline, and may wait at the gate
-		} else {
-			err = p.withPageTimeout(ctx, call)
-		}
-		if attempt == attempts || !workerDied(err) {
-			break
-		}
-	}
-	switch code := document.CodeOf(err); {
-	case s.remote() || ctx.Err() != nil:
-	case code == document.CodeEngineUnavailable:
-		p.opts.Logger.ErrorContext(ctx, "engine did not load", "engine", s.Name, "error", err)
-		s.coolDown(err, p.opts.Cooldown)
-	case code == document.CodeInternal && pageFault(err) == "":
-		return stumbleError{engine: s.info.Name, cause: err}
-	}
-	return err
-}
-
-// stumbleError is a running local engine's failure on one page. Like a dead worker,
-// it costs that page, and counts against the engine only if it keeps happening.
-type stumbleError struct {
-	engine string
-	cause  error
-}
-
-func (e stumbleError) Error() string { return e.engine + ": " + e.cause.Error() }
-
 // reframe keeps a page's way back to its source when its engine has answered in a
 // frame of its own, resized or turned, rather than in the rendered one.
 func reframe(page *document.Page, rendered pixels.Shape) {

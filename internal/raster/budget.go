@@ -1,0 +1,71 @@
+package raster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"quire/internal/resource/budget"
+	"quire/internal/resource/worker"
+)
+
+// The stages that Options.OnStage hears of.
+const (
+	stageWait       = "wait"
+	stageRender     = "render"
+	stageText       = "text"
+	stageSearchable = "searchable"
+)
+
+// needsMoreError asks for a call to be made again with more memory, which is never above the ceiling.
+type needsMoreError struct{ bytes int64 }
+
+func (e *needsMoreError) Error() string { return fmt.Sprintf("the page needs %d MiB", e.bytes>>20) }
+
+// underBudget is how every raster call is made: it reserves price, and runs call with that many bytes.
+// A call that needs more gives everything back and queues again, so that nobody waits while holding
+// bytes. One whose worker died is tried once more. On success the caller owns the reservation.
+func (r *Rasteriser) underBudget(ctx context.Context, stage string, price int64,
+	call func(bytes int64, reservation *budget.Reservation) error,
+) (*budget.Reservation, error) {
+	for deaths := 0; ; {
+		reservation, err := r.reserve(ctx, price)
+		if err != nil {
+			return nil, err
+		}
+		start := time.Now()
+		err = call(price, reservation)
+		if stage != "" {
+			r.opts.OnStage(stage, time.Since(start))
+		}
+		if err == nil {
+			return reservation, nil
+		}
+		reservation.Release()
+
+		if more, ok := errors.AsType[*needsMoreError](err); ok && more.bytes > price {
+			price = more.bytes
+			continue
+		}
+		died := worker.Died(err)
+		if died == nil {
+			return nil, err
+		}
+		if deaths++; deaths == worker.Attempts {
+			return nil, died.PageError()
+		}
+		if died.Reason == worker.OverCap {
+			price = max(price, r.opts.Ceiling) // the price was wrong, so the last try gets all there is
+		}
+	}
+}
+
+// reserve does not queue for a call that fits in what an idle worker has.
+func (r *Rasteriser) reserve(ctx context.Context, bytes int64) (*budget.Reservation, error) {
+	if bytes == 0 {
+		return r.opts.Ledger.TryReserve(0), nil
+	}
+	defer func(start time.Time) { r.opts.OnStage(stageWait, time.Since(start)) }(time.Now())
+	return r.opts.Ledger.Reserve(ctx, bytes)
+}
