@@ -22,10 +22,10 @@ type Document struct {
 	source  *raster.Document
 	dir     string
 	pages   []int
-	engines *succession
+	engines *fallbackChain
 	ownText *textlayer.Reader // nil unless the file's own text may be used
-	// rendering keeps a document of slow pages from holding every place while they queue behind one another.
-	rendering *budget.Ledger
+	// renderSlots keeps a document of slow pages from holding every slot while they queue behind one another.
+	renderSlots *budget.Ledger
 
 	retries  atomic.Int64
 	timeouts atomic.Int64
@@ -44,15 +44,15 @@ func (p *Pipeline) Open(ctx context.Context, path string, req Request) (*Documen
 	if err != nil {
 		return nil, err
 	}
-	d := &Document{p: p, req: req, source: source, dir: filepath.Dir(path), rendering: budget.NewLedger(int64(p.opts.Raster.Width() + 1))}
+	d := &Document{p: p, req: req, source: source, dir: filepath.Dir(path), renderSlots: budget.NewLedger(int64(p.opts.Raster.Width() + 1))}
 	if d.pages, err = p.admit(req, len(source.Info().Pages)); err != nil {
 		d.Close()
 		return nil, err
 	}
 	first := p.find(req.Engine)
-	d.engines = &succession{line: append([]*station{first}, p.able(p.opts.Fallbacks, req.engineOptions(), first)...)}
+	d.engines = &fallbackChain{engines: append([]*queuedEngine{first}, p.usable(p.opts.Fallbacks, req.engineOptions(), first)...)}
 	if req.TextLayer == textLayerAuto && source.Info().Kind == raster.KindPDF {
-		d.ownText = textlayer.New(eyes{d}, d.pages)
+		d.ownText = textlayer.New(pageSource{d}, d.pages)
 	}
 	return d, nil
 }

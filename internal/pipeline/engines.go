@@ -44,8 +44,8 @@ type EngineStatus struct {
 	Overrides map[string]any
 }
 
-// station is an engine with its queue and its health.
-type station struct {
+// queuedEngine is an engine with its queue and its health.
+type queuedEngine struct {
 	EngineSetup
 	info  engine.Info
 	turns *budget.Ledger
@@ -55,8 +55,8 @@ type station struct {
 	retryAt     time.Time
 }
 
-func newStation(setup EngineSetup) *station {
-	s := &station{EngineSetup: setup, info: engine.Info{Name: setup.Name, Disabled: setup.Disabled}}
+func newQueuedEngine(setup EngineSetup) *queuedEngine {
+	s := &queuedEngine{EngineSetup: setup, info: engine.Info{Name: setup.Name, Disabled: setup.Disabled}}
 	if setup.Engine != nil {
 		s.info = setup.Engine.Info()
 		s.info.Disabled = cmp.Or(setup.Disabled, s.info.Disabled)
@@ -66,23 +66,23 @@ func newStation(setup EngineSetup) *station {
 	return s
 }
 
-func (s *station) enabled() bool { return s.info.Disabled == "" }
+func (s *queuedEngine) enabled() bool { return s.info.Disabled == "" }
 
-func (s *station) remote() bool {
+func (s *queuedEngine) remote() bool {
 	_, stages := s.Engine.(engine.Stager)
 	return stages
 }
 
-// coolDown has the station refuse pages for a while, so that a broken engine is not
+// coolDown has the engine refuse pages for a while, so that a broken engine is not
 // loaded again for each of them.
-func (s *station) coolDown(failure error, period time.Duration) {
+func (s *queuedEngine) coolDown(failure error, period time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.loadFailure, s.retryAt = failure, time.Now().Add(period)
 }
 
-// cooling is the failure that the station is still cooling down from, or nil.
-func (s *station) cooling() error {
+// cooldownError is the failure that the engine is still cooling down from, or nil.
+func (s *queuedEngine) cooldownError() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	left := time.Until(s.retryAt)
@@ -124,11 +124,11 @@ func (p *Pipeline) Remote(req Request) bool {
 }
 
 // find looks an engine up by its name, and then by the names of its models.
-func (p *Pipeline) find(name string) *station {
+func (p *Pipeline) find(name string) *queuedEngine {
 	same := func(other string) bool { return strings.EqualFold(name, other) }
-	i := slices.IndexFunc(p.engines, func(s *station) bool { return same(s.Name) })
+	i := slices.IndexFunc(p.engines, func(s *queuedEngine) bool { return same(s.Name) })
 	if i < 0 {
-		i = slices.IndexFunc(p.engines, func(s *station) bool { return slices.ContainsFunc(s.info.Models, same) })
+		i = slices.IndexFunc(p.engines, func(s *queuedEngine) bool { return slices.ContainsFunc(s.info.Models, same) })
 	}
 	if i < 0 {
 		return nil
@@ -137,7 +137,7 @@ func (p *Pipeline) find(name string) *station {
 }
 
 // choose finds the engine that a request names, or the default for none.
-func (p *Pipeline) choose(name string) (*station, error) {
+func (p *Pipeline) choose(name string) (*queuedEngine, error) {
 	code := document.CodeUnknownEngine
 	if name == "" {
 		configured, serving := p.DefaultEngine()
@@ -161,13 +161,13 @@ func (p *Pipeline) choose(name string) (*station, error) {
 	}
 }
 
-// able lists the named engines that could read with these options. Another
-// configuration of the engine in unlike would fare no better, and is left out.
-func (p *Pipeline) able(names []string, opts engine.Options, unlike *station) []*station {
-	var found []*station
+// usable lists the named engines that could read with these options. Another
+// configuration of the engine in except would fare no better, and is left out.
+func (p *Pipeline) usable(names []string, opts engine.Options, except *queuedEngine) []*queuedEngine {
+	var found []*queuedEngine
 	for _, name := range names {
 		s := p.find(name)
-		if s != nil && s.enabled() && s.info.Name != unlike.info.Name && !slices.Contains(found, s) && s.Engine.Check(opts) == nil {
+		if s != nil && s.enabled() && s.info.Name != except.info.Name && !slices.Contains(found, s) && s.Engine.Check(opts) == nil {
 			found = append(found, s)
 		}
 	}

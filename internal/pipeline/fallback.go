@@ -6,13 +6,13 @@ import (
 	"sync"
 )
 
-// keepsFailing is how many pages in a row an engine may lose before it is blamed.
-const keepsFailing = 3
+// maxLostPages is how many pages in a row an engine may lose before it is blamed.
+const maxLostPages = 3
 
-// succession is a document's engine and those that would take over from it. It only
+// fallbackChain is a document's engine and those that would take over from it. It only
 // moves forwards, so a document does not go back to an engine that has failed it.
-type succession struct {
-	line []*station
+type fallbackChain struct {
+	engines []*queuedEngine
 
 	mu        sync.Mutex
 	at        int
@@ -21,18 +21,18 @@ type succession struct {
 	firstFailure error
 }
 
-func (c *succession) current() *station {
+func (c *fallbackChain) current() *queuedEngine {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.line[c.at]
+	return c.engines[c.at]
 }
 
-// named is the member whose engine has this name.
-func (c *succession) named(engine string) *station {
-	return c.line[slices.IndexFunc(c.line, func(s *station) bool { return s.info.Name == engine })]
+// named is the one whose engine has this name.
+func (c *fallbackChain) named(engine string) *queuedEngine {
+	return c.engines[slices.IndexFunc(c.engines, func(s *queuedEngine) bool { return s.info.Name == engine })]
 }
 
-func (c *succession) succeeded() {
+func (c *fallbackChain) succeeded() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.lostPages = 0
@@ -40,15 +40,15 @@ func (c *succession) succeeded() {
 
 // failed records that s failed on a page. It returns the engine to try next, and
 // whether this call is the one that moved on to it; or else the error to report.
-func (c *succession) failed(s *station, err error) (next *station, moved bool, report error) {
+func (c *fallbackChain) failed(s *queuedEngine, err error) (next *queuedEngine, moved bool, report error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if s != c.line[c.at] {
-		return c.line[c.at], false, nil
+	if s != c.engines[c.at] {
+		return c.engines[c.at], false, nil
 	}
-	last := c.at == len(c.line)-1
+	last := c.at == len(c.engines)-1
 	if classify(err).page != nil {
-		if c.lostPages++; c.lostPages < keepsFailing || last {
+		if c.lostPages++; c.lostPages < maxLostPages || last {
 			return nil, false, err
 		}
 	} else if c.firstFailure == nil {
@@ -59,12 +59,12 @@ func (c *succession) failed(s *station, err error) (next *station, moved bool, r
 	}
 	c.at++
 	c.lostPages = 0
-	return c.line[c.at], true, nil
+	return c.engines[c.at], true, nil
 }
 
 // withFallback runs read on the document's engine, and on the next for as long as
 // the engine is to blame for the failure.
-func (d *Document) withFallback(ctx context.Context, read func(*station) error) error {
+func (d *Document) withFallback(ctx context.Context, read func(*queuedEngine) error) error {
 	for s := d.engines.current(); ; {
 		err := read(s)
 		if err == nil {

@@ -40,7 +40,7 @@ func TestTheFallbackIsStickyAndEarlierPagesStand(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"a read 0", "a read 1", "b read 2", "b read 3", "b read 4"}, texts(pages))
 	assert.Equal(t, "b", doc.Result(nil).Engine)
-	assert.Equal(t, []string{"a to b"}, r.heard.fallbacks)
+	assert.Equal(t, []string{"a to b"}, r.observed.fallbacks)
 }
 
 func TestWhenEveryEngineFailsTheFirstFailureIsReported(t *testing.T) {
@@ -75,7 +75,7 @@ func TestAPageThatKillsItsWorkerIsTriedOnceMoreAndThenReported(t *testing.T) {
 	assert.Equal(t, []string{"a read 0", "", "a read 2"}, texts(pages))
 	assert.Equal(t, "the a worker crashed on this page, and again on a second try", pages[1].Unread)
 	assert.Equal(t, []int{0, 1, 1, 2}, a.called())
-	assert.Empty(t, r.heard.fallbacks)
+	assert.Empty(t, r.observed.fallbacks)
 }
 
 func TestALocalEnginesErrorCostsOnlyThatPage(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 )
 
 // readWith renders a page, has one engine read it, and judges the result.
-func (d *Document) readWith(ctx context.Context, s *station, index int) (*document.Page, error) {
+func (d *Document) readWith(ctx context.Context, s *queuedEngine, index int) (*document.Page, error) {
 	held, err := d.renderFor(ctx, s, index, d.req.target(s))
 	if err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func (d *Document) readWith(ctx context.Context, s *station, index int) (*docume
 			return nil, err
 		}
 		defer d.p.timer(stageLayout)()
-		if d.p.opts.Blank.concerns(page) {
+		if d.p.opts.Blank.needsInk(page) {
 			ink = pixels.Ink(held.Image)
 		}
 		if !s.info.Arranged {
@@ -60,27 +60,27 @@ func (d *Document) readWith(ctx context.Context, s *station, index int) (*docume
 	if !s.info.Arranged {
 		layout.Arrange(page, marks)
 	}
-	d.p.opts.Blank.judge(page, ink, held.Reduced)
+	d.p.opts.Blank.mark(page, ink, held.Reduced)
 	return page, nil
 }
 
 // readStaged puts the page on disk and frees its pixels before it waits for the engine.
-func (d *Document) readStaged(ctx context.Context, s *station, stager engine.Stager, held *heldPage) (*document.Page, error) {
+func (d *Document) readStaged(ctx context.Context, s *queuedEngine, stager engine.Stager, held *heldPage) (*document.Page, error) {
 	// Its size is not known until it is written, but its pixels are more than that.
 	disk := d.p.opts.Spool.NewClaim()
 	defer disk.Close()
 	if err := disk.Add(held.Image.Bytes()); err != nil {
-		return nil, ownFault{err}
+		return nil, notEngineError{err}
 	}
 	dir, err := os.MkdirTemp(d.dir, "staged-")
 	if err != nil {
-		return nil, ownFault{spool.Explain(err)}
+		return nil, notEngineError{spool.Explain(err)}
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // what is left goes with the request's folder
 	staged, err := stager.Stage(held.Image, dir, d.req.engineOptions())
 	held.release()
 	if err != nil {
-		return nil, ownFault{spool.Explain(err)}
+		return nil, notEngineError{spool.Explain(err)}
 	}
 	if file, err := os.Stat(staged.Path); err == nil {
 		disk.Set(file.Size())
@@ -88,7 +88,7 @@ func (d *Document) readStaged(ctx context.Context, s *station, stager engine.Sta
 	return d.read(ctx, s, engine.Input{Staged: staged, DPI: held.DPI})
 }
 
-func (d *Document) read(ctx context.Context, s *station, in engine.Input) (page *document.Page, err error) {
+func (d *Document) read(ctx context.Context, s *queuedEngine, in engine.Input) (page *document.Page, err error) {
 	err = d.p.atEngine(ctx, s, func(ctx context.Context) (err error) {
 		page, err = s.Engine.Read(ctx, in, d.req.engineOptions())
 		return err

@@ -18,7 +18,7 @@ func (d *Document) readOwnText(ctx context.Context, index int) (*document.Page, 
 	if d.ownText == nil || d.Info().Pages[index].Lost != "" {
 		return nil, nil
 	}
-	slot, err := d.p.takeSlot(ctx, d.p.inspecting)
+	slot, err := d.p.takeSlot(ctx, d.p.textSlots)
 	if err != nil {
 		return nil, err
 	}
@@ -43,24 +43,24 @@ func (d *Document) readOwnText(ctx context.Context, index int) (*document.Page, 
 	return page, nil
 }
 
-// eyes lets the text layer's reader look at pages. Each call holds nothing when it
+// pageSource lets the text layer's reader look at pages. Each call holds nothing when it
 // returns, so that the reader is free to wait between them.
-type eyes struct{ d *Document }
+type pageSource struct{ d *Document }
 
-func (e eyes) Text(ctx context.Context, index int) (*raster.TextLayer, error) {
+func (e pageSource) Text(ctx context.Context, index int) (*raster.TextLayer, error) {
 	return e.d.source.Text(ctx, index, e.d.req.target(e.d.engines.current()))
 }
 
 // Recognise uses any engine that can read given lines, whichever the document has:
 // the readings only check a font, and never reach the caller.
-func (e eyes) Recognise(ctx context.Context, index int, part raster.Part, quads []document.Quad) (lines []document.Line, err error) {
+func (e pageSource) Recognise(ctx context.Context, index int, part raster.Part, quads []document.Quad) (lines []document.Line, err error) {
 	opts := engine.Options{Lang: e.d.req.Lang, Quality: engine.Fast}
 	for _, s := range e.d.p.engines {
 		recogniser, ok := s.Engine.(engine.Recogniser)
 		if !ok || !s.enabled() || s.Engine.Check(opts) != nil {
 			continue
 		}
-		err := e.look(ctx, s, index, part, func(held *heldPage) error {
+		err := e.withPart(ctx, s, index, part, func(held *heldPage) error {
 			return e.d.p.atEngine(ctx, s, func(ctx context.Context) (err error) {
 				lines, err = recogniser.Recognise(ctx, held.Image, quads, opts)
 				return err
@@ -73,12 +73,12 @@ func (e eyes) Recognise(ctx context.Context, index int, part raster.Part, quads 
 	return nil, errors.ErrUnsupported
 }
 
-func (e eyes) Read(ctx context.Context, index int, part raster.Part) (page *document.Page, err error) {
-	err = e.d.withFallback(ctx, func(s *station) error {
+func (e pageSource) Read(ctx context.Context, index int, part raster.Part) (page *document.Page, err error) {
+	err = e.d.withFallback(ctx, func(s *queuedEngine) error {
 		if s.remote() {
-			return ownFault{errWholePage}
+			return notEngineError{errWholePage}
 		}
-		return e.look(ctx, s, index, part, func(held *heldPage) (err error) {
+		return e.withPart(ctx, s, index, part, func(held *heldPage) (err error) {
 			if page, err = e.d.read(ctx, s, engine.Input{Image: held.Image, DPI: held.DPI}); err == nil {
 				page.Engine = s.info.Name
 			}
@@ -88,7 +88,7 @@ func (e eyes) Read(ctx context.Context, index int, part raster.Part) (page *docu
 	return page, err
 }
 
-func (e eyes) look(ctx context.Context, s *station, index int, part raster.Part, use func(*heldPage) error) error {
+func (e pageSource) withPart(ctx context.Context, s *queuedEngine, index int, part raster.Part, use func(*heldPage) error) error {
 	target := e.d.req.target(e.d.engines.current())
 	target.Part = &part
 	held, err := e.d.renderFor(ctx, s, index, target)

@@ -17,7 +17,7 @@ func (d *Document) readPage(ctx context.Context, index int) (*document.Page, err
 		page, err = d.readByOCR(ctx, index)
 	}
 	if err != nil {
-		return d.giveUp(ctx, index, err)
+		return d.unreadPage(ctx, index, err)
 	}
 	return d.finish(page), nil
 }
@@ -25,9 +25,9 @@ func (d *Document) readPage(ctx context.Context, index int) (*document.Page, err
 func (d *Document) readByOCR(ctx context.Context, index int) (*document.Page, error) {
 	var (
 		page   *document.Page
-		reader *station
+		reader *queuedEngine
 	)
-	err := d.withFallback(ctx, func(s *station) (err error) {
+	err := d.withFallback(ctx, func(s *queuedEngine) (err error) {
 		page, err = d.readWith(ctx, s, index)
 		reader = s
 		return err
@@ -35,7 +35,7 @@ func (d *Document) readByOCR(ctx context.Context, index int) (*document.Page, er
 	if err != nil {
 		return nil, err
 	}
-	return d.mend(ctx, page, reader)
+	return d.retryDegraded(ctx, page, reader)
 }
 
 func (d *Document) finish(page *document.Page) *document.Page {
@@ -45,8 +45,8 @@ func (d *Document) finish(page *document.Page) *document.Page {
 	return page
 }
 
-// giveUp reports a page as unread if err is about that page alone, and else returns err.
-func (d *Document) giveUp(ctx context.Context, index int, err error) (*document.Page, error) {
+// unreadPage reports a page as unread if err is about that page alone, and else returns err.
+func (d *Document) unreadPage(ctx context.Context, index int, err error) (*document.Page, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}

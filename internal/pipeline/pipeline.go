@@ -1,7 +1,7 @@
 // Package pipeline reads documents a window of pages at a time, inside the memory
 // budget. Every front door goes through it.
 //
-// A page takes what it needs in one order: its document's turn to render, a place among
+// A page takes what it needs in one order: its document's turn to render, a slot among
 // the pages held, bytes, a raster worker (which it returns), a turn at its engine, a read
 // slot. It never waits for an earlier one while it holds a later one, so pages cannot
 // deadlock.
@@ -22,7 +22,7 @@ import (
 // Options configures a Pipeline.
 type Options struct {
 	Raster *raster.Rasteriser
-	// Spool, if set, is charged for scratch files.
+	// Spool, if set, counts scratch files.
 	Spool   *spool.Spool
 	Engines []EngineSetup
 	// Defaults fills in what a request and its engine leave open.
@@ -70,11 +70,11 @@ const (
 // Pipeline is shared by all requests. It is safe for concurrent use.
 type Pipeline struct {
 	opts    Options
-	engines []*station
+	engines []*queuedEngine
 
-	inspecting *budget.Ledger // pages whose own text is on the heap
-	held       *budget.Ledger
-	reading    *budget.Ledger
+	textSlots *budget.Ledger // pages whose own text is on the heap
+	heldSlots *budget.Ledger
+	readSlots *budget.Ledger
 
 	unfinished atomic.Int64
 	pixelBytes atomic.Int64
@@ -83,15 +83,15 @@ type Pipeline struct {
 // New makes a pipeline.
 func New(opts Options) *Pipeline {
 	p := &Pipeline{
-		opts:       opts,
-		inspecting: budget.NewLedger(2 * int64(opts.MaxHeld)),
-		held:       budget.NewLedger(int64(opts.MaxHeld)),
-		reading:    budget.NewLedger(int64(opts.MaxConcurrency)),
+		opts:      opts,
+		textSlots: budget.NewLedger(2 * int64(opts.MaxHeld)),
+		heldSlots: budget.NewLedger(int64(opts.MaxHeld)),
+		readSlots: budget.NewLedger(int64(opts.MaxConcurrency)),
 	}
 	for _, setup := range opts.Engines {
-		s := newStation(setup)
+		s := newQueuedEngine(setup)
 		// Names for one engine share its turns.
-		if i := slices.IndexFunc(p.engines, func(other *station) bool { return other.Engine == s.Engine }); i >= 0 {
+		if i := slices.IndexFunc(p.engines, func(other *queuedEngine) bool { return other.Engine == s.Engine }); i >= 0 {
 			s.turns = p.engines[i].turns
 		}
 		p.engines = append(p.engines, s)
@@ -111,13 +111,31 @@ type Stats struct {
 
 // Stats reports the work in hand.
 func (p *Pipeline) Stats() Stats {
-	running := int(p.reading.Stats().Reserved)
+	running := int(p.readSlots.Stats().Reserved)
 	return Stats{
 		Running:    running,
 		Waiting:    max(0, int(p.unfinished.Load())-running),
-		Width:      p.opts.MaxConcurrency,
+		Width:      p.width(),
 		PixelBytes: p.pixelBytes.Load(),
 	}
+}
+
+// width is how many pages the engines can read at once. The local ones share their workers, and a page that they read is held.
+func (p *Pipeline) width() int {
+	var local, remote int64
+	counted := map[*budget.Ledger]bool{}
+	for _, s := range p.engines {
+		switch {
+		case !s.enabled() || counted[s.turns]:
+			continue
+		case s.remote():
+			remote += s.turns.Capacity()
+		default:
+			local = max(local, s.turns.Capacity())
+		}
+		counted[s.turns] = true
+	}
+	return min(p.opts.MaxConcurrency, min(int(local), p.opts.MaxHeld)+int(remote))
 }
 
 // timer starts timing a stage, and returns the function that reports it.

@@ -23,12 +23,12 @@ func (h *heldPage) release() {
 
 // render gives a page's pixels, with bytesPerPixel more reserved for whoever reads them.
 func (d *Document) render(ctx context.Context, index int, target raster.Target, bytesPerPixel float64) (*heldPage, error) {
-	turn, err := d.p.takeSlot(ctx, d.rendering)
+	turn, err := d.p.takeSlot(ctx, d.renderSlots)
 	if err != nil {
 		return nil, err
 	}
 	defer turn.Release()
-	slot, err := d.p.takeSlot(ctx, d.p.held)
+	slot, err := d.p.takeSlot(ctx, d.p.heldSlots)
 	if err != nil {
 		return nil, err
 	}
@@ -42,13 +42,13 @@ func (d *Document) render(ctx context.Context, index int, target raster.Target, 
 }
 
 // renderFor renders a page for an engine, unless that is known to be unable to read it.
-func (d *Document) renderFor(ctx context.Context, s *station, index int, target raster.Target) (*heldPage, error) {
-	if err := s.cooling(); err != nil {
+func (d *Document) renderFor(ctx context.Context, s *queuedEngine, index int, target raster.Target) (*heldPage, error) {
+	if err := s.cooldownError(); err != nil {
 		return nil, err
 	}
 	held, err := d.render(ctx, index, target, s.info.BytesPerPixel)
 	if err != nil {
-		return nil, ownFault{err}
+		return nil, notEngineError{err}
 	}
 	return held, nil
 }

@@ -72,7 +72,7 @@ func (r Request) engineOptions() engine.Options {
 	}
 }
 
-func (r Request) target(s *station) raster.Target {
+func (r Request) target(s *queuedEngine) raster.Target {
 	// A vision model reads worse when it gets fewer pixels than a render would give.
 	return raster.Target{
 		DPI: r.DPI, NativeDPI: r.NativeDPI, MaxDPIFactor: r.MaxDPIFactor,
@@ -102,7 +102,7 @@ func (p *Pipeline) Resolve(req Request) (Request, error) {
 	if req.MaxContinuations != nil {
 		req.MaxContinuations = new(max(*req.MaxContinuations, 0))
 	}
-	if s, err = p.speller(s, req.engineOptions()); err != nil {
+	if s, err = p.engineForLanguage(s, req.engineOptions()); err != nil {
 		return Request{}, err
 	}
 	req.Engine, req.DPI = s.Name, max(cmp.Or(askedDPI, s.Defaults.DPI, req.DPI), minDPI)
@@ -137,8 +137,8 @@ func (r Request) validate() error {
 	return err
 }
 
-// speller is s if it accepts the options, or else an engine that can spell their language.
-func (p *Pipeline) speller(s *station, opts engine.Options) (*station, error) {
+// engineForLanguage is s if it accepts the options, or else an engine that can spell their language.
+func (p *Pipeline) engineForLanguage(s *queuedEngine, opts engine.Options) (*queuedEngine, error) {
 	err := s.Engine.Check(opts)
 	if document.CodeOf(err) != document.CodeUnsupportedLanguage {
 		return s, err

@@ -24,9 +24,9 @@ type RetryOptions struct {
 	ShortMinPages int
 }
 
-// mend returns another engine's reading of a degraded page if there is a sound one,
+// retryDegraded returns another engine's reading of a degraded page if there is a sound one,
 // and else the page as it is.
-func (d *Document) mend(ctx context.Context, page *document.Page, reader *station) (*document.Page, error) {
+func (d *Document) retryDegraded(ctx context.Context, page *document.Page, reader *queuedEngine) (*document.Page, error) {
 	if page.Degraded == "" {
 		return page, nil
 	}
@@ -50,7 +50,7 @@ type retry struct {
 
 // readAgain returns nil if no other engine does better. Their failures cost nothing,
 // since the page has a reading already, which says what is wrong with it.
-func (d *Document) readAgain(ctx context.Context, index int, first *station, r retry) (*document.Page, error) {
+func (d *Document) readAgain(ctx context.Context, index int, first *queuedEngine, r retry) (*document.Page, error) {
 	opts := d.p.opts.Retry
 	names := opts.Engines
 	if r.reason == document.DegradedScript {
@@ -58,14 +58,14 @@ func (d *Document) readAgain(ctx context.Context, index int, first *station, r r
 	} else if opts.MaxPages > 0 && d.retries.Add(1) > int64(opts.MaxPages) {
 		return nil, nil
 	}
-	for _, s := range d.p.able(names, d.req.engineOptions(), first) {
+	for _, s := range d.p.usable(names, d.req.engineOptions(), first) {
 		page, err := d.readWith(ctx, s, index)
 		switch {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
 		case err != nil:
 			d.p.opts.Logger.WarnContext(ctx, "second reading failed", "page", index, "engine", s.Name, "error", err)
-		case page.Degraded == "" && textLength(page) >= r.minLength && credible(page):
+		case page.Degraded == "" && textLength(page) >= r.minLength && confident(page):
 			page.Recovered = true
 			page.SetMeta("degraded_retry", map[string]any{"from": first.Name, "to": s.Name, "reason": r.reason, "why": r.why})
 			return page, nil
@@ -74,9 +74,9 @@ func (d *Document) readAgain(ctx context.Context, index int, first *station, r r
 	return nil, nil
 }
 
-// credible rejects the few unsure characters that an engine makes of a photograph.
+// confident rejects the few unsure characters that an engine makes of a photograph.
 // Lines with no confidence at all come from a server that measures none.
-func credible(page *document.Page) bool {
+func confident(page *document.Page) bool {
 	const minConf = 0.6
 	var weighted, length float64
 	for _, line := range page.Lines {
@@ -89,21 +89,21 @@ func credible(page *document.Page) bool {
 // lengths remembers how much text each soundly read page has, to find the short ones.
 type lengths struct {
 	mu    sync.Mutex
-	pages map[int]reading
+	pages map[int]pageLength
 }
 
-type reading struct {
+type pageLength struct {
 	length int
 	engine string
 }
 
-func newLengths(count int) *lengths { return &lengths{pages: make(map[int]reading, count)} }
+func newLengths(count int) *lengths { return &lengths{pages: make(map[int]pageLength, count)} }
 
 func measured(page *document.Page) bool {
 	return page.Source == document.SourceOCR && !page.Blank && !page.Recovered && page.Unread == ""
 }
 
-// MayReplace reports whether Read may save another reading in place of this page before it returns.
+// MayReplace reports whether Read may save another result in place of this page before it returns.
 func (d *Document) MayReplace(page *document.Page) bool {
 	opts := d.p.opts.Retry
 	return opts.ShortBelow > 0 && len(d.pages) >= opts.ShortMinPages && measured(page)
@@ -115,7 +115,7 @@ func (l *lengths) note(page *document.Page) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.pages[page.Index] = reading{length: textLength(page), engine: page.Engine}
+	l.pages[page.Index] = pageLength{length: textLength(page), engine: page.Engine}
 }
 
 func (l *lengths) median() int {
@@ -137,7 +137,7 @@ func (d *Document) retryShort(ctx context.Context, l *lengths, save Save) error 
 	short := slices.DeleteFunc(slices.Sorted(maps.Keys(l.pages)), func(index int) bool {
 		return float64(l.pages[index].length) >= opts.ShortBelow*float64(median)
 	})
-	return d.slide(ctx, short, func(ctx context.Context, index int) (*document.Page, error) {
+	return d.inWindow(ctx, short, func(ctx context.Context, index int) (*document.Page, error) {
 		first := l.pages[index]
 		page, err := d.readAgain(ctx, index, d.engines.named(first.engine), retry{
 			reason: document.DegradedShort,

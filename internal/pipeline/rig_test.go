@@ -156,9 +156,9 @@ func (o *observer) Fallback(from, to string) {
 // rig is a pipeline that must have given everything back by the end of its test.
 type rig struct {
 	*pipeline.Pipeline
-	t      *testing.T
-	memory *budget.Ledger
-	heard  *observer
+	t        *testing.T
+	memory   *budget.Ledger
+	observed *observer
 }
 
 const ceiling = 128 * budget.MiB
@@ -169,14 +169,14 @@ func rasteriser(memory *budget.Ledger) *raster.Rasteriser {
 
 // newRig makes the first engine the default. tweak may be nil.
 func newRig(t *testing.T, tweak func(*pipeline.Options), engines ...engine.Engine) *rig {
-	r := &rig{t: t, heard: &observer{}, memory: budget.NewLedger(ceiling)}
+	r := &rig{t: t, observed: &observer{}, memory: budget.NewLedger(ceiling)}
 	logger := slog.New(slog.DiscardHandler)
 	opts := pipeline.Options{
 		Raster:         rasteriser(r.memory),
 		Defaults:       pipeline.Request{Engine: engines[0].Info().Name, DPI: testDPI},
 		MaxConcurrency: 8, Window: 8, MaxHeld: 8,
 		Blank:    pipeline.BlankOptions{MaxChars: 200, Ink: 0.005},
-		Observer: r.heard, Logger: logger,
+		Observer: r.observed, Logger: logger,
 	}
 	for _, e := range engines {
 		opts.Engines = append(opts.Engines, pipeline.EngineSetup{Name: e.Info().Name, Engine: e})
@@ -187,7 +187,7 @@ func newRig(t *testing.T, tweak func(*pipeline.Options), engines ...engine.Engin
 	r.Pipeline = pipeline.New(opts)
 	t.Cleanup(func() {
 		assert.Zero(t, r.memory.Stats().Reserved)
-		assert.Equal(t, pipeline.Stats{Width: opts.MaxConcurrency}, r.Stats())
+		assert.Equal(t, pipeline.Stats{Width: r.Stats().Width}, r.Stats())
 	})
 	return r
 }

@@ -18,7 +18,7 @@ type Save func(*document.Page) error
 // With RetryOptions.ShortBelow a page can be saved a second time, and the later one stands.
 func (d *Document) Read(ctx context.Context, indices []int, save Save) error {
 	lengths := newLengths(len(indices))
-	err := d.slide(ctx, indices, d.readPage, func(page *document.Page) error {
+	err := d.inWindow(ctx, indices, d.readPage, func(page *document.Page) error {
 		d.p.opts.Observer.Page(page) // not in retryShort, which would count the page again
 		lengths.note(page)
 		return save(page)
@@ -32,7 +32,7 @@ func (d *Document) Read(ctx context.Context, indices []int, save Save) error {
 // ReadOwnText is Read without OCR of whole pages: a page with no text of its own
 // that can be trusted is saved empty, with no Source.
 func (d *Document) ReadOwnText(ctx context.Context, indices []int, save Save) error {
-	return d.slide(ctx, indices, func(ctx context.Context, index int) (*document.Page, error) {
+	return d.inWindow(ctx, indices, func(ctx context.Context, index int) (*document.Page, error) {
 		page, err := d.readOwnText(ctx, index)
 		if page == nil && err == nil {
 			page = &document.Page{Index: index}
@@ -44,9 +44,9 @@ func (d *Document) ReadOwnText(ctx context.Context, indices []int, save Save) er
 	})
 }
 
-// slide runs step on each index, a window at a time, and saves the pages that it
+// inWindow runs step on each index, a window at a time, and saves the pages that it
 // gives. A page starts as soon as any other ends, so the window has no edge to stall at.
-func (d *Document) slide(ctx context.Context, indices []int, step func(context.Context, int) (*document.Page, error), save Save) error {
+func (d *Document) inWindow(ctx context.Context, indices []int, step func(context.Context, int) (*document.Page, error), save Save) error {
 	var started, finished atomic.Int64
 	total := int64(len(indices))
 	d.p.unfinished.Add(total)

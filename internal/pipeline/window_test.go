@@ -59,6 +59,21 @@ func TestEachLimitBoundsThePagesInHand(t *testing.T) {
 	}
 }
 
+func TestWidthIsWhatTheEnginesCanReadAtOnce(t *testing.T) {
+	sized := func(name string, instances int) *scripted {
+		e := newEngine(name, nil)
+		e.info.Instances = instances
+		return e
+	}
+	two, three, off := sized("two", 2), sized("three", 3), sized("off", 7)
+	off.info.Disabled = "it is not installed"
+	assert.Equal(t, 2, newRig(t, nil, two, off).Stats().Width)
+	assert.Equal(t, 3, newRig(t, nil, two, three).Stats().Width, "local engines share their workers")
+	assert.Equal(t, 5, newRig(t, nil, two, remote{three}).Stats().Width)
+	assert.Equal(t, 4, newRig(t, func(o *pipeline.Options) { o.MaxConcurrency = 4 }, two, remote{three}).Stats().Width)
+	assert.Equal(t, 1, newRig(t, func(o *pipeline.Options) { o.MaxHeld = 1 }, three).Stats().Width)
+}
+
 func TestASlowPageDoesNotStallTheWindow(t *testing.T) {
 	lastStarted := make(chan struct{})
 	e := newEngine("a", func(_ context.Context, index int, _ *document.Page) error {

@@ -11,39 +11,39 @@ import (
 	"quire/internal/resource/worker"
 )
 
-// poolRest is how long a pool that could not start a worker is left alone.
-const poolRest = 5 * time.Minute
+// poolRetryAfter is how long a pool that could not start a worker is left alone.
+const poolRetryAfter = 5 * time.Minute
 
-// job is one call, wherever it is served.
-type job struct {
-	method string
-	req    protocol.Request
-	files  []*os.File
-	harm   *harm // its document's
-	keep   int64 // what its document last wanted a worker to keep
+// request is one call, wherever it is served.
+type request struct {
+	method  string
+	req     protocol.Request
+	files   []*os.File
+	history *pageHistory // its document's
+	keep    int64        // what its document last wanted a worker to keep
 }
 
-// answer is the outcome of a job that did not fail.
-type answer struct {
+// response is the outcome of a request that did not fail.
+type response struct {
 	protocol.Reply
 	files []*os.File
 }
 
-// run serves a job in the pool if it can, and else in a spare worker or in the server. Its time starts
+// run serves a request in the pool if it can, and else in a spare worker or in the server. Its time starts
 // once it has somewhere to run, so that no page is blamed for the pages that it waited behind.
-func (r *Rasteriser) run(ctx context.Context, j job) (answer, error) {
+func (r *Rasteriser) run(ctx context.Context, q request) (response, error) {
 	for maySpare := true; ; {
-		crashed := j.harm.crashed(j.req.Index)
-		if r.opts.InProcess || r.poolResting() && !crashed {
-			return r.runInServer(ctx, j)
+		crashed := q.history.crashed(q.req.Index)
+		if r.opts.InProcess || r.poolDown() && !crashed {
+			return r.runInServer(ctx, q)
 		}
-		w, spare, err := r.borrow(ctx, j, maySpare)
+		w, spare, err := r.borrow(ctx, q, maySpare)
 		switch {
 		case w != nil:
 			r.poolWorks(ctx)
-			return r.runInPool(ctx, w, j)
+			return r.runInPool(ctx, w, q)
 		case spare != nil:
-			if a, err := r.runInSpare(ctx, spare, j); !errors.Is(err, errNotQuick) && !errors.Is(err, worker.ErrStart) {
+			if a, err := r.runInSpare(ctx, spare, q); !errors.Is(err, errTooSlow) && !errors.Is(err, worker.ErrStart) {
 				return a, err
 			}
 			maySpare = false
@@ -52,14 +52,14 @@ func (r *Rasteriser) run(ctx context.Context, j job) (answer, error) {
 			r.poolFailed.Store(new(time.Now()))
 			r.opts.Pool.Trim() // the server takes over their share of memory
 		default:
-			return answer{}, err
+			return response{}, err
 		}
 	}
 }
 
-func (r *Rasteriser) poolResting() bool {
+func (r *Rasteriser) poolDown() bool {
 	failed := r.poolFailed.Load()
-	return failed != nil && time.Since(*failed) < poolRest
+	return failed != nil && time.Since(*failed) < poolRetryAfter
 }
 
 // poolWorks gives back the share of memory that the server took over from the pool, if it did.
@@ -74,14 +74,14 @@ func (r *Rasteriser) poolWorks(ctx context.Context) {
 	})
 }
 
-func (r *Rasteriser) runInPool(ctx context.Context, w *worker.Worker, j job) (a answer, err error) {
+func (r *Rasteriser) runInPool(ctx context.Context, w *worker.Worker, q request) (a response, err error) {
 	defer w.Release()
-	defer r.watchForSlowness(j)()
+	defer r.watchForSlowness(q)()
 	ctx, cancel := document.WithPageTimeout(ctx, r.opts.Timeout)
 	defer cancel()
-	lease := r.leases.take(w.PID(), j.keep)
-	j.req.Keep, a.Keep = lease.size, lease.size // a call that fails tells nothing new
-	a.files, err = w.Call(ctx, j.call(&a))
+	lease := r.leases.take(w.PID(), q.keep)
+	q.req.Keep, a.Keep = lease.size, lease.size // a call that fails tells nothing new
+	a.files, err = w.Call(ctx, q.call(&a))
 	kept := min(a.Keep, lease.size)
 	if used := worker.PrivateBytes(w.PID()); used == 0 || used > WorkerBytes+kept { // it is gone, or has grown
 		w.Retire()
@@ -91,12 +91,12 @@ func (r *Rasteriser) runInPool(ctx context.Context, w *worker.Worker, j job) (a 
 	return a, err
 }
 
-func (j job) call(into *answer) worker.Call {
-	return worker.Call{Method: j.method, Args: j.req, Files: j.files, Reply: &into.Reply, ExtraMemory: j.req.Grant + j.req.Keep}
+func (q request) call(into *response) worker.Call {
+	return worker.Call{Method: q.method, Args: q.req, Files: q.files, Reply: &into.Reply, ExtraMemory: q.req.Reserved + q.req.Keep}
 }
 
 // runInServer is the last resort: it is slower than a worker, and shares a process with every request.
-func (r *Rasteriser) runInServer(ctx context.Context, j job) (a answer, err error) {
+func (r *Rasteriser) runInServer(ctx context.Context, q request) (a response, err error) {
 	turn, err := r.serverTurn.Reserve(ctx, 1)
 	if err != nil {
 		return a, err
@@ -104,15 +104,15 @@ func (r *Rasteriser) runInServer(ctx context.Context, j job) (a answer, err erro
 	defer turn.Release()
 	ctx, cancel := document.WithPageTimeout(ctx, r.opts.Timeout)
 	defer cancel()
-	lease := r.leases.take(os.Getpid(), j.keep)
-	j.req.Keep = lease.size
+	lease := r.leases.take(os.Getpid(), q.keep)
+	q.req.Keep = lease.size
 	defer func() { r.leases.put(os.Getpid(), lease, a.Keep) }()
 	defer func() {
 		if cause := recover(); cause != nil { // which would have cost only a worker
-			r.opts.Logger.ErrorContext(ctx, "the renderer panicked", "method", j.method, "cause", cause)
+			r.opts.Logger.ErrorContext(ctx, "the renderer panicked", "method", q.method, "cause", cause)
 			a.Unreadable = "the renderer crashed on it"
 		}
 	}()
-	a.Reply, a.files, err = r.service.Do(ctx, j.method, j.req, j.files)
+	a.Reply, a.files, err = r.service.Do(ctx, q.method, q.req, q.files)
 	return a, err
 }

@@ -79,7 +79,7 @@ func TestOnlyQuickCallsPassAPoolOfSlowPages(t *testing.T) {
 	sparePool := worker.NewPool(worker.PoolOptions{OnCall: func(string, string, time.Duration) { spareCalls.Add(1) }})
 	r := start(t, Options{Ledger: ledger, SparePool: sparePool})
 	slow, alsoSlow := open(t, r, testdoc.Report{Pages: 2, Slow: []int{0, 1}}.PDF()), open(t, r, testdoc.Report{Pages: 1, Slow: []int{0}}.PDF())
-	r.opts.Patience = time.Millisecond
+	r.opts.SlowAfter = time.Millisecond
 	inBackground(t, slow, 0)
 	require.Eventually(t, func() bool { return r.slowCalls.Load() == 1 }, time.Minute, time.Millisecond)
 
@@ -89,10 +89,10 @@ func TestOnlyQuickCallsPassAPoolOfSlowPages(t *testing.T) {
 	assert.Zero(t, ledger.Stats().Peak, "the slow document's second page waited")
 
 	stop = inBackground(t, alsoSlow, 0)
-	require.Eventually(t, func() bool { return alsoSlow.harm.slow.Load() && ledger.Stats().Reserved == 0 }, time.Minute, time.Millisecond)
+	require.Eventually(t, func() bool { return alsoSlow.history.slow.Load() && ledger.Stats().Reserved == 0 }, time.Minute, time.Millisecond)
 	require.ErrorIs(t, stop(), context.Canceled, "another slow page was put out of the spare worker, and waited")
 
-	r.opts.Patience = time.Hour
+	r.opts.SlowAfter = time.Hour
 	assert.Equal(t, []string{testdoc.ReportLine(0)}, texts(text(t, open(t, r, testdoc.Report{Pages: 1}.PDF()), 0)))
 	assert.Equal(t, int64(WorkerBytes), ledger.Stats().Peak)
 	assert.Positive(t, spareCalls.Load(), "its owner hears of the spare worker's calls")
@@ -149,7 +149,7 @@ func TestAPageGetsToKillTwoWorkersAndNeverEntersTheServer(t *testing.T) {
 		stop := inBackground(t, doc, 0)
 		require.Eventually(t, func() bool { return r.opts.Pool.Workers()[0].Busy }, time.Minute, time.Millisecond)
 		require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
-		require.Eventually(t, func() bool { return doc.harm.of(0).deaths == deaths }, time.Minute, time.Millisecond)
+		require.Eventually(t, func() bool { return doc.history.of(0).deaths == deaths }, time.Minute, time.Millisecond)
 		require.ErrorAs(t, stop(), new(*worker.DiedError))
 	}
 	_, err := doc.textWithin(t.Context(), 0, standard, ceiling)
@@ -169,5 +169,5 @@ func TestTheServerNeverCompilesBeyondTheBudget(t *testing.T) {
 	r.spec.Kind = "nonesuch"
 	_, err = r.Open(t.Context(), save(t, testdoc.Report{Pages: 1}.PDF()), "")
 	assert.Equal(t, document.CodeUnavailable, document.CodeOf(err))
-	assert.False(t, r.poolResting())
+	assert.False(t, r.poolDown())
 }

@@ -40,7 +40,7 @@ type Document struct {
 	info     Info
 	frames   []protocol.Frame // of a file that is not a PDF
 
-	harm harm
+	history pageHistory
 	// The memory that the last page took, which the next one is likely to take too.
 	lastRender, lastText atomic.Int64
 	// keep is what a worker last wanted for keeping the document open.
@@ -127,7 +127,7 @@ func (d *Document) callWriting(ctx context.Context, disk *spool.Claim, method st
 // call runs a method. It returns the reply's file, if that has one.
 func (d *Document) call(ctx context.Context, method string, req protocol.Request, more ...*os.File) (protocol.Reply, *os.File, error) {
 	req.Document, req.Password = d.id, d.password
-	a, err := d.run(ctx, job{method: method, req: req, files: append([]*os.File{d.file}, more...), harm: &d.harm, keep: d.keep.Load()})
+	a, err := d.run(ctx, request{method: method, req: req, files: append([]*os.File{d.file}, more...), history: &d.history, keep: d.keep.Load()})
 	reply := a.Reply
 	switch {
 	case err != nil:
@@ -147,21 +147,21 @@ func (d *Document) call(ctx context.Context, method string, req protocol.Request
 	}
 }
 
-// run serves a job, unless its page is known to harm workers.
-func (d *Document) run(ctx context.Context, j job) (answer, error) {
-	if err := d.harm.of(j.req.Index).final; err != nil {
-		return answer{}, err
+// run serves a request, unless its page has already failed for good.
+func (d *Document) run(ctx context.Context, q request) (response, error) {
+	if err := d.history.of(q.req.Index).final; err != nil {
+		return response{}, err
 	}
-	a, err := d.r.run(ctx, j)
+	a, err := d.r.run(ctx, q)
 	if err == nil && a.Cold {
-		if err = d.r.rewarm(ctx, j.req.Grant == 0); err == nil {
-			a, err = d.r.run(ctx, j)
+		if err = d.r.rewarm(ctx, q.req.Reserved == 0); err == nil {
+			a, err = d.r.run(ctx, q)
 		}
 	}
 	if err == nil && a.NeedsMore == 0 {
 		d.keep.Store(a.Keep)
 	}
-	d.harm.note(j.req.Index, err)
+	d.history.note(q.req.Index, err)
 	return a, err
 }
 
@@ -170,7 +170,7 @@ func (d *Document) run(ctx context.Context, j job) (answer, error) {
 func (d *Document) callForFile(ctx context.Context, method, dir string) (reply protocol.Reply, file *os.File, err error) {
 	req := protocol.Request{Index: wholeFile, Dir: dir}
 	reservation, err := d.r.underBudget(ctx, "", 0, func(bytes int64, _ *budget.Reservation) (err error) {
-		if req.Grant = bytes; dir == "" {
+		if req.Reserved = bytes; dir == "" {
 			reply, file, err = d.call(ctx, method, req)
 		} else {
 			reply, file, err = d.callWriting(ctx, d.disk, method, req)
@@ -184,7 +184,7 @@ func (d *Document) callForFile(ctx context.Context, method, dir string) (reply p
 		err = document.Errorf(document.CodeTimeout, "opening the file took longer than the %s of ocr.page_timeout_s", limit)
 	case worker.Died(err) != nil:
 		err = document.Errorf(document.CodeCorruptDocument, "the file crashed its decoder twice").Because(worker.Died(err))
-	case reply.Unreadable != "" && req.Grant >= d.r.opts.Ceiling:
+	case reply.Unreadable != "" && req.Reserved >= d.r.opts.Ceiling:
 		err = document.Errorf(document.CodeTooLarge, "the file cannot be opened: %s", reply.Unreadable)
 	case reply.Unreadable != "":
 		err = document.Errorf(document.CodeCorruptDocument, "the file cannot be opened: %s", reply.Unreadable)

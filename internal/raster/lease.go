@@ -10,7 +10,7 @@ import (
 
 // leaseLife outlasts the documents that a lease pays for. A reservation that needs
 // those bytes waits no longer, because it holds up the calls that would renew the lease.
-const leaseLife = protocol.ShelfLife + time.Second
+const leaseLife = protocol.OpenPDFLife + time.Second
 
 // leases pays, from the ledger, for the large documents that workers keep open between calls.
 type leases struct {

@@ -76,8 +76,8 @@ func open(t testing.TB, r *Rasteriser, data []byte) *Document {
 
 // tryRender asks again for as long as the page needs more, and checks what it asks for.
 func tryRender(t testing.TB, doc *Document, index int, target Target) (*Page, error) {
-	for grant := doc.price(index, target); ; {
-		page, err := doc.renderWithin(t.Context(), index, target, grant)
+	for reserved := doc.price(index, target); ; {
+		page, err := doc.renderWithin(t.Context(), index, target, reserved)
 		more, ok := errors.AsType[*needsMoreError](err)
 		if !ok {
 			if err == nil {
@@ -85,10 +85,10 @@ func tryRender(t testing.TB, doc *Document, index int, target Target) (*Page, er
 			}
 			return page, err
 		}
-		if more.bytes <= grant || more.bytes > doc.r.opts.Ceiling {
-			return nil, fmt.Errorf("a grant of %d was answered with a wish for %d", grant, more.bytes)
+		if more.bytes <= reserved || more.bytes > doc.r.opts.Ceiling {
+			return nil, fmt.Errorf("a reservation of %d was answered with a need for %d", reserved, more.bytes)
 		}
-		grant = more.bytes
+		reserved = more.bytes
 	}
 }
 

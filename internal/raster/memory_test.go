@@ -33,7 +33,7 @@ func idleBytes(t testing.TB, r *Rasteriser) int64 {
 	return workers[0].PrivateBytes
 }
 
-func TestTooSmallAGrantVoidsTheRender(t *testing.T) {
+func TestTooSmallAReservationVoidsTheRender(t *testing.T) {
 	for name, opts := range map[string]Options{"in a worker": {}, "in the server": {InProcess: true}} {
 		t.Run(name, func(t *testing.T) {
 			doc := open(t, start(t, opts), heavyScan(t))
@@ -82,8 +82,8 @@ func TestAWorkerKeepsNothingOfAFinishedDocument(t *testing.T) {
 		return pages * int64(os.Getpagesize())
 	}
 	text(t, doc, 0)
-	shelved := addresses()
-	assert.Eventually(t, func() bool { return addresses() < shelved-1<<30 }, time.Minute, 50*time.Millisecond)
+	whileOpen := addresses()
+	assert.Eventually(t, func() bool { return addresses() < whileOpen-1<<30 }, time.Minute, 50*time.Millisecond)
 }
 
 func TestPagesAboveTheCeilingAreReducedOrReported(t *testing.T) {
@@ -111,7 +111,7 @@ func TestPagesAboveTheCeilingAreReducedOrReported(t *testing.T) {
 
 func TestOpeningAGiantFileIsPaidFromTheLedger(t *testing.T) {
 	s := newSheet(100, 100)
-	s.entries = "/Ballast[" + string(bytes.Repeat([]byte("/a "), protocol.ShelfBytes/16)) + "]"
+	s.entries = "/Ballast[" + string(bytes.Repeat([]byte("/a "), protocol.OpenPDFBytes/16)) + "]"
 	data := s.draw(t)
 	ledger := budget.NewLedger(ceiling)
 	open(t, start(t, Options{Ledger: ledger}), data)

@@ -59,7 +59,7 @@ func (d *Document) renderWithin(ctx context.Context, index int, target Target, b
 	if why := d.info.Pages[index].Lost; why != "" {
 		return nil, &document.PageError{Why: why}
 	}
-	method, req := protocol.MethodRender, protocol.Request{Index: index, Target: target, Grant: bytes}
+	method, req := protocol.MethodRender, protocol.Request{Index: index, Target: target, Reserved: bytes}
 	if d.frames != nil {
 		method, req.Frame = protocol.MethodDecode, &d.frames[index]
 	}
@@ -106,7 +106,7 @@ func (d *Document) textWithin(ctx context.Context, index int, target Target, byt
 	if d.frames != nil {
 		return &TextLayer{Doubt: "the page is an image"}, nil
 	}
-	reply, _, err := d.call(ctx, protocol.MethodText, protocol.Request{Index: index, Target: target, Grant: bytes})
+	reply, _, err := d.call(ctx, protocol.MethodText, protocol.Request{Index: index, Target: target, Reserved: bytes})
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,7 @@ const (
 	// pageBytes is for a page's content, fonts and glyphs, and for its text on the way out.
 	pageBytes = 8 << 20
 	// A file with more than scanBytes a page may be of scans, and is priced as if they were
-	// in colour at scanDPI. Erring high is cheap: the grant shrinks once the page is drawn.
+	// in colour at scanDPI. Erring high is cheap: the reservation shrinks once the page is drawn.
 	scanBytes, scanDPI = 20 << 10, 300
 	// largestScan is A3 in square points. Larger pages are seldom scanned so finely.
 	largestScan = 842 * 1191

@@ -20,9 +20,9 @@ import (
 
 const (
 	// WorkerBytes is the most that an idle worker keeps: compiled pdfium, the Go runtime
-	// and the documents that it has open. A call's grant pays for anything more.
-	WorkerBytes = 44<<20 + protocol.ShelfBytes
-	// killMargin is how far past its grant a worker gets before it is killed. It allows
+	// and the documents that it has open. A call's reservation pays for anything more.
+	WorkerBytes = 44<<20 + protocol.OpenPDFBytes
+	// killMargin is how far past its reservation a worker gets before it is killed. It allows
 	// for garbage, and for estimates that are a little low.
 	killMargin = 24 << 20
 )
@@ -57,9 +57,9 @@ type Options struct {
 	Ledger *budget.Ledger
 	// Timeout bounds each call, from when it starts to run. 0 is no limit.
 	Timeout time.Duration
-	// Patience is how long a call runs before it counts as slow. 0 is 10 s, or a quarter of Timeout if that is less.
-	Patience time.Duration
-	// Spool, if set, is charged for a repaired or unwrapped copy, until its document is closed.
+	// SlowAfter is how long a call runs before it counts as slow. 0 is 10 s, or a quarter of Timeout if that is less.
+	SlowAfter time.Duration
+	// Spool, if set, counts a repaired or unwrapped copy, until its document is closed.
 	Spool *spool.Spool
 	// CacheDir holds compiled pdfium. See Warm.
 	CacheDir string
@@ -93,7 +93,7 @@ type Rasteriser struct {
 
 // New makes a Rasteriser. It starts no process.
 func New(opts Options) *Rasteriser {
-	opts.Patience = cmp.Or(opts.Patience, min(defaultPatience, opts.Timeout/4), defaultPatience)
+	opts.SlowAfter = cmp.Or(opts.SlowAfter, min(defaultSlowAfter, opts.Timeout/4), defaultSlowAfter)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	opts.SparePool = cmp.Or(opts.SparePool, worker.NewPool(worker.PoolOptions{}))
 	opts.Ledger = cmp.Or(opts.Ledger, budget.NewLedger(math.MaxInt64))

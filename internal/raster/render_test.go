@@ -59,7 +59,7 @@ func TestOnlyPagesWithColourComeBackInColour(t *testing.T) {
 }
 
 // Drawing is the reference: a clear mark in a corner makes pdfium draw the page.
-func TestALiftedScanIsWhatDrawingGives(t *testing.T) {
+func TestADecodedScanIsWhatDrawingGives(t *testing.T) {
 	const width, height = 160, 120
 	r := start(t, Options{})
 	for name, kind := range map[string]struct {
@@ -82,9 +82,9 @@ func TestALiftedScanIsWhatDrawingGives(t *testing.T) {
 					s.entries = fmt.Sprintf("/Rotate %d", rotate)
 					return render(t, open(t, r, s.draw(t, extra, matrix+" cm /Im Do")), 0, Target{DPI: 72}).Image
 				}
-				lifted, drawn := page(""), page("q 1 G 0 0 m 0 1 l S Q")
-				require.Equal(t, drawn.Shape, lifted.Shape)
-				assert.True(t, bytes.Equal(drawn.Pix, lifted.Pix), "%s, %s, turned by %d", name, matrix, rotate)
+				decoded, drawn := page(""), page("q 1 G 0 0 m 0 1 l S Q")
+				require.Equal(t, drawn.Shape, decoded.Shape)
+				assert.True(t, bytes.Equal(drawn.Pix, decoded.Pix), "%s, %s, turned by %d", name, matrix, rotate)
 			}
 		}
 	}
@@ -110,7 +110,7 @@ func TestAJPEGGivesTheSamePixelsInAPDF(t *testing.T) {
 	}
 }
 
-func TestFilteredRowsAreLiftedOnlyIfTheyAreAsGuessed(t *testing.T) {
+func TestFilteredRowsAreDecodedOnlyIfTheyAreAsGuessed(t *testing.T) {
 	const width, height = 120, 120
 	r := start(t, Options{})
 	for name, kind := range map[string]struct {

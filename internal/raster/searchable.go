@@ -36,7 +36,7 @@ func (d *Document) Searchable(ctx context.Context, pages document.Pages, out *os
 		if err := out.Truncate(0); err != nil { // of an earlier try
 			return err
 		}
-		req := protocol.Request{Index: wholeFile, Pages: len(d.info.Pages), Dir: d.dir, Unlock: unlock, Grant: bytes}
+		req := protocol.Request{Index: wholeFile, Pages: len(d.info.Pages), Dir: d.dir, Unlock: unlock, Reserved: bytes}
 		reply, _, err = d.callWriting(ctx, disk, protocol.MethodSearchable, req, layers, out)
 		return err
 	})

@@ -14,12 +14,12 @@ import (
 // one that turns out to be is stopped, and waits for the pool.
 
 const (
-	defaultPatience = 10 * time.Second
+	defaultSlowAfter = 10 * time.Second
 	// sparePoll is how often a waiting call looks whether it can have the spare worker.
 	sparePoll = 100 * time.Millisecond
 )
 
-var errNotQuick = errors.New("the call is too slow for the spare worker")
+var errTooSlow = errors.New("the call is too slow for the spare worker")
 
 // spare is the turn at the spare worker, and its memory.
 type spare struct{ turn, bytes *budget.Reservation }
@@ -31,10 +31,10 @@ func (s *spare) release() {
 	}
 }
 
-// watchForSlowness counts a call in the pool as slow, from Patience on until stop is called.
-func (r *Rasteriser) watchForSlowness(j job) (stop func()) {
-	timer := time.AfterFunc(r.opts.Patience, func() {
-		j.harm.slow.Store(true)
+// watchForSlowness counts a call in the pool as slow, from SlowAfter on until stop is called.
+func (r *Rasteriser) watchForSlowness(q request) (stop func()) {
+	timer := time.AfterFunc(r.opts.SlowAfter, func() {
+		q.history.slow.Store(true)
 		r.slowCalls.Add(1)
 	})
 	return func() {
@@ -45,7 +45,7 @@ func (r *Rasteriser) watchForSlowness(j job) (stop func()) {
 }
 
 // borrow waits for a worker of the pool or for the spare one, whichever is to be had first.
-func (r *Rasteriser) borrow(ctx context.Context, j job, maySpare bool) (*worker.Worker, *spare, error) {
+func (r *Rasteriser) borrow(ctx context.Context, q request, maySpare bool) (*worker.Worker, *spare, error) {
 	waiting, stop := context.WithCancel(ctx)
 	found := make(chan *spare, 1)
 	go func() {
@@ -56,7 +56,7 @@ func (r *Rasteriser) borrow(ctx context.Context, j job, maySpare bool) (*worker.
 				return
 			case <-time.After(sparePoll):
 			}
-			if s := r.takeSpare(j); s != nil {
+			if s := r.takeSpare(q); s != nil {
 				found <- s
 				stop()
 				return
@@ -73,9 +73,9 @@ func (r *Rasteriser) borrow(ctx context.Context, j job, maySpare bool) (*worker.
 	return w, nil, err
 }
 
-// takeSpare must not wait for bytes, because the caller holds a grant.
-func (r *Rasteriser) takeSpare(j job) *spare {
-	if r.slowCalls.Load() < int64(r.opts.Pool.Size()) || j.harm.slow.Load() {
+// takeSpare must not wait for bytes, because the caller holds a reservation.
+func (r *Rasteriser) takeSpare(q request) *spare {
+	if r.slowCalls.Load() < int64(r.opts.Pool.Size()) || q.history.slow.Load() {
 		return nil
 	}
 	turn := r.spareTurn.TryReserve(1)
@@ -90,18 +90,18 @@ func (r *Rasteriser) takeSpare(j job) *spare {
 	return &spare{turn: turn, bytes: bytes}
 }
 
-func (r *Rasteriser) runInSpare(ctx context.Context, s *spare, j job) (a answer, err error) {
+func (r *Rasteriser) runInSpare(ctx context.Context, s *spare, q request) (a response, err error) {
 	defer s.release()
-	ctx, cancel := context.WithTimeoutCause(ctx, r.opts.Patience, errNotQuick)
+	ctx, cancel := context.WithTimeoutCause(ctx, r.opts.SlowAfter, errTooSlow)
 	defer cancel()
 	w, err := r.opts.SparePool.Acquire(ctx, r.spec)
 	if err == nil {
 		defer r.opts.SparePool.Trim() // nothing pays for an idle one
 		defer w.Release()
-		a.files, err = w.Call(ctx, j.call(&a))
+		a.files, err = w.Call(ctx, q.call(&a))
 	}
-	if errors.Is(err, errNotQuick) {
-		j.harm.slow.Store(true)
+	if errors.Is(err, errTooSlow) {
+		q.history.slow.Store(true)
 	}
 	return a, err
 }

@@ -38,7 +38,7 @@ func Warm(ctx context.Context, opts Options) error {
 }
 
 // rewarm compiles the pdfium that a call found missing, if the budget has room for that.
-// A caller that holds a grant must not wait for more.
+// A caller that holds a reservation must not wait for more.
 func (r *Rasteriser) rewarm(ctx context.Context, mayWait bool) (err error) {
 	ledger := r.opts.Ledger
 	if ledger.Capacity() < CompileBytes {
@@ -55,7 +55,7 @@ func (r *Rasteriser) rewarm(ctx context.Context, mayWait bool) (err error) {
 	}
 	defer bytes.Release()
 	opts := r.opts
-	opts.InProcess = opts.InProcess || r.poolResting()
+	opts.InProcess = opts.InProcess || r.poolDown()
 	r.opts.Logger.InfoContext(ctx, "compiling the PDF renderer, which is not in the cache")
 	return Warm(ctx, opts)
 }

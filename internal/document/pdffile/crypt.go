@@ -26,7 +26,7 @@ func (r *Reader) newCrypt(password string) *crypt {
 	dict := r.Dict(r.Trailer["/Encrypt"])
 	text := func(value any) []byte {
 		literal, _ := r.Resolve(value).(Literal)
-		return unquote(string(literal))
+		return stringBytes(string(literal))
 	}
 	// The permissions are 32 bits, which are written with or without a sign.
 	permissions, _ := strconv.ParseInt(Source(r.Resolve(dict["/P"])), 10, 64)
@@ -104,11 +104,11 @@ func (c *crypt) encrypt(method Name, ref Ref, data []byte) []byte {
 		return rc4Cipher(c.objectKey(method, ref), data)
 	}
 	padding := aes.BlockSize - len(data)%aes.BlockSize
-	sealed := slices.Concat(make([]byte, aes.BlockSize), data, bytes.Repeat([]byte{byte(padding)}, padding))
-	iv, body := sealed[:aes.BlockSize], sealed[aes.BlockSize:]
+	encrypted := slices.Concat(make([]byte, aes.BlockSize), data, bytes.Repeat([]byte{byte(padding)}, padding))
+	iv, body := encrypted[:aes.BlockSize], encrypted[aes.BlockSize:]
 	_, _ = rand.Read(iv) // it cannot fail
 	cipher.NewCBCEncrypter(aesBlock(c.objectKey(method, ref)), iv).CryptBlocks(body, body)
-	return sealed
+	return encrypted
 }
 
 // decrypt may overwrite data. As viewers do, it puts up with a wrong length or padding.
@@ -140,7 +140,7 @@ func (c *crypt) decryptStrings(ref Ref, value any) any {
 		}
 	case Literal:
 		if isString(string(v)) {
-			return Literal(quote(c.decrypt(c.strings, ref, unquote(string(v)))))
+			return Literal(stringSource(c.decrypt(c.strings, ref, stringBytes(string(v)))))
 		}
 	}
 	return value
@@ -158,7 +158,7 @@ func (c *crypt) encryptStrings(ref Ref, source string) string {
 		}
 		token := source[start:min(lex.Pos, int64(len(source)))] // of any length
 		if isString(token) {
-			token = quote(c.encrypt(c.strings, ref, unquote(token)))
+			token = stringSource(c.encrypt(c.strings, ref, stringBytes(token)))
 		}
 		out = append(append(out, token...), ' ')
 	}

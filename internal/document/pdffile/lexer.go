@@ -25,7 +25,7 @@ type (
 // One value cannot nest deeper or have more parts than this, so its memory is bounded.
 const maxDepth, maxParts, maxToken = 64, 200_000, 1 << 20
 
-// Lexer reads PDF syntax from any place in a file, through a small window.
+// Lexer reads PDF syntax from any offset in a file, through a small window.
 type Lexer struct {
 	// Pos is where the next token is looked for.
 	Pos    int64
@@ -63,12 +63,12 @@ func (l *Lexer) Peek(at int64, least int) []byte {
 	return l.window[at-l.start:]
 }
 
-// Has reports whether text comes at a place.
+// Has reports whether text comes at an offset.
 func (l *Lexer) Has(at int64, text string) bool {
 	return bytes.HasPrefix(l.Peek(at, len(text)), []byte(text))
 }
 
-// Find is the first place of text that starts in [from, to), or -1.
+// Find is the first offset of text that starts in [from, to), or -1.
 func (l *Lexer) Find(text string, from, to int64) int64 {
 	for from < to {
 		window := l.Peek(from, 2*len(text))

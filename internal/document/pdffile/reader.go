@@ -22,9 +22,9 @@ type Reader struct {
 	src       *io.SectionReader
 	lex       *Lexer
 	limit     int64
-	places    places
-	note      func(number int64, at place) // takes each entry of the tables
-	size      int                          // the first object number that is not in use
+	locations locations
+	note      func(number int64, at location) // takes each entry of the tables
+	size      int                             // the first object number that is not in use
 	lastTable int64
 	unpacked  objectStream
 	crypt     *crypt // nil unless the file is encrypted
@@ -48,7 +48,7 @@ type objectStream struct {
 // Open reads a file's tables. Limit bounds their memory, and that of any decoded stream.
 // An encrypted file needs either of its passwords, and its strings and streams are given decrypted.
 func Open(src *io.SectionReader, password string, limit int64) (*Reader, error) {
-	r := &Reader{src: src, lex: NewLexer(src), limit: limit, places: places{}}
+	r := &Reader{src: src, lex: NewLexer(src), limit: limit, locations: locations{}}
 	r.note = r.keep
 	r.readTables()
 	if r.err == nil && r.Trailer["/Encrypt"] != nil {
@@ -65,7 +65,7 @@ func (r *Reader) SetLimit(limit int64) { r.limit = limit }
 // Bytes is about the memory that the Reader holds.
 func (r *Reader) Bytes() int64 {
 	const offsetBytes = 40
-	bytes := r.places.bytes() + offsetBytes*int64(len(r.unpacked.offsets))
+	bytes := r.locations.bytes() + offsetBytes*int64(len(r.unpacked.offsets))
 	if r.unpacked.lex != nil {
 		bytes += r.unpacked.lex.src.Size()
 	}
@@ -90,8 +90,8 @@ func (r *Reader) Resolve(value any) any {
 	}
 	r.depth++
 	defer func() { r.depth-- }()
-	switch at := r.places.at(ref.Number); {
-	case at == place{}:
+	switch at := r.locations.at(ref.Number); {
+	case at == location{}:
 		return nil
 	case r.depth > deepest:
 		value = nil
@@ -189,7 +189,7 @@ func (r *Reader) packedObject(container, number int) any {
 			return nil
 		}
 		r.unpacked = objectStream{number: container, lex: LexBytes(data), offsets: map[int]int64{}}
-		for range min(count, int64(len(r.places))*blockObjects) {
+		for range min(count, int64(len(r.locations))*blockObjects) {
 			id, _ := r.unpacked.lex.Integer()
 			offset, _ := r.unpacked.lex.Integer()
 			r.unpacked.offsets[int(id)] = first + offset

@@ -9,11 +9,11 @@ func isString(token string) bool {
 	return strings.HasPrefix(token, "(") || strings.HasPrefix(token, "<") && !strings.HasPrefix(token, "<<")
 }
 
-// quote is the source of a string.
-func quote(data []byte) string { return "<" + hex.EncodeToString(data) + ">" }
+// stringSource is the source of a string.
+func stringSource(data []byte) string { return "<" + hex.EncodeToString(data) + ">" }
 
-// unquote is the bytes that a string's source stands for.
-func unquote(token string) []byte {
+// stringBytes is the bytes that a string's source stands for.
+func stringBytes(token string) []byte {
 	if body, literal := strings.CutPrefix(token, "("); literal {
 		return unescape(strings.TrimSuffix(body, ")"))
 	}

@@ -13,7 +13,7 @@ const TailBytes = 2048
 // none of them, and trusts a compressed table of more than limit bytes.
 func TablesHold(src *io.SectionReader, limit int64) bool {
 	r, probe := &Reader{src: src, lex: NewLexer(src), limit: limit}, NewLexer(src)
-	r.note = func(number int64, at place) {
+	r.note = func(number int64, at location) {
 		if probe.Pos = at.offset; at.offset == 0 {
 			return
 		}
@@ -59,10 +59,10 @@ func (r *Reader) readTables() {
 }
 
 // keep records where an object is. Its first entry counts.
-func (r *Reader) keep(number int64, at place) {
-	r.places.add(int(number), at)
+func (r *Reader) keep(number int64, at location) {
+	r.locations.add(int(number), at)
 	r.size = max(r.size, int(number)+1)
-	if r.places.bytes() > r.limit {
+	if r.locations.bytes() > r.limit {
 		r.fail(ErrMemory)
 	}
 }
@@ -83,7 +83,7 @@ func (r *Reader) readTable(offset int64) Dict {
 			case r.err != nil || (state != "n" && state != "f"):
 				return nil
 			case state == "n":
-				r.note(first+i, place{offset: at})
+				r.note(first+i, location{offset: at})
 			default:
 				free = append(free, first+i)
 			}
@@ -98,7 +98,7 @@ func (r *Reader) readTable(offset int64) Dict {
 		return nil
 	}
 	for _, number := range free {
-		r.note(number, place{})
+		r.note(number, location{})
 	}
 	return trailer
 }
@@ -135,7 +135,7 @@ func (r *Reader) readTableStream(offset int64) Dict {
 				}
 				data = data[width:]
 			}
-			var at place
+			var at location
 			if fields[0] == plain || widths[0] == 0 {
 				at.offset = fields[1]
 			} else if fields[0] == packed {

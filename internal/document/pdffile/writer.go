@@ -1,5 +1,8 @@
 // Package pdffile reads and writes the objects that a PDF file is made of. It
 // knows PDF's syntax, and nothing of how pages look.
+//
+// It is written by hand to bound memory: it reads through a small window, within a limit that
+// the caller sets, and streams what it writes. Only raster workers and tests may import it.
 package pdffile
 
 import (
@@ -68,11 +71,11 @@ func (w *Writer) Reserve() Ref {
 // Put writes a reserved object, whose source is formatted as by fmt.Printf.
 func (w *Writer) Put(ref Ref, format string, args ...any) {
 	w.begin(ref)
-	w.printf("%s\nendobj\n", w.sealed(ref, fmt.Sprintf(format, args...)))
+	w.printf("%s\nendobj\n", w.encrypted(ref, fmt.Sprintf(format, args...)))
 }
 
-// sealed is an object's source as the file holds it.
-func (w *Writer) sealed(ref Ref, source string) string {
+// encrypted is an object's source as the file holds it.
+func (w *Writer) encrypted(ref Ref, source string) string {
 	if w.crypt == nil {
 		return source
 	}
@@ -123,7 +126,7 @@ func (w *Writer) PutDeflated(ref Ref, entries string, data []byte) {
 		data = w.crypt.encrypt(w.crypt.streams, ref, data)
 	}
 	w.begin(ref)
-	w.printf("<<%s/Filter/FlateDecode/Length %d>>\nstream\n", w.sealed(ref, entries), len(data))
+	w.printf("<<%s/Filter/FlateDecode/Length %d>>\nstream\n", w.encrypted(ref, entries), len(data))
 	_, _ = w.out.Write(data) // the counter keeps the error
 	w.printf("\nendstream\nendobj\n")
 }

@@ -29,7 +29,7 @@ func (o Orientation) Shape(s Shape) Shape {
 
 // PutRow writes stored row y to its place in dst, which has the displayed shape.
 func (o Orientation) PutRow(dst *Image, y int, row []byte) {
-	at, step := o.Place(dst.Shape, y)
+	at, step := o.RowOffset(dst.Shape, y)
 	switch {
 	case step == dst.Channels:
 		copy(dst.Pix[at:], row)
@@ -46,8 +46,8 @@ func (o Orientation) PutRow(dst *Image, y int, row []byte) {
 	}
 }
 
-// Place is the offset at which stored row y starts, and the step from pixel to pixel.
-func (o Orientation) Place(shown Shape, y int) (at, step int) {
+// RowOffset is the offset at which stored row y starts, and the step from pixel to pixel.
+func (o Orientation) RowOffset(shown Shape, y int) (at, step int) {
 	across, down := shown.Channels, shown.Stride()
 	right, bottom := (shown.Width-1)*across, (shown.Height-1)*down
 	switch o {

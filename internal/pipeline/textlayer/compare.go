@@ -19,11 +19,11 @@ const (
 	sureConf = 0.95
 )
 
-// agrees reports whether what was seen in a font's samples bears out what they claim.
+// agrees reports whether what was seen in a font's samples matches what they claim.
 func agrees(font protocol.Font, seen []document.Line) bool {
 	var claimed, matched, blank, sure, foreign int
 	for i, sample := range font.Samples {
-		claim, reading := fold(sample.Text), fold(seen[i].Text)
+		claim, reading := normalise(sample.Text), normalise(seen[i].Text)
 		claimed, matched = claimed+len(claim), matched+commonLength(claim, reading)
 		foreign += count(claim, func(r rune) bool { return r > unicode.MaxLatin1 && !unicode.Is(unicode.Latin, r) })
 		if len(reading) == 0 {
@@ -55,8 +55,8 @@ func count(text []rune, is func(rune) bool) (n int) {
 	return n
 }
 
-// fold drops the differences that a recogniser makes on correct text.
-func fold(text string) []rune {
+// normalise drops the differences that a recogniser makes on correct text.
+func normalise(text string) []rune {
 	return []rune(strings.Map(func(r rune) rune {
 		switch r = unicode.ToLower(r); {
 		case unicode.IsSpace(r) || unicode.Is(unicode.Mn, r):

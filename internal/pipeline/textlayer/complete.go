@@ -11,27 +11,27 @@ import (
 	"quire/internal/raster/protocol"
 )
 
-// mostMended is how many words are read one by one before OCR of the page is the better way.
-const mostMended = 200
+// maxRereadWords is how many words are read one by one before OCR of the page is the better way.
+const maxRereadWords = 200
 
-// findSmudges lists the words with a glyph that has no Unicode value, often a ligature or
+// findUnmapped lists the words with a glyph that has no Unicode value, often a ligature or
 // a symbol, and reports whether they are few enough for the rest to be worth keeping.
-func findSmudges(lines []document.Line) (smudges []protocol.WordIndex, few bool) {
+func findUnmapped(lines []document.Line) (unmapped []protocol.WordIndex, few bool) {
 	var characters, unknown int
 	for i, line := range lines {
 		characters += utf8.RuneCountInString(line.Text)
 		for j, word := range line.Words {
 			if n := strings.Count(word.Text, string(protocol.Unknown)); n > 0 {
-				smudges, unknown = append(smudges, protocol.WordIndex{i, j}), unknown+n
+				unmapped, unknown = append(unmapped, protocol.WordIndex{i, j}), unknown+n
 			}
 		}
 	}
-	return smudges, 20*unknown <= characters
+	return unmapped, 20*unknown <= characters
 }
 
-// mend reads doubtful words from the page. One that cannot be read stays, with the low
+// reread reads doubtful words from the page. One that cannot be read stays, with the low
 // confidence of its reading, unless it is a lone unknown symbol.
-func (r *Reader) mend(ctx context.Context, page *document.Page, doubtful []protocol.WordIndex) error {
+func (r *Reader) reread(ctx context.Context, page *document.Page, doubtful []protocol.WordIndex) error {
 	const leastConf = 0.8
 	if len(doubtful) == 0 {
 		return nil
@@ -65,13 +65,13 @@ func (r *Reader) mend(ctx context.Context, page *document.Page, doubtful []proto
 	return nil
 }
 
-// fillIn takes from a reading only what lies between the known ends of a smudged word.
-func fillIn(smudged, reading string) string {
-	head, _, found := strings.Cut(smudged, string(protocol.Unknown))
+// fillIn takes from a reading only what lies between the known ends of a word with unmapped glyphs.
+func fillIn(word, reading string) string {
+	head, _, found := strings.Cut(word, string(protocol.Unknown))
 	if !found {
 		return reading
 	}
-	tail := smudged[strings.LastIndex(smudged, string(protocol.Unknown))+utf8.RuneLen(protocol.Unknown):]
+	tail := word[strings.LastIndex(word, string(protocol.Unknown))+utf8.RuneLen(protocol.Unknown):]
 	read := []rune(reading)
 	from, to := utf8.RuneCountInString(head), len(read)-utf8.RuneCountInString(tail)
 	return head + string(read[min(from, len(read)):max(min(from, len(read)), to)]) + tail
@@ -96,7 +96,7 @@ func (r *Reader) addPictures(ctx context.Context, page *document.Page, layer *ra
 		before := len(page.Lines)
 		for _, line := range read.Lines {
 			line = moved(line, shift(picture.Box[0], picture.Box[1]))
-			if credible(line) && !repeats(line, page.Lines[:own]) {
+			if confident(line) && !repeats(line, page.Lines[:own]) {
 				line.InPicture = true
 				page.Lines = append(page.Lines, line)
 			}
@@ -123,7 +123,7 @@ func (r *Reader) addPictures(ctx context.Context, page *document.Page, layer *ra
 
 func (r *Reader) readPicture(ctx context.Context, index int, picture protocol.Picture) (*document.Page, error) {
 	read := func() (*document.Page, error) {
-		return r.eyes.Read(ctx, index, raster.Part{Box: picture.Box, WithoutText: true})
+		return r.source.Read(ctx, index, raster.Part{Box: picture.Box, WithoutText: true})
 	}
 	if picture.Key == "" {
 		return read()
@@ -139,8 +139,8 @@ func moved(line document.Line, by document.Transform) document.Line {
 	return line
 }
 
-// credible keeps out of exact text the stray letters that OCR sees in icons and photographs.
-func credible(line document.Line) bool {
+// confident keeps out of exact text the stray letters that OCR sees in icons and photographs.
+func confident(line document.Line) bool {
 	if len([]rune(line.Text)) <= 2 {
 		return line.Conf >= 0.9
 	}
@@ -156,6 +156,6 @@ func repeats(line document.Line, own []document.Line) bool {
 			over.WriteString(o.Text)
 		}
 	}
-	text := fold(line.Text)
-	return float64(commonLength(text, fold(over.String()))) >= leastAgreement*float64(len(text))
+	text := normalise(line.Text)
+	return float64(commonLength(text, normalise(over.String()))) >= leastAgreement*float64(len(text))
 }

@@ -12,10 +12,10 @@ import (
 	"quire/internal/raster"
 )
 
-// Eyes looks at the pages of one document. No method holds memory or a worker once it has
+// PageSource looks at the pages of one document. No method holds memory or a worker once it has
 // returned. Quads and lines are in the pixels of the part. A failure that is only the
 // page's own is a *document.PageError.
-type Eyes interface {
+type PageSource interface {
 	Text(ctx context.Context, index int) (*raster.TextLayer, error)
 	// Recognise returns one line for each quad, or errors.ErrUnsupported.
 	Recognise(ctx context.Context, index int, part raster.Part, quads []document.Quad) ([]document.Line, error)
@@ -26,26 +26,26 @@ type Eyes interface {
 // Reader reads the pages of one document. It is safe for concurrent use, and what it
 // makes of a page does not depend on which of the other pages it has read so far.
 type Reader struct {
-	eyes  Eyes
-	pages []int // in rising order
+	source PageSource
+	pages  []int // in rising order
 
-	witnesses *recent[int, witness]
-	pictures  *recent[string, once[*document.Page]]
+	fonts    *recent[int, pageFonts]
+	pictures *recent[string, once[*document.Page]]
 }
 
 // New makes a Reader for some pages of one document. It looks at no others.
-func New(eyes Eyes, pages []int) *Reader {
+func New(source PageSource, pages []int) *Reader {
 	return &Reader{
-		eyes:      eyes,
-		pages:     slices.Sorted(slices.Values(pages)),
-		witnesses: newRecent[int, witness](4 * chapterPages),
-		pictures:  newRecent[string, once[*document.Page]](16),
+		source:   source,
+		pages:    slices.Sorted(slices.Values(pages)),
+		fonts:    newRecent[int, pageFonts](4 * groupPages),
+		pictures: newRecent[string, once[*document.Page]](16),
 	}
 }
 
 // Read returns a page whose lines are not yet in reading order, or nil if the whole page
 // needs OCR. A page with more text than is allowed has no Source, and says so in Unread.
-// It may wait for other pages, so the caller must hold no memory grant.
+// It may wait for other pages, so the caller must hold no reservation.
 func (r *Reader) Read(ctx context.Context, index int) (*document.Page, document.Marks, error) {
 	layer, err := r.layer(ctx, index)
 	if err != nil || layer.Doubt != "" {
@@ -55,16 +55,16 @@ func (r *Reader) Read(ctx context.Context, index int) (*document.Page, document.
 	if len(layer.Lines) == 0 {
 		return page, document.Marks{}, nil // it was refused
 	}
-	smudges, few := findSmudges(layer.Lines)
+	unmapped, few := findUnmapped(layer.Lines)
 	if !few {
 		return nil, document.Marks{}, nil
 	}
-	suspects, trusted, err := r.trust(ctx, index, layer)
-	if err != nil || !trusted || len(smudges)+len(suspects) > mostMended {
+	doubtful, trusted, err := r.trust(ctx, index, layer)
+	if err != nil || !trusted || len(unmapped)+len(doubtful) > maxRereadWords {
 		return nil, document.Marks{}, err
 	}
 	page.Source, page.Lines = document.SourceText, layer.Lines
-	if err := r.mend(ctx, page, append(smudges, suspects...)); err != nil {
+	if err := r.reread(ctx, page, append(unmapped, doubtful...)); err != nil {
 		return nil, document.Marks{}, err
 	}
 	marks, err := r.addPictures(ctx, page, layer)
@@ -74,7 +74,7 @@ func (r *Reader) Read(ctx context.Context, index int) (*document.Page, document.
 	return page, marks, nil
 }
 
-// recognise reads some places of a page, rendering no more of it than holds them.
+// recognise reads some parts of a page, rendering no more of it than holds them.
 func (r *Reader) recognise(ctx context.Context, index int, frame document.Box, quads []document.Quad) ([]document.Line, error) {
 	const margin = 16
 	var around document.Box
@@ -89,11 +89,11 @@ func (r *Reader) recognise(ctx context.Context, index int, frame document.Box, q
 	for i, q := range quads {
 		moved[i] = toPart.ApplyQuad(q)
 	}
-	lines, err := r.eyes.Recognise(ctx, index, part, moved)
+	lines, err := r.source.Recognise(ctx, index, part, moved)
 	if !errors.Is(err, errors.ErrUnsupported) {
 		return lines, err
 	}
-	read, err := r.eyes.Read(ctx, index, part)
+	read, err := r.source.Read(ctx, index, part)
 	if err != nil {
 		return nil, err
 	}

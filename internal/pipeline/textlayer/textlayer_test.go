@@ -35,8 +35,8 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-// eyes is the real renderer and the real engine. It counts what it is asked for.
-type eyes struct {
+// pageSource is the real renderer and the real engine. It counts what it is asked for.
+type pageSource struct {
 	doc                     *raster.Document
 	engine                  *paddle.Engine
 	noRecogniser            bool
@@ -44,25 +44,25 @@ type eyes struct {
 }
 
 // opener starts the workers that a test's documents share.
-func opener(t *testing.T) func(pdf []byte) *eyes {
+func opener(t *testing.T) func(pdf []byte) *pageSource {
 	cache := filepath.Join(testenv.Root(), ".cache", "pdfium")
 	require.NoError(t, raster.Warm(t.Context(), raster.Options{NewService: rasterchild.NewService, CacheDir: cache}))
 	pool := worker.NewPool(worker.PoolOptions{Size: 2})
 	t.Cleanup(pool.Close)
 	r := raster.New(raster.Options{NewService: rasterchild.NewService, Pool: pool, CacheDir: cache, Ceiling: 256 << 20})
 	ocr := paddle.New(paddle.Options{Pool: pool, RuntimeLibrary: testenv.RuntimeLibrary(t), ModelsDir: testenv.ModelsDir(t)})
-	return func(pdf []byte) *eyes {
+	return func(pdf []byte) *pageSource {
 		path := filepath.Join(t.TempDir(), "upload")
 		require.NoError(t, os.WriteFile(path, pdf, 0o600))
 		doc, err := r.Open(t.Context(), path, "")
 		require.NoError(t, err)
 		t.Cleanup(doc.Close)
-		return &eyes{doc: doc, engine: ocr}
+		return &pageSource{doc: doc, engine: ocr}
 	}
 }
 
 // reader reads every page.
-func (e *eyes) reader() *textlayer.Reader {
+func (e *pageSource) reader() *textlayer.Reader {
 	pages := make([]int, len(e.doc.Info().Pages))
 	for i := range pages {
 		pages[i] = i
@@ -72,12 +72,12 @@ func (e *eyes) reader() *textlayer.Reader {
 
 var fast = engine.Options{Lang: "auto", Quality: engine.Fast}
 
-func (e *eyes) Text(ctx context.Context, index int) (*raster.TextLayer, error) {
+func (e *pageSource) Text(ctx context.Context, index int) (*raster.TextLayer, error) {
 	e.texts.Add(1)
 	return e.doc.Text(ctx, index, raster.Target{})
 }
 
-func (e *eyes) Recognise(ctx context.Context, index int, part raster.Part, quads []document.Quad) ([]document.Line, error) {
+func (e *pageSource) Recognise(ctx context.Context, index int, part raster.Part, quads []document.Quad) ([]document.Line, error) {
 	if e.noRecogniser {
 		return nil, errors.ErrUnsupported
 	}
@@ -90,7 +90,7 @@ func (e *eyes) Recognise(ctx context.Context, index int, part raster.Part, quads
 	return e.engine.Recognise(ctx, page.Image, quads, fast)
 }
 
-func (e *eyes) Read(ctx context.Context, index int, part raster.Part) (*document.Page, error) {
+func (e *pageSource) Read(ctx context.Context, index int, part raster.Part) (*document.Page, error) {
 	e.read.Add(1)
 	page, err := e.doc.Render(ctx, index, raster.Target{Part: &part}, 0)
 	if err != nil {

@@ -11,72 +11,72 @@ import (
 	"quire/internal/raster/protocol"
 )
 
-// A font is judged on the first selected page that has samples of it and can be rendered,
-// whichever page asks, so that the verdict does not depend on the order of reading. "First"
-// is within a chapter of chapterPages, which bounds the search.
-const chapterPages = 64
+// A font is checked on the first selected page that has samples of it and can be rendered,
+// whichever page asks, so that the result does not depend on the order of reading. "First"
+// is within a group of groupPages, which bounds the search.
+const groupPages = 64
 
-// witness is what one page can tell about fonts.
-type witness struct {
-	testimony once[testimony]
-	verdicts  once[verdicts]
+// pageFonts is what one page can tell about fonts.
+type pageFonts struct {
+	samples once[fontSamples]
+	checks  once[fontChecks]
 }
 
-// verdicts is the outcome of checking the fonts that are first sampled on a page.
-type verdicts struct {
-	// honest goes by a font's index in the page's testimony.
-	honest map[int]bool
+// fontChecks is the outcome of checking the fonts that are first sampled on a page.
+type fontChecks struct {
+	// correct goes by a font's index in the page's fontSamples.
+	correct map[int]bool
 	// fault is why the page could not be checked. It is kept, so that no other page waits for it again.
 	fault error
 }
 
-type testimony struct {
+type fontSamples struct {
 	frame document.Box
 	fonts []protocol.Font // only those with samples
 }
 
-func testify(layer *raster.TextLayer) testimony {
+func samplesOf(layer *raster.TextLayer) fontSamples {
 	unsampled := func(f protocol.Font) bool { return len(f.Samples) == 0 }
-	return testimony{frame(layer.Width, layer.Height), slices.DeleteFunc(slices.Clone(layer.Fonts), unsampled)}
+	return fontSamples{frame(layer.Width, layer.Height), slices.DeleteFunc(slices.Clone(layer.Fonts), unsampled)}
 }
 
 // layer extracts a page's text, and saves later pages from extracting it again for its fonts.
 func (r *Reader) layer(ctx context.Context, index int) (layer *raster.TextLayer, err error) {
-	_, err = r.witnesses.at(index).testimony.get(ctx, func() (testimony, error) {
-		if layer, err = r.eyes.Text(ctx, index); err != nil {
-			return testimony{}, err
+	_, err = r.fonts.at(index).samples.get(ctx, func() (fontSamples, error) {
+		if layer, err = r.source.Text(ctx, index); err != nil {
+			return fontSamples{}, err
 		}
-		return testify(layer), nil
+		return samplesOf(layer), nil
 	})
 	if layer != nil || err != nil {
 		return layer, err
 	}
-	return r.eyes.Text(ctx, index)
+	return r.source.Text(ctx, index)
 }
 
-func (r *Reader) testimony(ctx context.Context, index int) (testimony, error) {
-	return r.witnesses.at(index).testimony.get(ctx, func() (testimony, error) {
-		layer, err := r.eyes.Text(ctx, index)
+func (r *Reader) samples(ctx context.Context, index int) (fontSamples, error) {
+	return r.fonts.at(index).samples.get(ctx, func() (fontSamples, error) {
+		layer, err := r.source.Text(ctx, index)
 		switch {
 		case err == nil:
-			return testify(layer), nil
+			return samplesOf(layer), nil
 		case errors.As(err, new(*document.PageError)) || document.CodeOf(err) == document.CodeTooLarge:
-			return testimony{}, nil // that is for the page's own reading to report
+			return fontSamples{}, nil // that is for the page's own reading to report
 		default:
-			return testimony{}, err
+			return fontSamples{}, err
 		}
 	})
 }
 
-// firstVerdict finds the verdict on a font that the pages up to last give, if any does.
-// They are in the chapter of the page that asks.
-func (r *Reader) firstVerdict(ctx context.Context, id string, asker, last int) (honest, found bool, err error) {
-	first, _ := slices.BinarySearch(r.pages, asker-asker%chapterPages)
+// firstCheck finds the check of a font that the pages up to last give, if any does.
+// They are in the group of the page that asks.
+func (r *Reader) firstCheck(ctx context.Context, id string, current, last int) (correct, found bool, err error) {
+	first, _ := slices.BinarySearch(r.pages, current-current%groupPages)
 	for _, page := range r.pages[first:] {
 		if page > last || id == "" {
 			break
 		}
-		t, err := r.testimony(ctx, page)
+		t, err := r.samples(ctx, page)
 		if err != nil {
 			return false, false, err
 		}
@@ -84,11 +84,11 @@ func (r *Reader) firstVerdict(ctx context.Context, id string, asker, last int) (
 		if font < 0 {
 			continue
 		}
-		v, err := r.verdicts(ctx, page)
+		v, err := r.checks(ctx, page)
 		if err != nil || v.fault == nil {
-			return v.honest[font], true, err
+			return v.correct[font], true, err
 		}
-		if page == asker {
+		if page == current {
 			return false, false, v.fault
 		}
 	}
@@ -96,57 +96,57 @@ func (r *Reader) firstVerdict(ctx context.Context, id string, asker, last int) (
 }
 
 // trust reports whether the fonts of a page say what they show. A font with a small part,
-// such as one for symbols, does not cost the page: its words are suspects.
-func (r *Reader) trust(ctx context.Context, index int, layer *raster.TextLayer) (suspects []protocol.WordIndex, trusted bool, err error) {
+// such as one for symbols, does not cost the page: its words are doubtful.
+func (r *Reader) trust(ctx context.Context, index int, layer *raster.TextLayer) (doubtful []protocol.WordIndex, trusted bool, err error) {
 	checked, sampled := false, 0
 	for _, f := range layer.Fonts {
-		honest, found, err := r.firstVerdict(ctx, f.ID, index, index)
+		correct, found, err := r.firstCheck(ctx, f.ID, index, index)
 		if len(f.Samples) > 0 {
 			if f.ID == "" {
-				var own verdicts
-				own, err = r.verdicts(ctx, index)
-				honest, found, err = own.honest[sampled], true, cmp.Or(err, own.fault)
+				var own fontChecks
+				own, err = r.checks(ctx, index)
+				correct, found, err = own.correct[sampled], true, cmp.Or(err, own.fault)
 			}
 			sampled++
 		}
 		switch {
-		case err != nil || found && !honest && f.Words == nil:
+		case err != nil || found && !correct && f.Words == nil:
 			return nil, false, err
-		case honest:
+		case correct:
 			checked = true
 		case found:
-			suspects = append(suspects, f.Words...)
+			doubtful = append(doubtful, f.Words...)
 		}
 	}
-	return suspects, checked || plainNumbers(layer.Lines), nil
+	return doubtful, checked || plainNumbers(layer.Lines), nil
 }
 
-func (r *Reader) verdicts(ctx context.Context, index int) (verdicts, error) {
-	return r.witnesses.at(index).verdicts.get(ctx, func() (verdicts, error) {
-		honest, err := r.judge(ctx, index)
+func (r *Reader) checks(ctx context.Context, index int) (fontChecks, error) {
+	return r.fonts.at(index).checks.get(ctx, func() (fontChecks, error) {
+		correct, err := r.checkFonts(ctx, index)
 		if errors.As(err, new(*document.PageError)) {
-			return verdicts{fault: err}, nil
+			return fontChecks{fault: err}, nil
 		}
-		return verdicts{honest: honest}, err
+		return fontChecks{correct: correct}, err
 	})
 }
 
-// judge reads the samples of the fonts that no earlier page has a verdict on. It waits
+// checkFonts reads the samples of the fonts that no earlier page has checked. It waits
 // only for earlier pages, so no two pages wait for each other.
-func (r *Reader) judge(ctx context.Context, index int) (map[int]bool, error) {
-	t, err := r.testimony(ctx, index)
+func (r *Reader) checkFonts(ctx context.Context, index int) (map[int]bool, error) {
+	t, err := r.samples(ctx, index)
 	if err != nil {
 		return nil, err
 	}
 	var fonts []int
 	var quads []document.Quad
 	for i, f := range t.fonts {
-		_, judged, err := r.firstVerdict(ctx, f.ID, index, index-1)
+		_, checked, err := r.firstCheck(ctx, f.ID, index, index-1)
 		if err != nil {
 			return nil, err
 		}
 		repeated := f.ID != "" && slices.ContainsFunc(t.fonts[:i], func(other protocol.Font) bool { return other.ID == f.ID })
-		if !judged && !repeated {
+		if !checked && !repeated {
 			fonts = append(fonts, i)
 			for _, sample := range f.Samples {
 				quads = append(quads, sample.Quad)
@@ -160,10 +160,10 @@ func (r *Reader) judge(ctx context.Context, index int) (map[int]bool, error) {
 	if err != nil {
 		return nil, err
 	}
-	honest := map[int]bool{}
+	correct := map[int]bool{}
 	for _, i := range fonts {
 		n := len(t.fonts[i].Samples)
-		honest[i], seen = agrees(t.fonts[i], seen[:n]), seen[n:]
+		correct[i], seen = agrees(t.fonts[i], seen[:n]), seen[n:]
 	}
-	return honest, nil
+	return correct, nil
 }

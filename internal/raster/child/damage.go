@@ -22,7 +22,7 @@ func checkScan(page *pdfium.Page, found scan) error {
 		return nil
 	}
 	for o := range page.Objects() {
-		if o.Kind != pdfium.KindImage || o.Box.Area() < found.chief.Box.Area()/10 || o.Filters() != 1 {
+		if o.Kind != pdfium.KindImage || o.Box.Area() < found.largest.Box.Area()/10 || o.Filters() != 1 {
 			continue
 		}
 		breaksOff := map[pdfium.Codec]func(*io.SectionReader, int) bool{
@@ -49,7 +49,7 @@ func white(img *pixels.Image) bool {
 // explainWhite is an error if a page is white only because pdfium left something out.
 func (c *call) explainWhite(page *pdfium.Page, found scan) error {
 	if found.coverage > 0 {
-		img, err := found.chief.Decode(pixels.Upright)
+		img, err := found.largest.Decode(pixels.Upright)
 		img.Close()
 		if errors.Is(err, pdfium.ErrImage) {
 			return errImage

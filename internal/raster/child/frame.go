@@ -26,10 +26,10 @@ const (
 // scan is what a page's images say of the resolution that it should be read at.
 type scan struct {
 	images   int
-	only     bool          // the page shows nothing but images
-	chief    pdfium.Object // the largest
-	coverage float64       // the share of the page that images cover
-	density  float64       // in pixels a point, of the finest large image
+	only     bool // the page shows nothing but images
+	largest  pdfium.Object
+	coverage float64 // the share of the page that images cover
+	density  float64 // in pixels a point, of the finest large image
 }
 
 func (s scan) mostlyImages() bool { return s.coverage > 0.5 }
@@ -54,7 +54,7 @@ func (c *call) inspect(page *pdfium.Page) (scan, error) {
 		m := o.Matrix()
 		density := max(float64(width)/math.Hypot(m[0], m[1]), float64(height)/math.Hypot(m[2], m[3]))
 		if s.coverage += share; share > largest {
-			s.chief, largest = o, share
+			s.largest, largest = o, share
 			s.density = density
 		}
 		// In a layered scan, the mask with the text is finer than the background.
@@ -89,7 +89,7 @@ func (c *call) admit(width, height int) error {
 type plan struct {
 	size   protocol.Size
 	wanted protocol.Size // before the ceiling had its say
-	lift   *lift         // nil if the page has to be drawn
+	direct *pageImage    // nil if the page has to be drawn
 }
 
 func (c *call) plan(page *pdfium.Page, s scan) plan {
@@ -103,8 +103,8 @@ func (c *call) plan(page *pdfium.Page, s scan) plan {
 	}
 	// A receipt on a sheet is a scan, and a logo is not worth a whole page at its resolution.
 	if native(factor) && (s.coverage > 0.25 || s.density < scale) {
-		if l := liftable(page, s); l != nil && l.frame == l.frame.Within(t) && l.fits(c.opts.PixelCap(l.channels())) {
-			return plan{size: l.frame, wanted: l.frame, lift: l}
+		if pic := soleImage(page, s); pic != nil && pic.frame == pic.frame.Within(t) && pic.fits(c.opts.PixelCap(pic.channels())) {
+			return plan{size: pic.frame, wanted: pic.frame, direct: pic}
 		}
 	}
 	switch {

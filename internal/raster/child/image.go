@@ -17,7 +17,7 @@ import (
 func (c *call) decode() error {
 	frame := *c.Frame
 	size, bytes := c.opts.ImageSize(frame, c.Target)
-	if bytes > c.Grant {
+	if bytes > c.Reserved {
 		return &pdfium.MemoryError{Wanted: bytes}
 	}
 	img, err := c.decodeFrame(c.file, frame, size)
@@ -41,9 +41,9 @@ func (c *call) decode() error {
 func (s *service) codecCache() string { return filepath.Join(s.opts.CacheDir, "codecs") }
 
 func (c *call) decodeFrame(src *io.SectionReader, frame protocol.Frame, size protocol.Size) (*pixels.Image, error) {
-	// The collector would otherwise leave a decoder's garbage lying outside any grant.
+	// The collector would otherwise leave a decoder's garbage lying outside any reservation.
 	// A little fits the room that an idle worker has for documents.
-	if frame.Work > protocol.ShelfBytes*2/3-c.shelf.held() {
+	if frame.Work > protocol.OpenPDFBytes*2/3-c.cache.held() {
 		defer debug.FreeOSMemory()
 	}
 	return decode.Decode(src, frame, decode.Options{
@@ -66,7 +66,7 @@ func (c *call) RenderPDF(pdf io.ReaderAt, size int64, shape pixels.Shape) (img *
 		}
 		return err
 	})
-	c.shelf.drop(c.Document) // the next frame has another wrapper
+	c.cache.drop(c.Document) // the next frame has another wrapper
 	if err != nil {
 		img.Close()
 		return nil, err

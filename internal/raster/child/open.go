@@ -82,7 +82,7 @@ func (c *call) rewrite(write func(io.Writer) error) error {
 	if err != nil {
 		return errors.Join(spool.Explain(err), file.Close())
 	}
-	c.shelf.drop(c.Document)
+	c.cache.drop(c.Document)
 	if c.out != nil {
 		defer c.out.Close()
 	}
@@ -111,11 +111,11 @@ func (c *call) openPDF() error {
 
 func (c *call) repairPDF() error {
 	defer debug.FreeOSMemory()
-	c.shelf.clear()
-	salvage, err := repair.Scan(c.file, protocol.ShelfBytes+c.Grant)
+	c.cache.clear()
+	salvage, err := repair.Scan(c.file, protocol.OpenPDFBytes+c.Reserved)
 	switch {
 	case errors.Is(err, repair.ErrMemory):
-		return &pdfium.MemoryError{Wanted: protocol.ShelfBytes + c.Grant}
+		return &pdfium.MemoryError{Wanted: protocol.OpenPDFBytes + c.Reserved}
 	case errors.Is(err, repair.ErrOpaque):
 		// pdfium has the key, and mends some damage by itself.
 		if err := c.listPages(); !errors.Is(err, errDamaged) {
@@ -129,7 +129,7 @@ func (c *call) repairPDF() error {
 		return err
 	}
 	lost, note := salvage.Lost(), salvage.Note()
-	debug.FreeOSMemory() // pdfium is about to use the same grant
+	debug.FreeOSMemory() // pdfium is about to use the same reservation
 	if err := c.listPages(); err != nil && !errors.Is(err, errDamaged) {
 		return err
 	}

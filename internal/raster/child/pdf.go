@@ -70,7 +70,7 @@ const (
 	useFlatPage            // load a page with its annotations among its content
 )
 
-// withPDF runs work on the call's document, under the call's grant. If pdfium was refused
+// withPDF runs work on the call's document, under the call's reservation. If pdfium was refused
 // memory or crashed, that is the result, whatever work returned.
 func (c *call) withPDF(work func(*pdfium.Document) error) error {
 	return c.withOpenPDF(useFile, func(pdf *openPDF) error { return work(pdf.Document) })
@@ -96,7 +96,7 @@ func (c *call) withPage(flat bool, work func(*pdfium.Page) error) error {
 	}
 	err := c.withOpenPDF(how, onPage)
 	if errors.Is(err, pdfium.ErrStale) {
-		c.shelf.drop(c.Document)
+		c.cache.drop(c.Document)
 		err = c.withOpenPDF(how, onPage)
 	}
 	return err
@@ -105,11 +105,11 @@ func (c *call) withPage(flat bool, work func(*pdfium.Page) error) error {
 func (c *call) withOpenPDF(how use, work func(*openPDF) error) error {
 	switch {
 	case c.atCeiling(): // the last try starts afresh, so that its outcome does not depend on earlier calls
-		c.shelf.clear()
-	case c.Grant == 0:
-		c.shelf.shrinkSmall(0)
+		c.cache.clear()
+	case c.Reserved == 0:
+		c.cache.shrinkSmall(0)
 	}
-	pdf := c.shelf.take(c.Document, how, c.Index)
+	pdf := c.cache.take(c.Document, how, c.Index)
 	if pdf == nil {
 		pdf = &openPDF{id: c.Document, file: &view{size: c.file.Size()}}
 	}
@@ -121,7 +121,7 @@ func (c *call) withOpenPDF(how use, work func(*openPDF) error) error {
 	c.reply.Used = max(0, pdf.Peak()+pdf.heapBytes()-c.Keep)
 	fault := pdf.Err()
 	if fault == nil {
-		c.wanted = c.shelf.put(pdf, c.Keep)
+		c.wanted = c.cache.put(pdf, c.Keep)
 		return err
 	}
 	pdf.close()
@@ -144,7 +144,7 @@ func (c *call) resume(pdf *openPDF, how use) error {
 			return err
 		}
 	}
-	limit := protocol.ShelfBytes + c.Keep - c.shelf.held() + c.Grant
+	limit := protocol.OpenPDFBytes + c.Keep - c.cache.held() + c.Reserved
 	if pdf.syntax != nil {
 		limit -= pdf.syntax.Bytes()
 		pdf.syntax.SetLimit(c.syntaxLimit())
@@ -161,9 +161,9 @@ func (c *call) resume(pdf *openPDF, how use) error {
 }
 
 // syntaxLimit leaves room for a stream and its copies as it is decoded.
-func (c *call) syntaxLimit() int64 { return max(syntaxBytes, c.Grant/3) }
+func (c *call) syntaxLimit() int64 { return max(syntaxBytes, c.Reserved/3) }
 
-// outOfRoom asks for a larger grant if the file's syntax needs one. At the ceiling, the file is taken on trust.
+// outOfRoom asks for a larger reservation if the file's syntax needs one. At the ceiling, the file is taken on trust.
 func (c *call) outOfRoom(err error) error {
 	if errors.Is(err, pdffile.ErrMemory) && !c.atCeiling() {
 		return &pdfium.MemoryError{Wanted: 4 * c.syntaxLimit()}

@@ -14,7 +14,7 @@ import (
 
 // render draws a page, lowering its resolution if even the ceiling is too little.
 func (c *call) render() error {
-	for setbacks := 0; ; setbacks++ {
+	for failures := 0; ; failures++ {
 		var img *pixels.Image
 		lastTry := true
 		err := c.withPage(c.Target.Part != nil, func(page *pdfium.Page) error {
@@ -27,8 +27,8 @@ func (c *call) render() error {
 				img, err = c.drawPart(page, found, p.size)
 				return err
 			}
-			p = p.after(setbacks)
-			lastTry = p.lift == nil && float64(max(p.size[0], p.size[1]))*protocol.StepDown < protocol.LeastSide
+			p = p.after(failures)
+			lastTry = p.direct == nil && float64(max(p.size[0], p.size[1]))*protocol.StepDown < protocol.LeastSide
 			img, err = c.drawWhole(page, found, p)
 			return err
 		})
@@ -45,9 +45,9 @@ func (c *call) render() error {
 }
 
 // after is the plan once that many tries have run out of memory.
-func (p plan) after(setbacks int) plan {
-	if setbacks > 0 {
-		p.size, p.lift = p.size.Times(math.Pow(protocol.StepDown, float64(setbacks))), nil
+func (p plan) after(failures int) plan {
+	if failures > 0 {
+		p.size, p.direct = p.size.Times(math.Pow(protocol.StepDown, float64(failures))), nil
 	}
 	return p
 }
@@ -61,13 +61,13 @@ func (c *call) drawWhole(page *pdfium.Page, found scan, p plan) (*pixels.Image, 
 	if err := c.noteDamage(!found.mostlyImages()); err != nil {
 		return nil, err
 	}
-	if img := c.liftAsFile(page, p.lift); img != nil {
+	if img := c.decodeAsFile(page, p.direct); img != nil {
 		return img, nil
 	}
 	if err := checkScan(page, found); err != nil {
 		return nil, err
 	}
-	if img := p.lift.decode(page); img != nil {
+	if img := p.direct.decode(page); img != nil {
 		return img, nil
 	}
 	whole := image.Pt(p.size[0], p.size[1])

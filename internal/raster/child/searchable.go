@@ -24,7 +24,7 @@ func (c *call) searchable(layers, out *os.File) error {
 	defer debug.FreeOSMemory()
 	err := c.writeSearchable(layers, out)
 	if c.Unlock && errors.Is(err, pdffile.ErrEncrypted) || errors.Is(err, pdffile.ErrMalformed) {
-		debug.FreeOSMemory() // pdfium is about to use the same grant
+		debug.FreeOSMemory() // pdfium is about to use the same reservation
 		if err = c.rewrite(c.saveAnew); err != nil {
 			return explainPDF(err)
 		}
@@ -34,7 +34,7 @@ func (c *call) searchable(layers, out *os.File) error {
 	}
 	switch {
 	case errors.Is(err, pdffile.ErrMemory):
-		return &pdfium.MemoryError{Wanted: 2 * c.Grant}
+		return &pdfium.MemoryError{Wanted: 2 * c.Reserved}
 	case errors.Is(err, pdffile.ErrEncrypted):
 		return document.Errorf(document.CodeUnsupportedFormat,
 			"the PDF's encryption is not standard, so a searchable copy cannot keep it: send unlock=true for a copy without it")
@@ -62,13 +62,13 @@ func (c *call) addLayers(w io.Writer, layers *os.File) error {
 	text := io.NewSectionReader(layers, 0, math.MaxInt64)
 	kind, err := decode.Sniff(c.file)
 	if err != nil || kind == protocol.PDF { // a PDF with no header is left to pdfium
-		return searchable.Update(w, searchable.Original{File: c.file, Pages: c.Pages, Password: c.Password, OnlyUnlocked: c.Unlock}, text, c.Grant)
+		return searchable.Update(w, searchable.Original{File: c.file, Pages: c.Pages, Password: c.Password, OnlyUnlocked: c.Unlock}, text, c.Reserved)
 	}
 	frames, err := decode.Frames(c.file, kind, c.Pages)
 	if err != nil {
 		return err
 	}
-	return searchable.Create(w, c.file, frames, text, c.Grant, decode.Options{Context: c.ctx, CacheDir: c.codecCache()})
+	return searchable.Create(w, c.file, frames, text, c.Reserved, decode.Options{Context: c.ctx, CacheDir: c.codecCache()})
 }
 
 // saveAnew has pdfium write the PDF with sound tables, and with its encryption unless that is to go.
@@ -77,12 +77,12 @@ func (c *call) saveAnew(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	c.shelf.clear()
+	c.cache.clear()
 	flags := requests.SaveFlagNoIncremental
 	if c.Unlock {
 		flags = requests.SaveFlagRemoveSecurity
 	}
-	return library.Edit(c.ctx, protocol.ShelfBytes+c.Grant, func(api gopdfium.Pdfium) error {
+	return library.Edit(c.ctx, protocol.OpenPDFBytes+c.Reserved, func(api gopdfium.Pdfium) error {
 		doc, err := api.OpenDocument(&requests.OpenDocument{
 			FileReader: io.NewSectionReader(c.file, 0, c.file.Size()), FileReaderSize: c.file.Size(), Password: &c.Password,
 		})

@@ -1,5 +1,5 @@
 // Package child is the worker's side of package raster: it opens, prices, renders
-// and decodes untrusted files, within the memory that each call was granted.
+// and decodes untrusted files, within the memory reserved for each call.
 package child
 
 import (
@@ -32,7 +32,7 @@ type service struct {
 
 	mu      sync.Mutex
 	library *pdfium.Library // loaded on first use: images do not need it
-	shelf   shelf
+	cache   documentCache
 }
 
 // New is the constructor for worker.Kinds.
@@ -55,7 +55,7 @@ func New(options json.RawMessage) (worker.Handler, error) {
 // NewService makes the same service for use inside this process.
 func NewService(opts protocol.Options) protocol.Service {
 	s := &service{opts: opts}
-	s.shelf.lock = &s.mu
+	s.cache.lock = &s.mu
 	return s
 }
 
@@ -63,7 +63,7 @@ func NewService(opts protocol.Options) protocol.Service {
 func (s *service) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.shelf.clear()
+	s.cache.clear()
 	if s.library == nil {
 		return nil
 	}
@@ -100,10 +100,10 @@ func (s *service) Do(ctx context.Context, method string, req protocol.Request, f
 	}
 	if ctx.Err() != nil {
 		// Reads have failed since, and whatever was made of that is void.
-		c.shelf.clear()
+		c.cache.clear()
 		err = context.Cause(ctx)
 	}
-	c.reply.Keep = max(c.wanted, c.shelf.wanted())
+	c.reply.Keep = max(c.wanted, c.cache.wanted())
 	if err == nil && c.out != nil {
 		return c.reply, []*os.File{c.out}, nil
 	}
@@ -171,7 +171,7 @@ func (c *call) explain(err error) (protocol.Reply, error) {
 				"raise memory.limit_mb or the container's limit", c.opts.Ceiling>>20)}, nil
 		}
 		// What was refused is seldom the last thing needed, and tries should be few.
-		return protocol.Reply{NeedsMore: min(c.opts.Ceiling, max(short.Wanted*3/2, 2*c.Grant))}, nil
+		return protocol.Reply{NeedsMore: min(c.opts.Ceiling, max(short.Wanted*3/2, 2*c.Reserved))}, nil
 	}
 	if why, ok := errors.AsType[unreadableError](err); ok {
 		return protocol.Reply{Unreadable: string(why)}, nil
@@ -182,4 +182,4 @@ func (c *call) explain(err error) (protocol.Reply, error) {
 	return protocol.Reply{}, err
 }
 
-func (c *call) atCeiling() bool { return c.Grant >= c.opts.Ceiling }
+func (c *call) atCeiling() bool { return c.Reserved >= c.opts.Ceiling }

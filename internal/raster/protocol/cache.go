@@ -15,12 +15,12 @@ import (
 )
 
 const (
-	// ShelfBytes is the part of an idle worker's memory that open documents may hold.
+	// OpenPDFBytes is the part of an idle worker's memory that open documents may hold.
 	// Large ones hold Request.Keep more.
-	ShelfBytes = 12 << 20
-	// ShelfLife is how long an unused document stays open. Nobody tells a worker that a
+	OpenPDFBytes = 12 << 20
+	// OpenPDFLife is how long an unused document stays open. Nobody tells a worker that a
 	// document is finished: it may be busy with another.
-	ShelfLife = 3 * time.Second
+	OpenPDFLife = 3 * time.Second
 )
 
 // BuildDir is named after all that the compiled code depends on. wazero does not tell

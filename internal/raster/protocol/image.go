@@ -51,7 +51,7 @@ type Frame struct {
 	// Lost says why the frame cannot be decoded. The file's other frames can.
 	Lost string `json:"lost,omitempty"`
 	// Extent is where the frame is in the file.
-	Extent Extent `json:"place"`
+	Extent Extent `json:"extent"`
 }
 
 // Extent is a range of a file. Only GIF needs the end.

@@ -37,7 +37,7 @@ type Service interface {
 type Options struct {
 	// CacheDir holds compiled pdfium.
 	CacheDir string `json:"cache_dir"`
-	// Ceiling is the largest grant that any call can have.
+	// Ceiling is the largest reservation that any call can have.
 	Ceiling int64 `json:"ceiling"`
 	// MaxPixels is the size of the largest image that is accepted.
 	MaxPixels int64 `json:"max_pixels"`
@@ -51,7 +51,7 @@ type Target struct {
 	DPI int `json:"dpi"`
 	// MaxDPIFactor is how many times DPI a scan can have and keep its resolution. 0 is 3.
 	MaxDPIFactor float64 `json:"max_dpi_factor,omitempty"`
-	// NativeDPI lifts that limit.
+	// NativeDPI removes that limit.
 	NativeDPI bool `json:"native_dpi,omitempty"`
 	// Enlarge renders at DPI even the scans that have less.
 	Enlarge bool `json:"enlarge,omitempty"`
@@ -75,9 +75,9 @@ type Request struct {
 	// Document tells files apart, so that a worker can keep a PDF open between calls.
 	Document uint64 `json:"document"`
 	Password string `json:"password,omitempty"`
-	// Grant is the memory that the call may use, beyond what an idle worker has.
-	Grant int64 `json:"grant"`
-	// Keep is the memory beyond ShelfBytes that is paid for until the next call, or for ShelfLife.
+	// Reserved is the memory that the call may use, beyond what an idle worker has.
+	Reserved int64 `json:"reserved"`
+	// Keep is the memory beyond OpenPDFBytes that is paid for until the next call, or for OpenPDFLife.
 	Keep int64 `json:"keep,omitempty"`
 
 	// Dir is where MethodOpen and MethodSearchable may write.
@@ -95,7 +95,7 @@ type Request struct {
 
 // Reply is the result of any method.
 type Reply struct {
-	// NeedsMore, Unreadable and Cold each stand alone. NeedsMore is the grant to come back with.
+	// NeedsMore, Unreadable and Cold each stand alone. NeedsMore is the reservation to come back with.
 	NeedsMore  int64  `json:"needs_more,omitempty"`
 	Unreadable string `json:"unreadable,omitempty"`
 	// Cold means that the cache does not have pdfium.
@@ -106,7 +106,7 @@ type Reply struct {
 	Layer    *Layer     `json:"layer,omitempty"`
 	Outline  []Bookmark `json:"outline,omitempty"`
 
-	// Used is the least grant that pdfium would have done with.
+	// Used is the least reservation that pdfium would have done with.
 	Used int64 `json:"used,omitempty"`
 	// Keep is the Request.Keep that would keep the worker's large documents open. It holds no more than that, nor than it was given.
 	Keep int64 `json:"keep"`

@@ -8,9 +8,9 @@ import (
 	"sync"
 )
 
-// patience is how often the account at the front of the rotation lets a better
+// maxPasses is how often the account at the front of the rotation lets a better
 // ranked one pass. It bounds every wait, so nothing starves.
-const patience = 8
+const maxPasses = 8
 
 // Ledger is a weighted semaphore, for bytes or for slots, whose turns go round
 // the accounts that are waiting. Once it is an account's turn nothing smaller
@@ -23,19 +23,19 @@ type Ledger struct {
 	peak      int64
 	waiting   int
 	throttled bool
-	rotation  []*lane
+	rotation  []*queue
 }
 
-// lane is one account's waiters, oldest first.
-type lane struct {
+// queue is one account's waiters, oldest first.
+type queue struct {
 	account *account
 	waiters []*waiter
 	passed  int
 }
 
 type waiter struct {
-	size    int64
-	granted chan struct{}
+	size  int64
+	ready chan struct{}
 }
 
 // NewLedger makes a ledger that never has more than capacity reserved.
@@ -51,19 +51,19 @@ func (l *Ledger) Reserve(ctx context.Context, size int64) (*Reservation, error) 
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	w := &waiter{size: l.clamp(size), granted: make(chan struct{})}
+	w := &waiter{size: l.clamp(size), ready: make(chan struct{})}
 	l.mu.Lock()
-	ln := l.laneOf(accountOf(ctx))
-	ln.waiters = append(ln.waiters, w)
+	q := l.queueOf(accountOf(ctx))
+	q.waiters = append(q.waiters, w)
 	l.waiting++
-	l.grant()
+	l.serve()
 	l.mu.Unlock()
 
 	select {
-	case <-w.granted:
+	case <-w.ready:
 		return &Reservation{ledger: l, size: w.size}, nil
 	case <-ctx.Done():
-		l.withdraw(ln, w)
+		l.withdraw(q, w)
 		return nil, context.Cause(ctx)
 	}
 }
@@ -77,12 +77,12 @@ func (l *Ledger) TryReserve(size int64) *Reservation {
 	return r
 }
 
-// Throttle has the ledger, while on, grant a reservation only when no other is held.
+// Throttle has the ledger, while on, allow a reservation only when no other is held.
 func (l *Ledger) Throttle(on bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.throttled = on
-	l.grant()
+	l.serve()
 }
 
 // Stats is a ledger at one moment.
@@ -100,61 +100,61 @@ func (l *Ledger) Stats() Stats {
 
 func (l *Ledger) clamp(size int64) int64 { return min(max(size, 0), l.capacity) }
 
-func (l *Ledger) laneOf(a *account) *lane {
-	for _, ln := range l.rotation {
-		if ln.account == a {
-			return ln
+func (l *Ledger) queueOf(a *account) *queue {
+	for _, q := range l.rotation {
+		if q.account == a {
+			return q
 		}
 	}
-	ln := &lane{account: a}
-	l.rotation = append(l.rotation, ln)
-	return ln
+	q := &queue{account: a}
+	l.rotation = append(l.rotation, q)
+	return q
 }
 
-// withdraw undoes a cancelled wait, which may have been granted in the meantime.
-func (l *Ledger) withdraw(ln *lane, w *waiter) {
+// withdraw undoes a cancelled wait, which may have been served in the meantime.
+func (l *Ledger) withdraw(q *queue, w *waiter) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if i := slices.Index(ln.waiters, w); i < 0 {
+	if i := slices.Index(q.waiters, w); i < 0 {
 		l.reserved -= w.size
 	} else {
-		ln.waiters = slices.Delete(ln.waiters, i, i+1)
+		q.waiters = slices.Delete(q.waiters, i, i+1)
 		l.waiting--
-		l.rotation = slices.DeleteFunc(l.rotation, func(ln *lane) bool { return len(ln.waiters) == 0 })
+		l.rotation = slices.DeleteFunc(l.rotation, func(q *queue) bool { return len(q.waiters) == 0 })
 	}
-	l.grant()
+	l.serve()
 }
 
-// grant serves waiters in turn until one does not fit.
-func (l *Ledger) grant() {
+// serve serves waiters in turn until one does not fit.
+func (l *Ledger) serve() {
 	for len(l.rotation) > 0 {
 		i := l.next()
-		ln := l.rotation[i]
-		w := ln.waiters[0]
+		q := l.rotation[i]
+		w := q.waiters[0]
 		if !l.take(w.size) {
 			return
 		}
 		l.rotation[0].passed++
-		ln.passed = 0
-		ln.waiters = ln.waiters[1:]
-		ln.account.countTurn(l)
+		q.passed = 0
+		q.waiters = q.waiters[1:]
+		q.account.countTurn(l)
 		l.waiting--
 		l.rotation = slices.Delete(l.rotation, i, i+1)
-		if len(ln.waiters) > 0 {
-			l.rotation = append(l.rotation, ln)
+		if len(q.waiters) > 0 {
+			l.rotation = append(l.rotation, q)
 		}
-		close(w.granted)
+		close(w.ready)
 	}
 }
 
-// next is the place in the rotation of the lane whose turn it is.
+// next is the position in the rotation of the queue whose turn it is.
 func (l *Ledger) next() int {
-	if l.rotation[0].passed >= patience {
+	if l.rotation[0].passed >= maxPasses {
 		return 0
 	}
 	best, bestRank := 0, l.rotation[0].account.rank(l)
-	for i, ln := range l.rotation {
-		if rank := ln.account.rank(l); rank < bestRank {
+	for i, q := range l.rotation {
+		if rank := q.account.rank(l); rank < bestRank {
 			best, bestRank = i, rank
 		}
 	}
@@ -192,7 +192,7 @@ func (r *Reservation) Resize(size int64) bool {
 	defer l.mu.Unlock()
 	if size <= r.size {
 		l.reserved -= r.size - size
-		l.grant()
+		l.serve()
 	} else if l.waiting > 0 || !l.take(size-r.size) {
 		return false
 	}

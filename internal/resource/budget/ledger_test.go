@@ -159,11 +159,11 @@ type spender struct {
 
 func (s spender) spend(ctx context.Context, t *testing.T) {
 	pause := func() time.Duration { return time.Duration(s.random.IntN(20)) * time.Millisecond }
-	capacity, patience := s.ledger.Capacity(), time.Hour
+	capacity, maxPasses := s.ledger.Capacity(), time.Hour
 	if !s.patient {
-		patience = 10 * pause()
+		maxPasses = 10 * pause()
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, maxPasses)
 	defer cancel()
 	r, err := s.ledger.Reserve(ctx, s.random.Int64N(capacity*3/2))
 	if err != nil {
@@ -188,8 +188,8 @@ func TestLedgerProperties(t *testing.T) {
 			var all sync.WaitGroup
 			for a := range uint64(accounts) {
 				ctx := budget.WithAccount(t.Context(), budget.Priority(a%2))
-				for lane := range uint64(lanes) {
-					s := spender{ledger, inUse, rand.New(rand.NewPCG(seed, a*lanes+lane)), lane == 0}
+				for queue := range uint64(lanes) {
+					s := spender{ledger, inUse, rand.New(rand.NewPCG(seed, a*lanes+queue)), queue == 0}
 					all.Go(func() {
 						for range rounds {
 							s.spend(ctx, t)

@@ -49,7 +49,7 @@ type Plan struct {
 	EngineWorkers, RasterWorkers int
 	// Engines is the share of the engines' workers of every kind, busy or idle.
 	Engines int64
-	// Pages is the capacity of the ledger that pages are charged to.
+	// Pages is the capacity of the ledger that pages reserve from.
 	Pages int64
 	// Ceiling is the most that one page may take. It is above Pages only for a
 	// configured budget too small for an ordinary page, which then runs alone.
@@ -59,12 +59,12 @@ type Plan struct {
 // NewPlan fits as many workers into the limit as the cores can use, and gives the
 // rest to pages. A limit too small to work in is an error that names the minimum.
 func NewPlan(needs Needs) (Plan, error) {
-	plan, spare := leanest(needs)
+	plan, spare := smallestPlan(needs)
 	if spare < minPages || needs.Limit < needs.StartBytes {
 		least := needs
 		for least.Limit = needs.Limit / MiB * MiB; spare < minPages || least.Limit < needs.StartBytes; {
 			least.Limit += MiB
-			_, spare = leanest(least)
+			_, spare = smallestPlan(least)
 		}
 		return Plan{}, fmt.Errorf("%d MiB of memory is too little: Quire needs at least %d MiB", needs.Limit/MiB, least.Limit/MiB)
 	}
@@ -113,8 +113,8 @@ func NewPlan(needs Needs) (Plan, error) {
 	return plan, nil
 }
 
-// leanest is the plan with one worker of each kind, and what it leaves over.
-func leanest(needs Needs) (plan Plan, spare int64) {
+// smallestPlan is the plan with one worker of each kind, and what it leaves over.
+func smallestPlan(needs Needs) (plan Plan, spare int64) {
 	plan = Plan{
 		Limit:         needs.Limit,
 		Headroom:      max(needs.Limit/16, 32*MiB),

@@ -27,7 +27,7 @@ func (s *Spool) NewClaim() *Claim {
 
 // Add takes room for bytes that are about to be written.
 func (c *Claim) Add(n int64) error {
-	if err := c.spool.charge(n); err != nil {
+	if err := c.spool.reserve(n); err != nil {
 		return err
 	}
 	c.size.Add(n)
@@ -69,7 +69,7 @@ func (c *Claim) Lend(call func(socket *os.File) error) error {
 	return err
 }
 
-// answer grants sizes until the socket closes or one does not fit.
+// answer accepts sizes until the socket closes or one does not fit.
 func (c *Claim) answer(socket io.ReadWriter) error {
 	var size [4]byte
 	for {
@@ -86,10 +86,10 @@ func (c *Claim) answer(socket io.ReadWriter) error {
 // Meter is a worker's side of Claim.Lend.
 type Meter struct{ Socket *os.File }
 
-// Overwrite empties a file, and writes it from the start as far as the server grants room.
+// Overwrite empties a file, and writes it from the start as far as the server has room.
 func (m Meter) Overwrite(file *os.File) (io.Writer, error) { return overwrite(file, m.ask) }
 
-var errNoRoom = errors.New("the server granted no room in the spool")
+var errNoRoom = errors.New("the server has no room in the spool")
 
 func (m Meter) ask(n int64) error {
 	if _, err := m.Socket.Write(binary.LittleEndian.AppendUint32(nil, uint32(n))); err != nil {
@@ -101,19 +101,19 @@ func (m Meter) ask(n int64) error {
 	return nil
 }
 
-func overwrite(file *os.File, charge func(int64) error) (io.Writer, error) {
-	return &overwriter{file: file, charge: charge}, Explain(file.Truncate(0))
+func overwrite(file *os.File, reserve func(int64) error) (io.Writer, error) {
+	return &overwriter{file: file, reserve: reserve}, Explain(file.Truncate(0))
 }
 
 // overwriter does not let dirty pages pile up.
 type overwriter struct {
-	file   *os.File
-	charge func(int64) error
-	size   int64
+	file    *os.File
+	reserve func(int64) error
+	size    int64
 }
 
 func (w *overwriter) Write(data []byte) (int, error) {
-	if err := w.charge(int64(len(data))); err != nil {
+	if err := w.reserve(int64(len(data))); err != nil {
 		return 0, err
 	}
 	n, err := w.file.WriteAt(data, w.size)

@@ -51,7 +51,7 @@ func (d *Dir) Save(r io.Reader, limit int64) (path string, size int64, err error
 	}
 	if err != nil {
 		_ = os.Remove(file.Name()) // else it goes with the folder
-		d.refund(file.size)
+		d.release(file.size)
 		return "", 0, err
 	}
 	return file.Name(), size, nil
@@ -66,15 +66,15 @@ func (d *Dir) Create() (*File, error) {
 	return &File{file: file, dir: d}, nil
 }
 
-func (d *Dir) charge(n int64) error {
-	if err := d.spool.charge(n); err != nil {
+func (d *Dir) reserve(n int64) error {
+	if err := d.spool.reserve(n); err != nil {
 		return err
 	}
 	d.used.Add(n)
 	return nil
 }
 
-func (d *Dir) refund(n int64) {
+func (d *Dir) release(n int64) {
 	d.used.Add(-n)
 	d.spool.used.Add(-n)
 }
@@ -99,11 +99,11 @@ type File struct {
 // Write appends. After a failure the file is as it was before the call.
 func (f *File) Write(data []byte) (int, error) {
 	n := int64(len(data))
-	if err := f.dir.charge(n); err != nil {
+	if err := f.dir.reserve(n); err != nil {
 		return 0, err
 	}
 	if _, err := f.file.WriteAt(data, f.size); err != nil {
-		f.dir.refund(n)
+		f.dir.release(n)
 		return 0, Explain(err)
 	}
 	if f.size += n; f.size-f.flushed >= flushEvery {

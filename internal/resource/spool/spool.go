@@ -128,7 +128,7 @@ func (s *Spool) Close() {
 	}
 }
 
-func (s *Spool) charge(n int64) error {
+func (s *Spool) reserve(n int64) error {
 	if s.used.Add(n) > s.maxBytes && s.maxBytes > 0 {
 		s.used.Add(-n)
 		return s.errFull()

@@ -182,7 +182,7 @@ func TestABufferGoesToDiskWhenMemoryIsRefusedAndLeavesHalfOfTheSpool(t *testing.
 	assert.Error(t, err, "a part must not pass for the whole")
 }
 
-func TestAWorkerWritesOnlyWhatItHasBeenGranted(t *testing.T) {
+func TestAWorkerWritesOnlyWhatItHasRoomFor(t *testing.T) {
 	s := spool.New(t.TempDir(), 10)
 	file, err := os.CreateTemp(newDir(t, s).Path(), "")
 	require.NoError(t, err)

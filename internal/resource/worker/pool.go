@@ -38,7 +38,7 @@ type Pool struct {
 	turns *budget.Ledger
 
 	mu       sync.Mutex
-	idle     []*parked // longest idle first
+	idle     []*idleWorker // longest idle first
 	lent     map[*Worker]struct{}
 	ending   map[*process]struct{}
 	starting int64         // bytes
@@ -46,7 +46,7 @@ type Pool struct {
 	closed   bool
 }
 
-type parked struct {
+type idleWorker struct {
 	*process
 	expiry *time.Timer
 }
@@ -110,7 +110,7 @@ func (p *Pool) TryAcquire(ctx context.Context, spec *Spec) *Worker {
 func (p *Pool) lend(ctx context.Context, spec *Spec, turn *budget.Reservation) (*Worker, error) {
 	w := &Worker{pool: p, turn: turn}
 	for p.reuse(w, spec) {
-		reason := w.ailment()
+		reason := w.idleFailure()
 		if reason == "" {
 			return w, nil
 		}
@@ -143,7 +143,7 @@ func (p *Pool) reuse(w *Worker, spec *Spec) bool {
 	// The last one used comes first, so that spare workers reach their idle exit.
 	for i, entry := range slices.Backward(p.idle) {
 		if entry.spec == spec {
-			w.process = p.unpark(i)
+			w.process = p.takeIdle(i)
 			p.lent[w] = struct{}{}
 			return true
 		}
@@ -179,7 +179,7 @@ func (p *Pool) makeRoom(spec *Spec) (evicted []*process) {
 }
 
 // evictAll takes the idle workers that match out of the pool.
-func (p *Pool) evictAll(match func(*parked) bool) (taken []*process) {
+func (p *Pool) evictAll(match func(*idleWorker) bool) (taken []*process) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for i, entry := range slices.Backward(p.idle) {
@@ -192,7 +192,7 @@ func (p *Pool) evictAll(match func(*parked) bool) (taken []*process) {
 
 // evict takes an idle worker out of use. It is still listed until it has been recycled.
 func (p *Pool) evict(i int) *process {
-	proc := p.unpark(i)
+	proc := p.takeIdle(i)
 	p.ending[proc] = struct{}{}
 	return proc
 }
@@ -243,17 +243,17 @@ func backOff(failures int) time.Duration {
 	return 50 * time.Millisecond << min(failures-2, 6)
 }
 
-func (p *Pool) park(proc *process) {
-	entry := &parked{process: proc}
+func (p *Pool) addIdle(proc *process) {
+	entry := &idleWorker{process: proc}
 	if p.opts.IdleExit > 0 {
 		entry.expiry = time.AfterFunc(p.opts.IdleExit, func() {
-			p.recycle(p.evictAll(func(other *parked) bool { return other == entry }))
+			p.recycle(p.evictAll(func(other *idleWorker) bool { return other == entry }))
 		})
 	}
 	p.idle = append(p.idle, entry)
 }
 
-func (p *Pool) unpark(i int) *process {
+func (p *Pool) takeIdle(i int) *process {
 	entry := p.idle[i]
 	p.idle = slices.Delete(p.idle, i, i+1)
 	if entry.expiry != nil {
@@ -263,7 +263,7 @@ func (p *Pool) unpark(i int) *process {
 }
 
 // Trim ends every idle worker.
-func (p *Pool) Trim() { p.recycle(p.evictAll(func(*parked) bool { return true })) }
+func (p *Pool) Trim() { p.recycle(p.evictAll(func(*idleWorker) bool { return true })) }
 
 // Close ends the idle workers now, and the others as they are released.
 func (p *Pool) Close() {
@@ -332,7 +332,7 @@ func (w *Worker) Call(ctx context.Context, call Call) ([]*os.File, error) {
 	return files, err
 }
 
-// Retire ends the worker now, for a caller that knows it to be spoilt. It must still be released.
+// Retire ends the worker now, for a caller that knows it to be unfit for more calls. It must still be released.
 func (w *Worker) Retire() { w.kill(Recycled) }
 
 // Release returns the worker to its pool. It is safe to call twice.
@@ -350,7 +350,7 @@ func (w *Worker) Release() {
 	delete(p.lent, w)
 	kept := w.ended == "" && !p.closed
 	if kept {
-		p.park(w.process)
+		p.addIdle(w.process)
 	}
 	p.mu.Unlock()
 	if !kept {

@@ -178,8 +178,8 @@ func spawn(spec *Spec) (*process, error) {
 }
 
 // withLaxTimers lets the kernel fire the calling thread's timers late, and so those of a
-// process that it starts. After each call into C, Go's monitor thread takes fifty naps of
-// 20 µs, and waking from them would cost a worker 3% of its time.
+// process that it starts. After each call into C, Go's monitor thread sleeps fifty times for
+// 20 µs, and waking so often would cost a worker 3% of its time.
 func withLaxTimers(start func() error) error {
 	const slack, asBefore = 40 * time.Millisecond, 0
 	// Both only save time, and a sandbox may refuse them.
@@ -230,7 +230,7 @@ func (p *process) call(ctx context.Context, call Call) ([]*os.File, error) {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		return nil, &DiedError{Kind: p.spec.Kind, Reason: p.ended, Detail: p.lastWords()}
+		return nil, &DiedError{Kind: p.spec.Kind, Reason: p.ended, Detail: p.exitDetail()}
 	}
 	p.cpu = o.reply.CPU
 	if err := decodeReply(o.reply, call.Reply); err != nil {
@@ -242,14 +242,14 @@ func (p *process) call(ctx context.Context, call Call) ([]*os.File, error) {
 
 // supervise waits for the call's outcome, and kills the worker if it must.
 func (p *process) supervise(ctx context.Context, done <-chan outcome, extraMemory int64) outcome {
-	dog := watchdog{pid: p.pid(), shortestNap: shortestNap}
+	watch := watchdog{pid: p.pid(), minInterval: minInterval}
 	if p.spec.Bounded {
-		dog.shortestNap = longestNap
+		watch.minInterval = maxInterval
 	}
 	if p.spec.MemoryCap > 0 {
-		dog.memoryCap = p.spec.MemoryCap + extraMemory
+		watch.memoryCap = p.spec.MemoryCap + extraMemory
 	}
-	alarm := time.NewTimer(dog.shortestNap)
+	alarm := time.NewTimer(watch.minInterval)
 	defer alarm.Stop()
 	cancelled := ctx.Done()
 	var graceOver <-chan time.Time
@@ -262,11 +262,11 @@ func (p *process) supervise(ctx context.Context, done <-chan outcome, extraMemor
 		case <-graceOver:
 			p.kill(Cancelled)
 		case <-alarm.C:
-			reason, nap := dog.check()
+			reason, interval := watch.check()
 			if reason != "" {
 				p.kill(reason)
 			}
-			alarm.Reset(nap)
+			alarm.Reset(interval)
 		}
 	}
 	return <-done
@@ -304,7 +304,7 @@ func (w *Worker) PID() int { return w.pid() }
 
 func (p *process) pid() int { return p.cmd.Process.Pid }
 
-func (p *process) lastWords() string {
+func (p *process) exitDetail() string {
 	return strings.TrimSpace(fmt.Sprintf("%v %s", p.cmd.ProcessState, &p.stderr))
 }
 

@@ -12,53 +12,53 @@ import (
 
 const (
 	// A core touches new memory at about this many bytes a millisecond. Waking up is
-	// dear in a virtual machine, so the watchdog sleeps until the cap could be reached.
-	fastestGrowth           = 3 << 19
-	shortestNap, longestNap = 10 * time.Millisecond, 250 * time.Millisecond
+	// costly in a virtual machine, so the watchdog sleeps until the cap could be reached.
+	fastestGrowth            = 3 << 19
+	minInterval, maxInterval = 10 * time.Millisecond, 250 * time.Millisecond
 
-	// Progress is timed in naps and not by the clock, so that pausing the whole container
+	// Progress is timed in checks and not by the clock, so that pausing the whole container
 	// does not look like a frozen worker.
-	lookEvery    = 500 * time.Millisecond
-	stoppedLooks = 2  // 1 s under SIGSTOP
-	stalledLooks = 40 // 20 s without any CPU time
+	sampleEvery    = 500 * time.Millisecond
+	stoppedSamples = 2  // 1 s under SIGSTOP
+	stalledSamples = 40 // 20 s without any CPU time
 )
 
 // watchdog follows one call from outside the worker, which cannot be trusted to watch itself.
 type watchdog struct {
 	pid         int
 	memoryCap   int64
-	shortestNap time.Duration
+	minInterval time.Duration
 
-	sinceLook  time.Duration
-	cpuTicks   int64
-	stillLooks int
+	sinceSample time.Duration
+	cpuTicks    int64
+	idleSamples int
 }
 
 // check returns a reason to kill the worker, or else how long to wait before the next check.
 func (w *watchdog) check() (Reason, time.Duration) {
-	nap := longestNap
+	interval := maxInterval
 	if w.memoryCap > 0 {
 		room := w.memoryCap - PrivateBytes(w.pid)
 		if room < 0 {
 			return OverCap, 0
 		}
-		nap = min(w.shortestNap+time.Duration(room/fastestGrowth)*time.Millisecond, longestNap)
+		interval = min(w.minInterval+time.Duration(room/fastestGrowth)*time.Millisecond, maxInterval)
 	}
-	if w.sinceLook += nap; w.sinceLook >= lookEvery && w.frozen() {
+	if w.sinceSample += interval; w.sinceSample >= sampleEvery && w.frozen() {
 		return Frozen, 0
 	}
-	return "", nap
+	return "", interval
 }
 
 func (w *watchdog) frozen() bool {
-	w.sinceLook = 0
+	w.sinceSample = 0
 	stopped, ticks := progress(w.pid)
 	if ticks != w.cpuTicks {
-		w.cpuTicks, w.stillLooks = ticks, 0
+		w.cpuTicks, w.idleSamples = ticks, 0
 		return false
 	}
-	w.stillLooks++
-	return w.stillLooks >= stalledLooks || stopped && w.stillLooks >= stoppedLooks
+	w.idleSamples++
+	return w.idleSamples >= stalledSamples || stopped && w.idleSamples >= stoppedSamples
 }
 
 // PrivateBytes is the resident memory that a process shares with no file and no
@@ -103,8 +103,8 @@ func readProc(pid int, name string) []byte {
 	return text[:max(0, n)]
 }
 
-// ailment is what has happened to an idle worker, or "". No page should pay for it.
-func (p *process) ailment() Reason {
+// idleFailure is what has happened to an idle worker, or "". No page should pay for it.
+func (p *process) idleFailure() Reason {
 	// It has ended before p.exited closes, which also waits for the last of its output.
 	if p.cmd.Process.Signal(syscall.Signal(0)) != nil {
 		return Crashed

@@ -3,6 +3,7 @@
 //
 // Rows go from the decoder through scaling and turning straight into the page, so
 // most formats need little memory besides the page itself, however large the image.
+// That bound on memory is why they are written here: library decoders hold the whole image.
 package decode
 
 import (

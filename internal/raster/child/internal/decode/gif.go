@@ -110,15 +110,15 @@ func listGIF(src *io.SectionReader, limit int) (extents []protocol.Extent, err e
 		if patch == nil || err != nil {
 			return extents, err
 		}
-		place, covers := protocol.Extent{start, patch.End}, patch.area == f.screen
+		extent, covers := protocol.Extent{Start: start, End: patch.End}, patch.area == f.screen
 		if covers && !patch.transparent {
-			place.Start = patch.Start
+			extent.Start = patch.Start
 		}
-		switch extents = append(extents, place); {
+		switch extents = append(extents, extent); {
 		case covers && patch.disposal == gif.DisposalBackground:
 			start = patch.End
 		case patch.disposal != gif.DisposalPrevious:
-			start = place.Start
+			start = extent.Start
 		}
 	}
 	return extents, nil

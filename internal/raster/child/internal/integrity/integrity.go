@@ -1,5 +1,6 @@
 // Package integrity finds the data of a PDF page that breaks off or is corrupt. pdfium draws
-// what it can of such data and reports nothing. It runs in the raster worker, and streams what it checks.
+// what it can of such data and reports nothing. It runs in the raster worker, and streams what it checks,
+// which bounds its memory.
 package integrity
 
 import (

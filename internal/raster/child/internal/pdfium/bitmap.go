@@ -31,13 +31,13 @@ func (p *Page) Render(whole image.Point, window image.Rectangle, colour bool) (*
 	canvas := p.call("FPDFBitmap_CreateEx", width, height, format, 0, 0)
 	const white, withAnnotations, smallImageCache = 0xffffffff, 0x01, 0x200
 	p.call("FPDFBitmap_FillRect", canvas, 0, 0, width, height, white)
-	place := []uint32{
+	viewport := []uint32{
 		canvas, p.page, uint32(-window.Min.X), uint32(-window.Min.Y), uint32(whole.X), uint32(whole.Y),
 		0, withAnnotations | smallImageCache,
 	}
-	p.call("FPDF_RenderPageBitmap", place...)
+	p.call("FPDF_RenderPageBitmap", viewport...)
 	if p.form != 0 {
-		p.call("FPDF_FFLDraw", append([]uint32{p.form}, place...)...)
+		p.call("FPDF_FFLDraw", append([]uint32{p.form}, viewport...)...)
 	}
 	return p.export(canvas, pixels.Upright)
 }
@@ -122,11 +122,11 @@ func (in *instance) export(handle uint32, as pixels.Orientation) (*pixels.Image,
 	}
 	if as.Sideways() {
 		// Now the first row touches all of the copy.
-		refund, ok := in.Charge(shape.Bytes())
+		release, ok := in.Reserve(shape.Bytes())
 		if !ok {
 			return nil, ErrImage
 		}
-		defer refund()
+		defer release()
 	}
 	img, err := pixels.NewShared(shape)
 	if err != nil {
@@ -134,7 +134,7 @@ func (in *instance) export(handle uint32, as pixels.Orientation) (*pixels.Image,
 	}
 	band := max(1, 1<<20/b.stride)
 	for y := range b.height {
-		at, step := as.Place(shape, y)
+		at, step := as.RowOffset(shape, y)
 		b.copyRow(img, at, step, y)
 		if (y+1)%band == 0 {
 			in.mem.discard(b.at+uint32((y+1-band)*b.stride), band*b.stride)

@@ -167,8 +167,8 @@ func (d *Document) Outline() ([]protocol.Bookmark, error) {
 		}
 		seen[next.mark] = true
 		bookmark := protocol.Bookmark{Title: d.title(next.mark), Level: next.level, Page: -1}
-		if place := d.call("FPDFBookmark_GetDest", d.handle, next.mark); place != 0 {
-			bookmark.Page = d.number("FPDFDest_GetDestPageIndex", d.handle, place)
+		if destination := d.call("FPDFBookmark_GetDest", d.handle, next.mark); destination != 0 {
+			bookmark.Page = d.number("FPDFDest_GetDestPageIndex", d.handle, destination)
 		}
 		encoded, _ := json.Marshal(bookmark.Title) // a string always encodes
 		if outline, size = append(outline, bookmark), size+len(encoded); len(outline) > maxBookmarks || size > maxOutlineBytes {

@@ -138,9 +138,9 @@ func (in *instance) trim() {
 	in.mem.limit = limit
 }
 
-// Charge counts memory that is used elsewhere against the cap, by way of a block that is
+// Reserve counts memory that is used elsewhere against the cap, by way of a block that is
 // never touched. It reports false, and the instance is spoilt, if there is no room.
-func (in *instance) Charge(bytes int64) (refund func(), ok bool) {
+func (in *instance) Reserve(bytes int64) (release func(), ok bool) {
 	block := in.call("malloc", uint32(min(bytes, addressSpace)))
 	return func() { in.call("free", block) }, block != 0
 }

@@ -41,8 +41,8 @@ type artwork struct {
 	images, outlines, drawings clusters
 	// cutouts are images of a few pixels that get their shape from a mask.
 	cutouts clusters
-	// grounds are the places where white text may show.
-	grounds clusters
+	// backgrounds are the places where white text may show.
+	backgrounds clusters
 	// pale is the text objects that would not show on white paper, and whether each was seen to show.
 	pale map[pdfium.ObjectID]bool
 }
@@ -57,7 +57,7 @@ type cover struct {
 func survey(page *pdfium.Page, frame protocol.Geometry) *artwork {
 	a := &artwork{frame: frame, toFrame: frame.ToSource.Invert(), point: frame.DPI / 72, pale: map[pdfium.ObjectID]bool{}}
 	for o := range page.Objects() {
-		box := a.place(o.Box)
+		box := a.inFrame(o.Box)
 		switch {
 		case box == document.Box{}:
 		case o.Kind == pdfium.KindText:
@@ -67,7 +67,7 @@ func survey(page *pdfium.Page, frame protocol.Geometry) *artwork {
 		case o.Kind == pdfium.KindPath:
 			a.addPath(o, box)
 		case o.Kind == pdfium.KindShading:
-			a.grounds.add(box, 1, 0)
+			a.backgrounds.add(box, 1, 0)
 		}
 	}
 	return a
@@ -75,8 +75,8 @@ func survey(page *pdfium.Page, frame protocol.Geometry) *artwork {
 
 func length(b document.Box) float64 { return max(b.Width(), b.Height()) }
 
-// place is the part of a box in user space that the frame shows.
-func (a *artwork) place(b document.Box) document.Box {
+// inFrame is the part of a box in user space that the frame shows.
+func (a *artwork) inFrame(b document.Box) document.Box {
 	return a.toFrame.ApplyQuad(b.Quad()).Box().Intersect(a.frame.Box())
 }
 
@@ -89,14 +89,14 @@ func (a *artwork) addText(o pdfium.Object, box document.Box) {
 	if a.shownText += length(box); len(a.texts) == maxGlyphs {
 		return
 	}
-	if a.texts = append(a.texts, box); !colour.Inks() && !a.grounded(box.Centre()) {
+	if a.texts = append(a.texts, box); !colour.Inks() && !a.onBackground(box.Centre()) {
 		a.pale[o.ID] = false
 	}
 }
 
 func (a *artwork) addImage(o pdfium.Object) {
-	box := a.place(o.Clipped())
-	a.grounds.add(box, 1, 0)
+	box := a.inFrame(o.Clipped())
+	a.backgrounds.add(box, 1, 0)
 	if width, height := o.Pixels(); box.Area() == 0 || width*height < 16 {
 		if a.legible(box) && !o.Opaque() {
 			a.cutouts.add(box, 1, a.point)
@@ -120,7 +120,7 @@ func (a *artwork) addPath(o pdfium.Object, box document.Box) {
 		return
 	}
 	if filled && o.Fill().Inks() || stroked && o.StrokeWidth() > thickestRule {
-		a.grounds.add(box, 1, 0)
+		a.backgrounds.add(box, 1, 0)
 	}
 	straight := a.trace(o, stroked && o.Stroke().Inks())
 	if !straight {
@@ -172,7 +172,7 @@ func (a *artwork) addRule(from, to document.Point) {
 		a.moreRules = true
 		return
 	}
-	b := tidyBox(grow(box, 0.5))
+	b := roundBox(grow(box, 0.5))
 	if b.Width() > b.Height() {
 		a.rules = append(a.rules, b.Quad())
 	} else {
@@ -180,8 +180,8 @@ func (a *artwork) addRule(from, to document.Point) {
 	}
 }
 
-// buried reports whether images hide much of the text, as when a scan is laid over its OCR.
-func (a *artwork) buried() bool {
+// hiddenUnderScan reports whether images hide much of the text, as when a scan is laid over its OCR.
+func (a *artwork) hiddenUnderScan() bool {
 	var hidden, most float64
 	var chief pdfium.Object
 	for _, c := range a.covers {
@@ -219,7 +219,7 @@ func (a *artwork) marks() document.Marks {
 	}
 	for _, c := range figures {
 		marks.Partial = marks.Partial || c.fused
-		marks.Figures = append(marks.Figures, tidyBox(c.box))
+		marks.Figures = append(marks.Figures, roundBox(c.box))
 	}
 	return marks
 }

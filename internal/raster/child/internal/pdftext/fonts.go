@@ -20,13 +20,13 @@ const (
 	sampleMargin = 0.12
 )
 
-type fontBook struct {
+type fontList struct {
 	fonts []protocol.Font
 	index map[*pdfium.Font]int
 }
 
 // add notes the fonts of a line's words, and keeps the most varied samples of each font.
-func (b *fontBook) add(r run, line int) {
+func (b *fontList) add(r run, line int) {
 	word := protocol.WordIndex{line, 0}
 	for i, g := range r.glyphs {
 		if g.spaceBefore && i > 0 {
@@ -50,7 +50,7 @@ func (b *fontBook) add(r run, line int) {
 }
 
 // list is the fonts of a page with that many words.
-func (b *fontBook) list(words int) []protocol.Font {
+func (b *fontList) list(words int) []protocol.Font {
 	const smallPart = 10 // a tenth
 	for i, font := range b.fonts {
 		if len(font.Words)*smallPart > words {
@@ -60,7 +60,7 @@ func (b *fontBook) list(words int) []protocol.Font {
 	return b.fonts
 }
 
-func (b *fontBook) entry(font *pdfium.Font) *protocol.Font {
+func (b *fontList) entry(font *pdfium.Font) *protocol.Font {
 	if b.index == nil {
 		b.index = map[*pdfium.Font]int{}
 	}

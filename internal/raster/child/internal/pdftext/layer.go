@@ -28,14 +28,14 @@ func Extract(page *pdfium.Page, frame protocol.Geometry) *protocol.Layer {
 		return doubt("the page shows no text of its own")
 	case art.invisibleText > art.shownText && len(art.images) > 0:
 		return doubt("the text is an invisible layer over a scan")
-	case art.buried():
+	case art.hiddenUnderScan():
 		return doubt("the text is hidden under a scan")
 	case art.findPale(page) != nil:
 		return doubt("the page's white text cannot be judged")
 	}
 	glyphs, complete := collect(page, art)
 	layer := &protocol.Layer{Geometry: frame, Marks: art.marks()}
-	fonts, words := fontBook{}, 0
+	fonts, words := fontList{}, 0
 	for _, r := range runs(glyphs) {
 		line := r.line()
 		fonts.add(r, len(layer.Lines))
@@ -52,11 +52,11 @@ func Extract(page *pdfium.Page, frame protocol.Geometry) *protocol.Layer {
 	return layer
 }
 
-// tidy rounds to a tenth of a pixel, which keeps JSON short.
-func tidy(v float64) float64 { return math.Round(v*10) / 10 }
+// round rounds to a tenth of a pixel, which keeps JSON short.
+func round(v float64) float64 { return math.Round(v*10) / 10 }
 
-func tidyBox(b document.Box) document.Box {
-	return document.Box{tidy(b[0]), tidy(b[1]), tidy(b[2]), tidy(b[3])}
+func roundBox(b document.Box) document.Box {
+	return document.Box{round(b[0]), round(b[1]), round(b[2]), round(b[3])}
 }
 
 func dot(a, b document.Point) float64 { return a[0]*b[0] + a[1]*b[1] }

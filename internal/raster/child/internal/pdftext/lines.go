@@ -254,7 +254,7 @@ func (r run) outline(glyphs []glyph, margin float64) document.Quad {
 	}
 	quad := document.Transform{r.along[0], r.along[1], down[0], down[1]}.ApplyQuad(box.Quad())
 	for i, corner := range quad {
-		quad[i] = document.Point{tidy(corner[0]), tidy(corner[1])}
+		quad[i] = document.Point{round(corner[0]), round(corner[1])}
 	}
 	return quad
 }

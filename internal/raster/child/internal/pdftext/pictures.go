@@ -50,7 +50,7 @@ func (a *artwork) sign(page *pdfium.Page, pictures []protocol.Picture) {
 	}
 	page.Only(func(o pdfium.Object) (draw bool) {
 		for i, p := range pictures {
-			if o.Kind != pdfium.KindText && a.place(o.Box).Intersect(p.Box) != (document.Box{}) && !digest(digests[i], o) {
+			if o.Kind != pdfium.KindText && a.inFrame(o.Box).Intersect(p.Box) != (document.Box{}) && !digest(digests[i], o) {
 				draw, drawn[i] = true, true
 			}
 		}
@@ -58,7 +58,7 @@ func (a *artwork) sign(page *pdfium.Page, pictures []protocol.Picture) {
 	})
 	for i, p := range pictures {
 		if drawn[i] {
-			img, err := a.glance(page, p.Box)
+			img, err := a.preview(page, p.Box)
 			if err != nil {
 				continue // without a key, it is read on every page
 			}

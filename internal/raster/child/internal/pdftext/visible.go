@@ -11,11 +11,11 @@ import (
 
 // shows reports whether a span's text can be seen at a place. Printers leave their notes in white on white.
 func (a *artwork) shows(span *pdfium.Span, at document.Point) bool {
-	return span.Colour[3] > 0 && a.frame.Box().Contains(at) && (span.Colour.Inks() || a.pale[span.Object] || a.grounded(at))
+	return span.Colour[3] > 0 && a.frame.Box().Contains(at) && (span.Colour.Inks() || a.pale[span.Object] || a.onBackground(at))
 }
 
-func (a *artwork) grounded(at document.Point) bool {
-	return slices.ContainsFunc(a.grounds, func(c cluster) bool { return c.box.Contains(at) })
+func (a *artwork) onBackground(at document.Point) bool {
+	return slices.ContainsFunc(a.backgrounds, func(c cluster) bool { return c.box.Contains(at) })
 }
 
 // findPale draws all that pdfium calls white, to tell white text on white from text that has a
@@ -25,22 +25,22 @@ func (a *artwork) findPale(page *pdfium.Page) error {
 		return nil
 	}
 	page.Only(func(o pdfium.Object) bool { return o.Kind != pdfium.KindImage && !o.Fill().Inks() })
-	img, err := a.glance(page, a.frame.Box())
+	img, err := a.preview(page, a.frame.Box())
 	if err != nil {
 		return err
 	}
 	defer img.Close()
 	page.Only(func(o pdfium.Object) bool {
 		if _, pale := a.pale[o.ID]; pale {
-			a.pale[o.ID] = inked(img, halved(a.place(o.Box)))
+			a.pale[o.ID] = inked(img, halved(a.inFrame(o.Box)))
 		}
 		return true
 	})
 	return nil
 }
 
-// glance draws a part of the frame at half of its size.
-func (a *artwork) glance(page *pdfium.Page, part document.Box) (*pixels.Image, error) {
+// preview draws a part of the frame at half of its size.
+func (a *artwork) preview(page *pdfium.Page, part document.Box) (*pixels.Image, error) {
 	return page.Render(halved(a.frame.Box()).Max, halved(part), false)
 }
 

@@ -1,5 +1,6 @@
 // Package repair gets a readable PDF out of a damaged file or a signed envelope. It runs in
-// the raster worker, streams the file, and keeps only an index of its objects.
+// the raster worker, streams the file, and keeps only an index of its objects. That bound on
+// memory is why it is written here.
 package repair
 
 import (

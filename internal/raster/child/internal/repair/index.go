@@ -26,8 +26,8 @@ const (
 	trailerBytes = 4096
 )
 
-// place is where an object is.
-type place struct {
+// location is where an object is.
+type location struct {
 	// An object by itself starts at offset in the file. A packed one starts at offset in
 	// the object stream numbered container, and is its nth.
 	offset         int64
@@ -40,7 +40,7 @@ type index struct {
 	src     *io.SectionReader
 	lex     *pdffile.Lexer
 	limit   int64 // on memory
-	objects map[int]place
+	objects map[int]location
 	// end is where the last whole object ends.
 	end int64
 	// No stream ends after lastStreamEnd. Knowing that saves searching again and again.
@@ -87,7 +87,7 @@ func nextObject(l *pdffile.Lexer, limit int64) (head, bool) {
 }
 
 func buildIndex(src *io.SectionReader, limit int64) (*index, error) {
-	x := &index{src: src, lex: pdffile.NewLexer(src), limit: limit, objects: map[int]place{}, trailer: pdffile.Dict{}, lastStreamEnd: src.Size()}
+	x := &index{src: src, lex: pdffile.NewLexer(src), limit: limit, objects: map[int]location{}, trailer: pdffile.Dict{}, lastStreamEnd: src.Size()}
 	for l := x.lex; ; {
 		from := l.Pos
 		h, ok := nextObject(l, src.Size())
@@ -140,7 +140,7 @@ func (x *index) readObject(h head) error {
 	if value == nil || !whole || !isStream && l.Pos+int64(len("endobj")) >= x.src.Size() {
 		return nil
 	}
-	x.objects[h.number], x.end = place{offset: h.offset, generation: h.generation}, l.Pos
+	x.objects[h.number], x.end = location{offset: h.offset, generation: h.generation}, l.Pos
 	x.note(h.number, d)
 	if d["/Type"] == pdffile.Name("/ObjStm") && isStream {
 		return x.addPacked(h.number, d, data)
@@ -217,7 +217,7 @@ func (x *index) addPacked(container int, d pdffile.Dict, stream *io.SectionReade
 		}
 		body.Pos = first + offset
 		if value := body.Value(); value != nil {
-			x.objects[int(number)] = place{offset: first + offset, container: container, nth: nth}
+			x.objects[int(number)] = location{offset: first + offset, container: container, nth: nth}
 			packed, _ := value.(pdffile.Dict)
 			x.note(int(number), packed)
 		}

@@ -160,7 +160,7 @@ func (s *Salvage) Write(w io.Writer) error {
 	added := bytes.NewBufferString("\nendobj\n")
 	put := func(number int, format string, args ...any) pdffile.Ref {
 		generation := x.objects[number].generation
-		x.objects[number], next = place{offset: x.end + int64(added.Len()), generation: generation}, max(next, number+1)
+		x.objects[number], next = location{offset: x.end + int64(added.Len()), generation: generation}, max(next, number+1)
 		fmt.Fprintf(added, "%d %d obj\n%s\nendobj\n", number, generation, fmt.Sprintf(format, args...))
 		return pdffile.Ref{Number: number, Generation: generation}
 	}
@@ -189,7 +189,7 @@ func (s *Salvage) Write(w io.Writer) error {
 	trailer["/Root"] = put(cmp.Or(root, next), "%s", pdffile.Source(catalogue))
 
 	shift, table := int64(len(start))-first, x.end+int64(added.Len())
-	x.objects[next] = place{offset: table}
+	x.objects[next] = location{offset: table}
 	rows := x.crossReference(trailer, shift)
 	fmt.Fprintf(added, "%d 0 obj\n%s\nstream\n%s\nendstream\nendobj\nstartxref\n%d\n%%%%EOF\n", next, pdffile.Source(trailer), rows, table+shift)
 	_, err := added.WriteTo(w)

@@ -3,6 +3,7 @@
 //
 // A PDF gets an incremental update: every byte of the original stays, and only the
 // text is added. So no image is touched, and memory does not follow the file's size.
+// That bound is why the PDF is written here, and not by pdfium.
 package searchable
 
 import (

@@ -73,7 +73,7 @@ type node struct {
 }
 
 // walk updates the pages under a node. Heir is the nearest node above it that has resources.
-func (u *updater) walk(value any, heir *node, depth int) error {
+func (u *updater) walk(value any, inherited *node, depth int) error {
 	const deepest = 256
 	ref, _ := value.(pdffile.Ref)
 	n := &node{ref, u.in.Dict(ref)}
@@ -83,11 +83,11 @@ func (u *updater) walk(value any, heir *node, depth int) error {
 	repeated := u.visited[ref]
 	u.visited[ref] = true
 	if u.in.Dict(n.dict["/Resources"]) != nil {
-		heir = n
+		inherited = n
 	}
 	if n.dict["/Kids"] != nil {
 		for _, kid := range u.in.Array(n.dict["/Kids"]) {
-			if err := u.walk(kid, heir, depth+1); err != nil {
+			if err := u.walk(kid, inherited, depth+1); err != nil {
 				return err
 			}
 		}
@@ -97,16 +97,16 @@ func (u *updater) walk(value any, heir *node, depth int) error {
 	if u.pages++; l == nil || repeated {
 		return err
 	}
-	if heir == nil {
-		heir, n.dict["/Resources"] = n, pdffile.Dict{}
+	if inherited == nil {
+		inherited, n.dict["/Resources"] = n, pdffile.Dict{}
 	}
-	return u.updatePage(n, heir, l)
+	return u.updatePage(n, inherited, l)
 }
 
 // hideText makes extractors see a space in place of the text that follows, up to an EMC.
 const hideText = "/Span<</ActualText( )>>BDC\n"
 
-func (u *updater) updatePage(page, heir *node, l *overlay.Layer) error {
+func (u *updater) updatePage(page, inherited *node, l *overlay.Layer) error {
 	contents := slices.DeleteFunc(u.in.Array(page.dict["/Contents"]), func(value any) bool {
 		_, isStream := u.in.Resolve(value).(*pdffile.Stream)
 		return !isStream
@@ -115,7 +115,7 @@ func (u *updater) updatePage(page, heir *node, l *overlay.Layer) error {
 	if l.Whole {
 		outline = &l.Page
 	}
-	showsText, err := u.strip(contents, u.in.Dict(heir.dict["/Resources"]), outline, 0)
+	showsText, err := u.strip(contents, u.in.Dict(inherited.dict["/Resources"]), outline, 0)
 	if err != nil || len(l.Lines) == 0 {
 		return err
 	}
@@ -128,7 +128,7 @@ func (u *updater) updatePage(page, heir *node, l *overlay.Layer) error {
 		text, contents = append(text, hideText...), append(contents, u.spanEnd)
 	}
 	page.dict["/Contents"] = slices.Insert(contents, 0, any(u.out.AddDeflated("", text)))
-	if holder := u.addFont(heir); holder != page && !u.hasFont[holder.ref] {
+	if holder := u.addFont(inherited); holder != page && !u.hasFont[holder.ref] {
 		u.hasFont[holder.ref] = true
 		u.out.Put(holder.ref, "%s", pdffile.Source(holder.dict))
 	}

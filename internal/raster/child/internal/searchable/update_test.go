@@ -65,7 +65,7 @@ func TestEveryScriptComesBackAsItWasRead(t *testing.T) {
 
 func TestRightToLeftTextComesBackInLogicalOrder(t *testing.T) {
 	for _, text := range []string{"שלום עולם יפה", "مرحبا بالعالم"} {
-		// With no places given, the words are spread from the right.
+		// With no boxes given, the words are spread from the right.
 		out := withText(t, testdoc.PDF(sheet()), sheet(text), func(page *document.Page) { page.Lines[0].Words = nil })
 		assert.Equal(t, text, textOf(t, out))
 	}
@@ -94,7 +94,7 @@ func TestTiltedAndSidewaysLinesKeepTheirWordsWhole(t *testing.T) {
 	}
 }
 
-func TestTextWithNoPlacesIsStillSearchable(t *testing.T) {
+func TestTextWithNoBoxesIsStillSearchable(t *testing.T) {
 	text := oneLine(testdoc.Prose(2, 6).Truth())
 	for name, edit := range map[string]func(*document.Page){
 		"no lines": func(page *document.Page) { page.Text, page.Lines = text, nil },
@@ -245,7 +245,7 @@ func section(data []byte) *io.SectionReader {
 	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
 }
 
-func TestContentThatOutgrowsTheGrantGetsALargerOne(t *testing.T) {
+func TestContentThatOutgrowsItsReservationGetsALargerOne(t *testing.T) {
 	original := handMade(t, "", scan+strings.Repeat(" ", 5<<20)+begin+"3 Tr (stale) Tj ET")
 	assert.Equal(t, oneLine(sheet().Truth()), textOf(t, withText(t, original, sheet(), nil)))
 }

@@ -1,6 +1,7 @@
 // Package fax decodes the CCITT codings of black-and-white images row by row, and encodes Group 4.
 // Unlike x/image/ccitt, it reads Group 3 as fax machines write it: in two
-// dimensions, with fill bits, and with a few rows lost to line noise.
+// dimensions, with fill bits, and with a few rows lost to line noise. It holds
+// two rows, whatever the size of the image.
 package fax
 
 import (

@@ -1,5 +1,6 @@
 // Package heif decodes HEIC and AVIF files, a tile at a time. Cameras write grids of
 // small tiles, so a photo of any size takes little more than the memory of one.
+// That bound is why the container is read here, and only the tiles by libheif and libavif.
 package heif
 
 import (

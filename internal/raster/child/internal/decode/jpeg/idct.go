@@ -12,8 +12,8 @@ const precision = 16
 // transform turns blocks into samples with the inverse DCT of Arai, Agui and
 // Nakajima, whose scale factors are folded into the quantiser.
 type transform struct {
-	factor [blockSize]int  // by zigzag index
-	place  [blockSize]byte // 8 × column + row, by zigzag index
+	factor   [blockSize]int  // by zigzag index
+	position [blockSize]byte // 8 × column + row, by zigzag index
 }
 
 func newTransform(quantiser *[blockSize]uint16) *transform {
@@ -29,7 +29,7 @@ func newTransform(quantiser *[blockSize]uint16) *transform {
 			if diagonal%2 == 1 {
 				x, y = y, x
 			}
-			t.place[k] = byte(blockSide*x + y)
+			t.position[k] = byte(blockSide*x + y)
 			t.factor[k] = int(math.Round(float64(quantiser[k]) * scale[x] * scale[y] / blockSide * (1 << precision)))
 			k++
 		}
@@ -56,7 +56,7 @@ func (t *transform) apply(b *block, out []byte, stride int) {
 	v[0][0] = dc
 	for present := b.present; present != 0; present &= present - 1 {
 		k := bits.TrailingZeros64(present) & 63
-		at := t.place[k]
+		at := t.position[k]
 		v[at>>3&7][at&7] = int(b.coefficients[k]) * t.factor[k]
 		used |= 1 << (at & 63)
 	}

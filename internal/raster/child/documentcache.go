@@ -11,23 +11,23 @@ import (
 // largeBytes is the size of the tables that take as long to read again as some pages do.
 const largeBytes = 2 << 20
 
-// shelf keeps the documents that were used last open, without their files, so that a
+// documentCache keeps the documents that were used last open, without their files, so that a
 // page does not pay again for the cross-reference table, the page tree and the fonts.
-type shelf struct {
-	lock    sync.Locker // the owner's, which is held during every method
-	entries []*shelved  // the last one used comes last
+type documentCache struct {
+	lock    sync.Locker  // the owner's, which is held during every method
+	entries []*cachedPDF // the last one used comes last
 }
 
-type shelved struct {
+type cachedPDF struct {
 	*openPDF
 	held   int64
 	large  bool
 	expiry *time.Timer
 }
 
-func (s *shelf) held() int64 { return s.heldBy(false) + s.heldBy(true) }
+func (s *documentCache) held() int64 { return s.heldBy(false) + s.heldBy(true) }
 
-func (s *shelf) heldBy(large bool) (bytes int64) {
+func (s *documentCache) heldBy(large bool) (bytes int64) {
 	for _, e := range s.entries {
 		if e.large == large {
 			bytes += e.held
@@ -37,15 +37,15 @@ func (s *shelf) heldBy(large bool) (bytes int64) {
 }
 
 // wanted is the Keep that would hold the large documents, with room for them to grow.
-func (s *shelf) wanted() int64 { return s.heldBy(true) * 5 / 4 }
+func (s *documentCache) wanted() int64 { return s.heldBy(true) * 5 / 4 }
 
-// take removes a document from the shelf, or returns nil. A page that has been flattened is of
+// take removes a document from the cache, or returns nil. A page that has been flattened is of
 // no use as it was, so a document may be open twice: once for flat pages, and once for the others.
-func (s *shelf) take(id uint64, how use, index int) *openPDF {
-	usable := func(e *shelved) bool {
+func (s *documentCache) take(id uint64, how use, index int) *openPDF {
+	usable := func(e *cachedPDF) bool {
 		return e.id == id && (how != usePage || !e.Flattened(index)) && (how != useFile || e.file.update == nil)
 	}
-	i := slices.IndexFunc(s.entries, func(e *shelved) bool { return usable(e) && e.Edited() == (how == useFlatPage) })
+	i := slices.IndexFunc(s.entries, func(e *cachedPDF) bool { return usable(e) && e.Edited() == (how == useFlatPage) })
 	if i < 0 {
 		i = slices.IndexFunc(s.entries, usable)
 	}
@@ -55,21 +55,21 @@ func (s *shelf) take(id uint64, how use, index int) *openPDF {
 	return s.remove(i)
 }
 
-func (s *shelf) remove(i int) *openPDF {
+func (s *documentCache) remove(i int) *openPDF {
 	e := s.entries[i]
 	e.expiry.Stop()
 	s.entries = slices.Delete(s.entries, i, i+1)
 	return e.openPDF
 }
 
-// put shelves a document if it fits, and else closes it. It returns the keep with which all large ones would fit.
-func (s *shelf) put(pdf *openPDF, keep int64) (wanted int64) {
+// put caches a document if it fits, and else closes it. It returns the keep with which all large ones would fit.
+func (s *documentCache) put(pdf *openPDF, keep int64) (wanted int64) {
 	held, ok := pdf.Suspend()
 	pdf.file.ReaderAt = nil
 	tables := pdf.TableBytes() + pdf.heapBytes()
-	e := &shelved{openPDF: pdf, held: held + pdf.heapBytes(), large: tables > largeBytes}
+	e := &cachedPDF{openPDF: pdf, held: held + pdf.heapBytes(), large: tables > largeBytes}
 	// What pages leave behind is shed by opening the document anew. The more that costs, the less often it is done.
-	most := int64(protocol.ShelfBytes)
+	most := int64(protocol.OpenPDFBytes)
 	if e.large {
 		most += 2 * tables
 	}
@@ -80,7 +80,7 @@ func (s *shelf) put(pdf *openPDF, keep int64) (wanted int64) {
 		}
 		return s.wanted()
 	}
-	e.expiry = time.AfterFunc(protocol.ShelfLife, func() {
+	e.expiry = time.AfterFunc(protocol.OpenPDFLife, func() {
 		s.lock.Lock()
 		defer s.lock.Unlock()
 		if i := slices.Index(s.entries, e); i >= 0 {
@@ -89,30 +89,30 @@ func (s *shelf) put(pdf *openPDF, keep int64) (wanted int64) {
 	})
 	s.entries = append(s.entries, e)
 	wanted = s.wanted()
-	if e.held > protocol.ShelfBytes+keep {
+	if e.held > protocol.OpenPDFBytes+keep {
 		s.remove(len(s.entries) - 1).close()
 	}
-	s.shrinkSmall(protocol.ShelfBytes)
-	s.shrink(protocol.ShelfBytes + keep)
+	s.shrinkSmall(protocol.OpenPDFBytes)
+	s.shrink(protocol.OpenPDFBytes + keep)
 	return wanted
 }
 
-func (s *shelf) shrink(to int64) {
+func (s *documentCache) shrink(to int64) {
 	for s.held() > to {
 		s.remove(0).close()
 	}
 }
 
-func (s *shelf) shrinkSmall(to int64) {
+func (s *documentCache) shrinkSmall(to int64) {
 	for s.heldBy(false) > to {
-		s.remove(slices.IndexFunc(s.entries, func(e *shelved) bool { return !e.large })).close()
+		s.remove(slices.IndexFunc(s.entries, func(e *cachedPDF) bool { return !e.large })).close()
 	}
 }
 
-func (s *shelf) clear() { s.shrink(0) }
+func (s *documentCache) clear() { s.shrink(0) }
 
 // drop closes a document.
-func (s *shelf) drop(id uint64) {
+func (s *documentCache) drop(id uint64) {
 	for i, e := range slices.Backward(s.entries) {
 		if e.id == id {
 			s.remove(i).close()

@@ -78,7 +78,7 @@ func TestShortPagesAreReadAgain(t *testing.T) {
 		retry := pipeline.RetryOptions{Engines: []string{"b"}, ShortBelow: 0.5, ShortMinPages: minPages}
 		r := newRig(t, retryingWith(retry), a, newEngine("b", nil))
 		assert.Equal(t, []string{"a read 0", want, "a read 2", "a read 3"}, texts(r.read(inked(4))))
-		assert.EqualValues(t, 4, r.heard.pages.Load(), "a page is counted once")
+		assert.EqualValues(t, 4, r.observed.pages.Load(), "a page is counted once")
 	}
 }
 

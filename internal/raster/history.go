@@ -8,31 +8,31 @@ import (
 	"quire/internal/resource/worker"
 )
 
-// harm is what a document's pages have done to workers, so that none does it again.
-type harm struct {
-	// slow means that a call has run for longer than Options.Patience.
+// pageHistory is which of a document's pages have killed a worker or run out of time, so that none does it again.
+type pageHistory struct {
+	// slow means that a call has run for longer than Options.SlowAfter.
 	slow atomic.Bool
 
 	mu    sync.Mutex
-	pages map[int]pageHarm
+	pages map[int]pageRecord
 }
 
-type pageHarm struct {
+type pageRecord struct {
 	deaths int
 	final  error // what every later call for the page fails with
 }
 
-func (h *harm) of(index int) pageHarm {
+func (h *pageHistory) of(index int) pageRecord {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.pages[index]
 }
 
-// crashed reports whether the page's last call cost a worker its life.
-func (h *harm) crashed(index int) bool { return h.of(index).deaths > 0 }
+// crashed reports whether the page's last call killed a worker.
+func (h *pageHistory) crashed(index int) bool { return h.of(index).deaths > 0 }
 
 // note records how a call ended.
-func (h *harm) note(index int, err error) {
+func (h *pageHistory) note(index int, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	page := h.pages[index]
@@ -55,7 +55,7 @@ func (h *harm) note(index int, err error) {
 		page.final = nil // these calls have nothing in common but the file
 	}
 	if h.pages == nil {
-		h.pages = map[int]pageHarm{}
+		h.pages = map[int]pageRecord{}
 	}
 	h.pages[index] = page
 }

@@ -13,32 +13,32 @@ import (
 	"quire/internal/raster/protocol"
 )
 
-// lift is a page that is one image. Decoding that is several times quicker than drawing
+// pageImage is a page that is one image. Decoding that is several times quicker than drawing
 // the page, and gives the pixels that the scanner made.
-type lift struct {
+type pageImage struct {
 	image   pdfium.Object
 	samples pdfium.Samples
 	as      pixels.Orientation
-	// frame is the page's size in the image's pixels, and place is where in it the image lies.
-	frame protocol.Size
-	place image.Rectangle
+	// frame is the page's size in the image's pixels, and bounds is where in it the image lies.
+	frame  protocol.Size
+	bounds image.Rectangle
 }
 
-// liftable is nil unless the page's only image lies on it squarely, with square pixels.
-func liftable(page *pdfium.Page, s scan) *lift {
+// soleImage is nil unless the page's only image lies on it squarely, with square pixels.
+func soleImage(page *pdfium.Page, s scan) *pageImage {
 	const slack = 0.002 // of the page's size: about a point
-	if !s.only || s.images != 1 || s.chief.Blended() ||
-		s.chief.Clipped().Intersect(page.Box).Area() < (s.coverage-4*slack)*page.Box.Area() {
+	if !s.only || s.images != 1 || s.largest.Blended() ||
+		s.largest.Clipped().Intersect(page.Box).Area() < (s.coverage-4*slack)*page.Box.Area() {
 		return nil
 	}
-	m := s.chief.Matrix().Then(page.ToUser(1, 1).Invert())
-	l := &lift{image: s.chief}
+	m := s.largest.Matrix().Then(page.ToUser(1, 1).Invert())
+	pic := &pageImage{image: s.largest}
 	// An image's first row is at the top of its unit square, where y is 1.
 	switch {
 	case max(math.Abs(m[1]), math.Abs(m[2])) < slack:
-		l.as = orientation(false, m[0] < 0, m[3] > 0)
+		pic.as = orientation(false, m[0] < 0, m[3] > 0)
 	case max(math.Abs(m[0]), math.Abs(m[3])) < slack:
-		l.as = orientation(true, m[2] > 0, m[1] < 0)
+		pic.as = orientation(true, m[2] > 0, m[1] < 0)
 	default:
 		return nil
 	}
@@ -54,18 +54,18 @@ func liftable(page *pdfium.Page, s scan) *lift {
 		whole := float64(length) / (to - from)
 		return max(1, int(math.Round(whole))), int(math.Round(from * whole))
 	}
-	shown := l.as.Shape(l.stored())
-	l.frame[0], l.place.Min.X = span(shown.Width, box[0], box[2])
-	l.frame[1], l.place.Min.Y = span(shown.Height, box[1], box[3])
-	l.place.Max = l.place.Min.Add(image.Pt(shown.Width, shown.Height))
+	shown := pic.as.Shape(pic.stored())
+	pic.frame[0], pic.bounds.Min.X = span(shown.Width, box[0], box[2])
+	pic.frame[1], pic.bounds.Min.Y = span(shown.Height, box[1], box[3])
+	pic.bounds.Max = pic.bounds.Min.Add(image.Pt(shown.Width, shown.Height))
 	width, height := page.Size()
-	if math.Abs(float64(l.frame[0])*height/(float64(l.frame[1])*width)-1) > 0.01 {
+	if math.Abs(float64(pic.frame[0])*height/(float64(pic.frame[1])*width)-1) > 0.01 {
 		return nil
 	}
-	if l.samples = s.chief.Samples(); l.samples == pdfium.SamplesUnknown {
+	if pic.samples = s.largest.Samples(); pic.samples == pdfium.SamplesUnknown {
 		return nil
 	}
-	return l
+	return pic
 }
 
 // orientation names a way to lay rows down. The flips apply after transposing.
@@ -78,44 +78,44 @@ func orientation(transposed, flipX, flipY bool) pixels.Orientation {
 	}[[3]bool{transposed, flipX, flipY}]
 }
 
-func (l *lift) stored() pixels.Shape {
-	width, height := l.image.Pixels()
-	return pixels.Shape{Width: width, Height: height, Channels: l.channels()}
+func (pic *pageImage) stored() pixels.Shape {
+	width, height := pic.image.Pixels()
+	return pixels.Shape{Width: width, Height: height, Channels: pic.channels()}
 }
 
 // fits reports whether neither the page nor its image has more than so many pixels.
-func (l *lift) fits(most float64) bool {
-	return max(l.frame.Pixels(), protocol.Size{l.place.Dx(), l.place.Dy()}.Pixels()) <= most
+func (pic *pageImage) fits(most float64) bool {
+	return max(pic.frame.Pixels(), protocol.Size{pic.bounds.Dx(), pic.bounds.Dy()}.Pixels()) <= most
 }
 
-func (l *lift) channels() int {
-	if l.samples == pdfium.SamplesColour {
+func (pic *pageImage) channels() int {
+	if pic.samples == pdfium.SamplesColour {
 		return pixels.RGB
 	}
 	return pixels.Grey
 }
 
-// liftAsFile treats a scan as it would the same JPEG or PNG by itself, which gives the same
+// decodeAsFile treats a scan as it would the same JPEG or PNG by itself, which gives the same
 // text, in less time and memory than pdfium takes. It gives nil for what it cannot decode.
-func (c *call) liftAsFile(page *pdfium.Page, l *lift) (img *pixels.Image) {
-	if l == nil || l.samples == pdfium.SamplesStencil || l.image.Filters() != 1 {
+func (c *call) decodeAsFile(page *pdfium.Page, pic *pageImage) (img *pixels.Image) {
+	if pic == nil || pic.samples == pdfium.SamplesStencil || pic.image.Filters() != 1 {
 		return nil
 	}
 	decoder := map[pdfium.Codec]func(*pdfium.Page, []byte, pixels.Shape) *pixels.Image{
 		pdfium.JPEG: c.decodeJPEG, pdfium.Deflate: c.decodeDeflated,
-	}[l.image.Codec()]
+	}[pic.image.Codec()]
 	if decoder == nil {
 		return nil
 	}
-	l.image.WithData(func(data []byte) { img = decoder(page, data, l.stored()) })
-	if img != nil && l.as != pixels.Upright {
-		img = redraw(page, img, l.as.Shape(img.Shape), func(turned *pixels.Image) {
+	pic.image.WithData(func(data []byte) { img = decoder(page, data, pic.stored()) })
+	if img != nil && pic.as != pixels.Upright {
+		img = redraw(page, img, pic.as.Shape(img.Shape), func(turned *pixels.Image) {
 			for y := range img.Height {
-				l.as.PutRow(turned, y, img.Row(y))
+				pic.as.PutRow(turned, y, img.Row(y))
 			}
 		})
 	}
-	return l.onPaper(page, img)
+	return pic.toPage(page, img)
 }
 
 func (c *call) decodeJPEG(page *pdfium.Page, data []byte, stored pixels.Shape) *pixels.Image {
@@ -129,11 +129,11 @@ func (c *call) decodeJPEG(page *pdfium.Page, data []byte, stored pixels.Shape) *
 	if err != nil || (protocol.Size{frames[0].Width, frames[0].Height}) != size {
 		return nil
 	}
-	refund, ok := page.Charge(frames[0].Bytes(size[0], size[1]))
+	release, ok := page.Reserve(frames[0].Bytes(size[0], size[1]))
 	if !ok {
 		return nil
 	}
-	defer refund()
+	defer release()
 	img, _ := c.decodeFrame(src, frames[0], size) // pdfium gets its turn
 	return img
 }
@@ -141,48 +141,48 @@ func (c *call) decodeJPEG(page *pdfium.Page, data []byte, stored pixels.Shape) *
 // decodeDeflated guesses at PNG's rows, for pdfium does not tell. A wrong guess usually fails at the first byte.
 func (c *call) decodeDeflated(page *pdfium.Page, data []byte, stored pixels.Shape) *pixels.Image {
 	const rowsHeld = 8
-	refund, ok := page.Charge(stored.Bytes() + rowsHeld*int64(stored.Stride()))
+	release, ok := page.Reserve(stored.Bytes() + rowsHeld*int64(stored.Stride()))
 	if !ok {
 		return nil
 	}
-	defer refund()
+	defer release()
 	img, _ := decode.PNGRows(c.ctx, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), stored, c.Target.Colour)
 	return img
 }
 
 // decode has pdfium decode the scan. It gives nil if the page has to be drawn after all.
-func (l *lift) decode(page *pdfium.Page) *pixels.Image {
-	if l == nil {
+func (pic *pageImage) decode(page *pdfium.Page) *pixels.Image {
+	if pic == nil {
 		return nil
 	}
-	img, err := l.image.Decode(l.as)
+	img, err := pic.image.Decode(pic.as)
 	if err != nil {
 		return nil
 	}
-	if l.samples == pdfium.SamplesStencil {
+	if pic.samples == pdfium.SamplesStencil {
 		for i := range img.Pix {
 			img.Pix[i] ^= 0xff
 		}
 	}
-	return l.onPaper(page, img)
+	return pic.toPage(page, img)
 }
 
-// onPaper turns the decoded image into the page, with its margins or its crop, or else gives nil.
-func (l *lift) onPaper(page *pdfium.Page, img *pixels.Image) *pixels.Image {
-	if img == nil || image.Pt(img.Width, img.Height) != l.place.Size() || dark(img) {
+// toPage turns the decoded image into the page, with its margins or its crop, or else gives nil.
+func (pic *pageImage) toPage(page *pdfium.Page, img *pixels.Image) *pixels.Image {
+	if img == nil || image.Pt(img.Width, img.Height) != pic.bounds.Size() || dark(img) {
 		img.Close()
 		return nil
 	}
-	whole := image.Rect(0, 0, l.frame[0], l.frame[1])
-	if l.place == whole {
+	whole := image.Rect(0, 0, pic.frame[0], pic.frame[1])
+	if pic.bounds == whole {
 		return img
 	}
-	return redraw(page, img, pixels.Shape{Width: l.frame[0], Height: l.frame[1], Channels: img.Channels}, func(paper *pixels.Image) {
-		blank, shown := bytes.Repeat([]byte{0xff}, paper.Stride()), l.place.Intersect(whole)
+	return redraw(page, img, pixels.Shape{Width: pic.frame[0], Height: pic.frame[1], Channels: img.Channels}, func(paper *pixels.Image) {
+		blank, shown := bytes.Repeat([]byte{0xff}, paper.Stride()), pic.bounds.Intersect(whole)
 		for y := range paper.Height {
 			copy(paper.Row(y), blank)
 			if shown.Min.Y <= y && y < shown.Max.Y {
-				copy(paper.Row(y)[shown.Min.X*img.Channels:], img.Row(y - l.place.Min.Y)[(shown.Min.X-l.place.Min.X)*img.Channels:])
+				copy(paper.Row(y)[shown.Min.X*img.Channels:], img.Row(y - pic.bounds.Min.Y)[(shown.Min.X-pic.bounds.Min.X)*img.Channels:])
 			}
 		}
 	})
@@ -191,11 +191,11 @@ func (l *lift) onPaper(page *pdfium.Page, img *pixels.Image) *pixels.Image {
 // redraw closes an image once another has been filled from it. It gives nil if there is no room for both.
 func redraw(page *pdfium.Page, img *pixels.Image, shape pixels.Shape, fill func(*pixels.Image)) *pixels.Image {
 	defer img.Close()
-	refund, ok := page.Charge(img.Bytes() + shape.Bytes())
+	release, ok := page.Reserve(img.Bytes() + shape.Bytes())
 	if !ok {
 		return nil
 	}
-	defer refund()
+	defer release()
 	next, err := pixels.NewShared(shape)
 	if err != nil {
 		return nil

@@ -18,8 +18,8 @@ type BlankOptions struct {
 	Ink float64
 }
 
-// concerns reports whether a page, arranged or not yet, may be short enough for its ink to matter.
-func (o BlankOptions) concerns(page *document.Page) bool {
+// needsInk reports whether a page, arranged or not yet, may be short enough for its ink to matter.
+func (o BlankOptions) needsInk(page *document.Page) bool {
 	length := 0
 	for _, line := range page.Lines {
 		length += utf8.RuneCountInString(strings.TrimSpace(line.Text))
@@ -27,9 +27,9 @@ func (o BlankOptions) concerns(page *document.Page) bool {
 	return length <= o.MaxChars || page.Degraded == document.DegradedScript
 }
 
-// judge marks a short page as blank, and one with ink but no text as unread. A page
+// mark marks a short page as blank, and one with ink but no text as unread. A page
 // that had to be shrunk is never blank, since its text may have shrunk away.
-func (o BlankOptions) judge(page *document.Page, ink float64, shrunk bool) {
+func (o BlankOptions) mark(page *document.Page, ink float64, shrunk bool) {
 	length := textLength(page)
 	if length > o.MaxChars {
 		return

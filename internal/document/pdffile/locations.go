@@ -1,13 +1,13 @@
 package pdffile
 
-// place is where an object is: at an offset, or in the object stream numbered container, or nowhere.
-type place struct {
+// location is where an object is: at an offset, or in the object stream numbered container, or nowhere.
+type location struct {
 	offset    int64
 	container int
 }
 
-// places holds a place in eight bytes. Objects are numbered in long runs, so it keeps them in blocks.
-type places map[int]*[blockObjects]uint64
+// locations holds a location in eight bytes. Objects are numbered in long runs, so it keeps them in blocks.
+type locations map[int]*[blockObjects]uint64
 
 const (
 	blockObjects = 64
@@ -17,20 +17,20 @@ const (
 	flagBits            = 2
 )
 
-func (p places) at(number int) place {
+func (p locations) at(number int) location {
 	block := p[number/blockObjects]
 	if block == nil || number < 0 {
-		return place{}
+		return location{}
 	}
 	entry := block[number%blockObjects]
 	if entry&packedBit != 0 {
-		return place{container: int(entry >> flagBits)}
+		return location{container: int(entry >> flagBits)}
 	}
-	return place{offset: int64(entry >> flagBits)}
+	return location{offset: int64(entry >> flagBits)}
 }
 
-// add records an object's place, unless it has one.
-func (p places) add(number int, at place) {
+// add records an object's location, unless it has one.
+func (p locations) add(number int, at location) {
 	block := p[number/blockObjects]
 	if block == nil {
 		block = new([blockObjects]uint64)
@@ -45,4 +45,4 @@ func (p places) add(number int, at place) {
 	}
 }
 
-func (p places) bytes() int64 { return int64(len(p)) * blockBytes }
+func (p locations) bytes() int64 { return int64(len(p)) * blockBytes }

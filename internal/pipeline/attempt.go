@@ -10,18 +10,18 @@ import (
 )
 
 // atEngine is how every call to an engine is made: in its turn, within its time, and once more if its worker died.
-func (p *Pipeline) atEngine(ctx context.Context, s *station, call func(context.Context) error) error {
+func (p *Pipeline) atEngine(ctx context.Context, s *queuedEngine, call func(context.Context) error) error {
 	turn, err := p.takeSlot(ctx, s.turns)
 	if err != nil {
 		return err
 	}
 	defer turn.Release()
-	slot, err := p.takeSlot(ctx, p.reading)
+	slot, err := p.takeSlot(ctx, p.readSlots)
 	if err != nil {
 		return err
 	}
 	defer slot.Release()
-	if err := s.cooling(); err != nil {
+	if err := s.cooldownError(); err != nil {
 		return err
 	}
 
@@ -63,10 +63,10 @@ func (p *Pipeline) takeSlot(ctx context.Context, slots *budget.Ledger) (*budget.
 	return slots.Reserve(ctx, 1)
 }
 
-// ownFault marks a failure on the way to an engine, which another engine would not mend.
-type ownFault struct{ error }
+// notEngineError marks a failure on the way to an engine, which another engine would not mend.
+type notEngineError struct{ error }
 
-func (e ownFault) Unwrap() error { return e.error }
+func (e notEngineError) Unwrap() error { return e.error }
 
 // failure says what follows from an error.
 type failure struct {
@@ -80,6 +80,6 @@ type failure struct {
 func classify(err error) failure {
 	page, _ := errors.AsType[*document.PageError](err)
 	code := document.CodeOf(err)
-	blameless := code.CallerFault() || code == document.CodeModelBusy || document.TimedOut(err) > 0 || errors.As(err, new(ownFault))
+	blameless := code.CallerFault() || code == document.CodeModelBusy || document.TimedOut(err) > 0 || errors.As(err, new(notEngineError))
 	return failure{page: page, engine: !blameless}
 }
