@@ -104,7 +104,8 @@ func (a *App) logSizing(ctx context.Context) {
 		{"ocr.raster_workers", int64(a.cfg.OCR.RasterWorkers), int64(s.RasterWorkers)},
 	} {
 		if setting.got < setting.asked {
-			a.logger.WarnContext(ctx, "a setting is lowered to fit the memory limit", "key", setting.key, "asked", setting.asked, "using", setting.got)
+			a.logger.WarnContext(ctx, "a setting is lowered to fit the memory limit", "key", setting.key,
+				"asked", setting.asked, "using", setting.got)
 		}
 	}
 }

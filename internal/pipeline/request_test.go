@@ -66,7 +66,8 @@ func TestResolveNamesWhatIsWrong(t *testing.T) {
 }
 
 func TestAFallbackServesForADefaultThatIsDisabled(t *testing.T) {
-	got, err := catalogue(t, func(o *pipeline.Options) { o.Defaults.Engine, o.Fallbacks = "off", []string{"off", "b"} }).Resolve(pipeline.Request{})
+	got, err := catalogue(t,
+		func(o *pipeline.Options) { o.Defaults.Engine, o.Fallbacks = "off", []string{"off", "b"} }).Resolve(pipeline.Request{})
 	require.NoError(t, err)
 	assert.Equal(t, "b", got.Engine)
 

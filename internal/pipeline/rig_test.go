@@ -164,7 +164,9 @@ type rig struct {
 const ceiling = 128 * budget.MiB
 
 func rasteriser(memory *budget.Ledger) *raster.Rasteriser {
-	return raster.New(raster.Options{NewService: rasterchild.NewService, Pool: rasterPool, Ledger: memory, CacheDir: cacheDir, Ceiling: ceiling})
+	return raster.New(raster.Options{
+		NewService: rasterchild.NewService, Pool: rasterPool, Ledger: memory, CacheDir: cacheDir, Ceiling: ceiling,
+	})
 }
 
 // newRig makes the first engine the default. tweak may be nil.

@@ -169,7 +169,8 @@ func TestACutImageIsReported(t *testing.T) {
 	img := page.Image()
 	converted := func(name string, options ...string) []byte {
 		path := filepath.Join(t.TempDir(), name)
-		out, err := exec.Command(testenv.Program(t, "convert"), slices.Concat([]string{"png:" + save(t, testdoc.PNG(img))}, options, []string{path})...).CombinedOutput()
+		out, err := exec.Command(testenv.Program(t, "convert"),
+			slices.Concat([]string{"png:" + save(t, testdoc.PNG(img))}, options, []string{path})...).CombinedOutput()
 		require.NoError(t, err, "%s", out)
 		data, err := os.ReadFile(path)
 		require.NoError(t, err)

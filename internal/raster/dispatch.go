@@ -17,7 +17,7 @@ const poolRetryAfter = 5 * time.Minute
 // request is one call, wherever it is served.
 type request struct {
 	method  string
-	req     protocol.Request
+	args    protocol.Request
 	files   []*os.File
 	history *pageHistory // its document's
 	keep    int64        // what its document last wanted a worker to keep
@@ -33,7 +33,7 @@ type response struct {
 // once it has somewhere to run, so that no page is blamed for the pages that it waited behind.
 func (r *Rasteriser) run(ctx context.Context, q request) (response, error) {
 	for maySpare := true; ; {
-		crashed := q.history.crashed(q.req.Index)
+		crashed := q.history.crashed(q.args.Index)
 		if r.opts.InProcess || r.poolDown() && !crashed {
 			return r.runInServer(ctx, q)
 		}
@@ -80,7 +80,7 @@ func (r *Rasteriser) runInPool(ctx context.Context, w *worker.Worker, q request)
 	ctx, cancel := document.WithPageTimeout(ctx, r.opts.Timeout)
 	defer cancel()
 	lease := r.leases.take(w.PID(), q.keep)
-	q.req.Keep, a.Keep = lease.size, lease.size // a call that fails tells nothing new
+	q.args.Keep, a.Keep = lease.size, lease.size // a call that fails tells nothing new
 	a.files, err = w.Call(ctx, q.call(&a))
 	kept := min(a.Keep, lease.size)
 	if used := worker.PrivateBytes(w.PID()); used == 0 || used > WorkerBytes+kept { // it is gone, or has grown
@@ -92,7 +92,7 @@ func (r *Rasteriser) runInPool(ctx context.Context, w *worker.Worker, q request)
 }
 
 func (q request) call(into *response) worker.Call {
-	return worker.Call{Method: q.method, Args: q.req, Files: q.files, Reply: &into.Reply, ExtraMemory: q.req.Reserved + q.req.Keep}
+	return worker.Call{Method: q.method, Args: q.args, Files: q.files, Reply: &into.Reply, ExtraMemory: q.args.Reserved + q.args.Keep}
 }
 
 // runInServer is the last resort: it is slower than a worker, and shares a process with every request.
@@ -105,7 +105,7 @@ func (r *Rasteriser) runInServer(ctx context.Context, q request) (a response, er
 	ctx, cancel := document.WithPageTimeout(ctx, r.opts.Timeout)
 	defer cancel()
 	lease := r.leases.take(os.Getpid(), q.keep)
-	q.req.Keep = lease.size
+	q.args.Keep = lease.size
 	defer func() { r.leases.put(os.Getpid(), lease, a.Keep) }()
 	defer func() {
 		if cause := recover(); cause != nil { // which would have cost only a worker
@@ -113,6 +113,6 @@ func (r *Rasteriser) runInServer(ctx context.Context, q request) (a response, er
 			a.Unreadable = "the renderer crashed on it"
 		}
 	}()
-	a.Reply, a.files, err = r.service.Do(ctx, q.method, q.req, q.files)
+	a.Reply, a.files, err = r.service.Do(ctx, q.method, q.args, q.files)
 	return a, err
 }

@@ -109,7 +109,9 @@ func (d *Document) Close() {
 }
 
 // callWriting is call for a method that writes files, each byte of which is added to disk first.
-func (d *Document) callWriting(ctx context.Context, disk *spool.Claim, method string, req protocol.Request, more ...*os.File) (reply protocol.Reply, file *os.File, err error) {
+func (d *Document) callWriting(ctx context.Context, disk *spool.Claim, method string,
+	req protocol.Request, more ...*os.File,
+) (reply protocol.Reply, file *os.File, err error) {
 	disk.Set(0) // an earlier try has left nothing
 	err = disk.Lend(func(meter *os.File) (err error) {
 		reply, file, err = d.call(ctx, method, req, append(more, meter)...)
@@ -127,7 +129,8 @@ func (d *Document) callWriting(ctx context.Context, disk *spool.Claim, method st
 // call runs a method. It returns the reply's file, if that has one.
 func (d *Document) call(ctx context.Context, method string, req protocol.Request, more ...*os.File) (protocol.Reply, *os.File, error) {
 	req.Document, req.Password = d.id, d.password
-	a, err := d.run(ctx, request{method: method, req: req, files: append([]*os.File{d.file}, more...), history: &d.history, keep: d.keep.Load()})
+	a, err := d.run(ctx,
+		request{method: method, args: req, files: append([]*os.File{d.file}, more...), history: &d.history, keep: d.keep.Load()})
 	reply := a.Reply
 	switch {
 	case err != nil:
@@ -149,19 +152,19 @@ func (d *Document) call(ctx context.Context, method string, req protocol.Request
 
 // run serves a request, unless its page has already failed for good.
 func (d *Document) run(ctx context.Context, q request) (response, error) {
-	if err := d.history.of(q.req.Index).final; err != nil {
+	if err := d.history.of(q.args.Index).final; err != nil {
 		return response{}, err
 	}
 	a, err := d.r.run(ctx, q)
 	if err == nil && a.Cold {
-		if err = d.r.rewarm(ctx, q.req.Reserved == 0); err == nil {
+		if err = d.r.rewarm(ctx, q.args.Reserved == 0); err == nil {
 			a, err = d.r.run(ctx, q)
 		}
 	}
 	if err == nil && a.NeedsMore == 0 {
 		d.keep.Store(a.Keep)
 	}
-	d.history.note(q.req.Index, err)
+	d.history.note(q.args.Index, err)
 	return a, err
 }
 

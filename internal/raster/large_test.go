@@ -96,7 +96,8 @@ func TestAPageShowsOnlyItsOwnFields(t *testing.T) {
 		names := []string{"Alice", "Bob", "Carol"}
 		var pages, fields []pdffile.Ref
 		for i, name := range names {
-			fields = append(fields, w.Add("<</Type/Annot/Subtype/Widget/FT/Tx/T(name)/V(%s)/DA(/F 12 Tf 0 g)/F 4/Rect[20 %d 120 %d]>>", name, 20*i, 20*i+20))
+			fields = append(fields,
+				w.Add("<</Type/Annot/Subtype/Widget/FT/Tx/T(name)/V(%s)/DA(/F 12 Tf 0 g)/F 4/Rect[20 %d 120 %d]>>", name, 20*i, 20*i+20))
 			pages = append(pages, w.Add("<</Type/Page/Parent %v/Contents %v/Resources %s/Annots[%v]>>", tree, contents, resources, fields[i]))
 		}
 		w.Put(tree, "<</Type/Pages/Count 3/Kids%v/MediaBox[0 0 200 100]>>", pages)

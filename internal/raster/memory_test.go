@@ -90,8 +90,10 @@ func TestPagesAboveTheCeilingAreReducedOrReported(t *testing.T) {
 	r := start(t, Options{Ceiling: 24 * mib})
 	tall := newSheet(864, 1728).image(2400, 24000, bitmap, ruled(300, 24000))
 	for name, data := range map[string][]byte{
-		"a poster":                   newSheet(2000, 3000).draw(t, "0 0 2000 375 re f"),
-		"an image file":              testdoc.PNG(&pixels.Image{Shape: pixels.Shape{Width: 4000, Height: 3000, Channels: 1}, Pix: ruled(4000, 3000)}),
+		"a poster": newSheet(2000, 3000).draw(t, "0 0 2000 375 re f"),
+		"an image file": testdoc.PNG(&pixels.Image{
+			Shape: pixels.Shape{Width: 4000, Height: 3000, Channels: 1}, Pix: ruled(4000, 3000),
+		}),
 		"a scan that is hard to fit": tall.draw(t, tall.fill()),
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -275,7 +275,8 @@ func TestAJPEG2000ImageKeepsItsTransparency(t *testing.T) {
 func TestAPageWhoseContentIsWipedIsNotBlank(t *testing.T) {
 	r := start(t, Options{})
 	sound := qpdf(t, testdoc.TextPDF(testdoc.Numbered(2)...), "--object-streams=generate")
-	stream := regexp.MustCompile(`(?s)\d+ 0 obj\n<< /Filter /FlateDecode /Length \d+ >>\nstream\n(.*?)endstream`).FindAllSubmatchIndex(sound, 2)[1]
+	stream := regexp.MustCompile(`(?s)\d+ 0 obj\n<< /Filter /FlateDecode /Length \d+ >>\nstream\n(.*?)endstream`).FindAllSubmatchIndex(sound,
+		2)[1]
 	for name, c := range map[string]struct {
 		from  int
 		front string

@@ -122,9 +122,11 @@ func TestFilteredRowsAreDecodedOnlyIfTheyAreAsGuessed(t *testing.T) {
 		"tinted": {"/DeviceRGB", []byte{220, 200, 180}, pixels.Luma(220, 200, 180)}, // pdfium would keep the colour
 		"cmyk":   {"/DeviceCMYK", []byte{0, 0, 0, 0}, 0xff},
 	} {
-		entries := fmt.Sprintf("/ColorSpace%s/BitsPerComponent 8/DecodeParms<</Predictor 15/Colors %d/Columns %d>>", kind.space, len(kind.paper), width)
+		entries := fmt.Sprintf("/ColorSpace%s/BitsPerComponent 8/DecodeParms<</Predictor 15/Colors %d/Columns %d>>",
+			kind.space, len(kind.paper), width)
 		s := newSheet(width, height).image(width, height, entries, bytes.Repeat(append([]byte{0}, bytes.Repeat(kind.paper, width)...), height))
-		assert.Equal(t, bytes.Repeat([]byte{kind.want}, width*height), render(t, open(t, r, s.draw(t, s.fill())), 0, Target{DPI: 72}).Image.Pix, name)
+		assert.Equal(t, bytes.Repeat([]byte{kind.want}, width*height),
+			render(t, open(t, r, s.draw(t, s.fill())), 0, Target{DPI: 72}).Image.Pix, name)
 	}
 }
 

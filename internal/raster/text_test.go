@@ -26,7 +26,8 @@ func (s *sheet) remap(meanings map[byte]string) *sheet {
 	for code, text := range meanings {
 		fmt.Fprintf(&entries, "<%02x> <%s>\n", code, pdffile.UTF16(text))
 	}
-	cmap := fmt.Sprintf("begincmap 1 begincodespacerange <00> <ff> endcodespacerange %d beginbfchar\n%sendbfchar endcmap", len(meanings), &entries)
+	cmap := fmt.Sprintf("begincmap 1 begincodespacerange <00> <ff> endcodespacerange %d beginbfchar\n%sendbfchar endcmap",
+		len(meanings), &entries)
 	s.fonts += fmt.Sprintf("/M<<%s/ToUnicode %s>>", helvetica, s.AddDeflated("", []byte(cmap)))
 	return s
 }
@@ -114,7 +115,8 @@ func TestTurnedTextKeepsItsDirectionAndSize(t *testing.T) {
 func TestFormValuesAndAnnotationsAreText(t *testing.T) {
 	s := newSheet(300, 200)
 	field := s.Add("<</Type/Annot/Subtype/Widget/FT/Tx/T(name)/V(Alice)/DA(/F 12 Tf 0 g)/F 4/Rect[100 140 200 160]>>")
-	look := s.AddDeflated(fmt.Sprintf("/Subtype/Form/BBox[0 0 100 20]/Resources<</Font<</F<<%s>>>>>>", helvetica), []byte(show(2, 5, "Approved")))
+	look := s.AddDeflated(fmt.Sprintf("/Subtype/Form/BBox[0 0 100 20]/Resources<</Font<</F<<%s>>>>>>", helvetica),
+		[]byte(show(2, 5, "Approved")))
 	note := s.Add("<</Type/Annot/Subtype/FreeText/F 4/Rect[100 40 200 60]/AP<</N %s>>>>", look)
 	s.entries = fmt.Sprintf("/Annots[%s %s]", field, note)
 	s.catalog = fmt.Sprintf("/AcroForm<</Fields[%s]/NeedAppearances true/DR<</Font<</F<<%s>>>>>>>>", field, helvetica)
@@ -128,7 +130,8 @@ func TestFormValuesAndAnnotationsAreText(t *testing.T) {
 	for _, line := range layer.Lines {
 		box := line.Quad.Box()
 		row := before.Image.Row(int(box.Centre()[1]))[int(box[0]):int(box[2])]
-		assert.Greater(t, pixels.Ink(&pixels.Image{Shape: pixels.Shape{Width: len(row), Height: 1, Channels: 1}, Pix: row}), 0.1, "%s is drawn", line.Text)
+		assert.Greater(t, pixels.Ink(&pixels.Image{Shape: pixels.Shape{Width: len(row), Height: 1, Channels: 1}, Pix: row}),
+			0.1, "%s is drawn", line.Text)
 	}
 	assert.True(t, bytes.Equal(before.Image.Pix, render(t, doc, 0, standard).Image.Pix))
 }
@@ -175,8 +178,10 @@ func TestTextThatIsNotSeenIsDoubted(t *testing.T) {
 	assert.Contains(t, overlay(solid, textFirst), "hidden under a scan")
 	assert.Empty(t, overlay(faint, textFirst), "a watermark hides nothing")
 	assert.Empty(t, overlay(solid, func(text, image string) []string { return []string{image, text} }), "nor does a background")
-	assert.Empty(t, overlay(solid, func(text, image string) []string { return []string{text, "0 0 200 20 re W n", image} }), "nor a cropped image")
-	assert.Contains(t, overlay(solid, func(text, image string) []string { return []string{image, show(9, 9, "1"), "3 Tr", text} }), "invisible layer")
+	assert.Empty(t, overlay(solid, func(text, image string) []string { return []string{text, "0 0 200 20 re W n", image} }),
+		"nor a cropped image")
+	assert.Contains(t, overlay(solid, func(text, image string) []string { return []string{image, show(9, 9, "1"), "3 Tr", text} }),
+		"invisible layer")
 }
 
 func TestAGradientIsNotTakenForWhite(t *testing.T) {

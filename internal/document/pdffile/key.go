@@ -110,7 +110,8 @@ func (l lock) shaKey(password []byte) []byte {
 		checkSalt, keySalt := role.entry[hashBytes:][:saltBytes], role.entry[hashBytes+saltBytes:][:saltBytes]
 		if len(role.sealedKey) >= hashBytes && bytes.Equal(l.hash(password, checkSalt, role.extra), role.entry[:hashBytes]) {
 			key := make([]byte, hashBytes)
-			cipher.NewCBCDecrypter(aesBlock(l.hash(password, keySalt, role.extra)), make([]byte, aes.BlockSize)).CryptBlocks(key, role.sealedKey[:hashBytes])
+			cipher.NewCBCDecrypter(aesBlock(l.hash(password, keySalt, role.extra)),
+				make([]byte, aes.BlockSize)).CryptBlocks(key, role.sealedKey[:hashBytes])
 			return key
 		}
 	}

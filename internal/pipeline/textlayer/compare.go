@@ -30,7 +30,8 @@ func agrees(font protocol.Font, seen []document.Line) bool {
 			blank++
 		}
 		// Capitals prove little: Greek and Cyrillic ones pass for Latin.
-		if seen[i].Conf >= sureConf && (count([]rune(seen[i].Text), unicode.IsLower) >= 5 || strings.ContainsFunc(sample.Text, document.Unspaced)) {
+		if seen[i].Conf >= sureConf &&
+			(count([]rune(seen[i].Text), unicode.IsLower) >= 5 || strings.ContainsFunc(sample.Text, document.Unspaced)) {
 			sure++
 		}
 	}

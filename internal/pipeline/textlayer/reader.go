@@ -51,7 +51,9 @@ func (r *Reader) Read(ctx context.Context, index int) (*document.Page, document.
 	if err != nil || layer.Doubt != "" {
 		return nil, document.Marks{}, err
 	}
-	page := &document.Page{Index: index, Width: layer.Width, Height: layer.Height, DPI: layer.DPI, ToSource: layer.ToSource, Unread: layer.Unread}
+	page := &document.Page{
+		Index: index, Width: layer.Width, Height: layer.Height, DPI: layer.DPI, ToSource: layer.ToSource, Unread: layer.Unread,
+	}
 	if len(layer.Lines) == 0 {
 		return page, document.Marks{}, nil // it was refused
 	}

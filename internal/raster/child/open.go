@@ -32,7 +32,8 @@ func (c *call) open() error {
 	c.reply.Contents = contents
 	for opened := 0; repair.IsEnvelope(c.file); opened++ {
 		if opened == maxEnvelopes {
-			return document.Errorf(document.CodeUnsupportedFormat, "the file is in over %d signed envelopes, one inside another: send the document itself", maxEnvelopes)
+			return document.Errorf(document.CodeUnsupportedFormat,
+				"the file is in over %d signed envelopes, one inside another: send the document itself", maxEnvelopes)
 		}
 		if err := c.rewrite(func(w io.Writer) error { return repair.Unwrap(w, c.file) }); err != nil {
 			return err

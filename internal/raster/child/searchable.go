@@ -62,7 +62,8 @@ func (c *call) addLayers(w io.Writer, layers *os.File) error {
 	text := io.NewSectionReader(layers, 0, math.MaxInt64)
 	kind, err := decode.Sniff(c.file)
 	if err != nil || kind == protocol.PDF { // a PDF with no header is left to pdfium
-		return searchable.Update(w, searchable.Original{File: c.file, Pages: c.Pages, Password: c.Password, OnlyUnlocked: c.Unlock}, text, c.Reserved)
+		return searchable.Update(w, searchable.Original{File: c.file, Pages: c.Pages, Password: c.Password, OnlyUnlocked: c.Unlock},
+			text, c.Reserved)
 	}
 	frames, err := decode.Frames(c.file, kind, c.Pages)
 	if err != nil {

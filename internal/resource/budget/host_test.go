@@ -31,7 +31,8 @@ func v1Mounts(root string) string {
 func v1Level(dir string, hierarchicalLimit, usageMiB int64) files {
 	dir = "sys/fs/cgroup/memory/" + dir + "/memory."
 	return files{
-		dir + "stat": fmt.Sprintf("hierarchical_memory_limit %d\ntotal_inactive_file %d\ntotal_active_file %d\ntotal_dirty %d\ntotal_writeback %d\n",
+		dir +
+			"stat": fmt.Sprintf("hierarchical_memory_limit %d\ntotal_inactive_file %d\ntotal_active_file %d\ntotal_dirty %d\ntotal_writeback %d\n",
 			hierarchicalLimit, 20*mib, 10*mib, 3*mib, 2*mib),
 		dir + "oom_control":    "oom_kill 0\n",
 		dir + "usage_in_bytes": fmt.Sprintln(usageMiB * mib),

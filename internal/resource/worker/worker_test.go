@@ -127,7 +127,8 @@ func TestPixelsCrossAsFiles(t *testing.T) {
 	defer in.Close()
 	copy(in.Pix, []byte{0, 1, 255})
 
-	files, err := worker.RunOnce(t.Context(), &worker.Spec{Kind: "puppet"}, worker.Call{Method: "invert", Args: in.Shape, Files: []*os.File{in.File()}})
+	files, err := worker.RunOnce(t.Context(), &worker.Spec{Kind: "puppet"},
+		worker.Call{Method: "invert", Args: in.Shape, Files: []*os.File{in.File()}})
 	require.NoError(t, err)
 	out, err := pixels.Map(files[0], in.Shape)
 	require.NoError(t, err)
@@ -199,7 +200,9 @@ func TestIdleWorkersExit(t *testing.T) {
 
 func TestKindsShareTheResidentAllowance(t *testing.T) {
 	pool := newPool(t, worker.PoolOptions{Size: 1, Bytes: 2})
-	a, b, c := &worker.Spec{Kind: "puppet", Allowance: 1}, &worker.Spec{Kind: "puppet", Allowance: 1}, &worker.Spec{Kind: "puppet", Allowance: 1}
+	a, b, c := &worker.Spec{
+		Kind: "puppet", Allowance: 1,
+	}, &worker.Spec{Kind: "puppet", Allowance: 1}, &worker.Spec{Kind: "puppet", Allowance: 1}
 	pidA, pidB := pool.pid(a), pool.pid(b)
 	assert.Equal(t, pidA, pool.pid(a))
 	pool.pid(c)

@@ -73,7 +73,8 @@ func setLine(source document.Line) Line {
 			rest = after
 		}
 		joined := found && !backwards && strings.IndexFunc(after, unicode.IsSpace) != 0 && after != ""
-		l.Words = append(l.Words, Word{Text: visualOrder(text), X: left, Y: end[1] * (left + right) / 2 / end[0], Width: right - left, Spaced: !joined})
+		l.Words = append(l.Words,
+			Word{Text: visualOrder(text), X: left, Y: end[1] * (left + right) / 2 / end[0], Width: right - left, Spaced: !joined})
 	}
 	if strings.ContainsFunc(source.Text, rightToLeft) {
 		slices.SortStableFunc(l.Words, func(a, b Word) int { return cmp.Compare(a.X, b.X) })

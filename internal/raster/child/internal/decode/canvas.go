@@ -54,7 +54,8 @@ func newPage(pic *picture, shape pixels.Shape, style style) (*canvas, *pixels.Im
 		return nil, nil, err
 	}
 	source, scaled := pixels.Shape{Width: pic.width, Height: pic.height, Channels: shape.Channels}, pic.orientation.Shape(shape)
-	scaler := pixels.NewScaler(source, scaled.Width, scaled.Height, pixels.Area, func(y int, row []byte) { pic.orientation.PutRow(img, y, row) })
+	scaler := pixels.NewScaler(source, scaled.Width, scaled.Height, pixels.Area,
+		func(y int, row []byte) { pic.orientation.PutRow(img, y, row) })
 	return newCanvas(pic, style, scaler.Push), img, nil
 }
 

@@ -216,7 +216,8 @@ func explain(k protocol.FileKind, err error) *document.Error {
 		return document.Errorf(document.CodeCorruptDocument, "the %s image is cut short: the file ends before the picture does", k.Title())
 	case errors.Is(err, errors.ErrUnsupported):
 		feature := strings.TrimPrefix(err.Error(), errors.ErrUnsupported.Error()+": ")
-		return document.Errorf(document.CodeUnsupportedFormat, "the %s image cannot be read because of %s; convert it to PNG or PDF", k.Title(), feature)
+		return document.Errorf(document.CodeUnsupportedFormat, "the %s image cannot be read because of %s; convert it to PNG or PDF",
+			k.Title(), feature)
 	default:
 		return document.Errorf(document.CodeCorruptDocument, "the %s image is damaged: %v", k.Title(), err)
 	}

@@ -73,7 +73,8 @@ func TestCodingsThatAreNotImplementedAreNamed(t *testing.T) {
 
 // withExif puts an orientation in a JPEG file.
 func withExif(file []byte, orientation byte) []byte {
-	segment := "Exif\x00\x00MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00" + string([]byte{orientation}) + "\x00\x00\x00\x00\x00\x00"
+	segment := "Exif\x00\x00MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00" +
+		string([]byte{orientation}) + "\x00\x00\x00\x00\x00\x00"
 	return slices.Concat(file[:2], []byte{0xff, 0xe1, 0, byte(2 + len(segment))}, []byte(segment), file[2:])
 }
 
@@ -125,7 +126,8 @@ func TestAFaxGetsSquarePixels(t *testing.T) {
 
 func TestColourIsKeptOnlyWhereItMatters(t *testing.T) {
 	for _, kind := range []string{"png24:o.png", "o.jpg", "-interlace plane o.jpg"} {
-		yellowed := contents(t, made(t, "convert in.png -colorspace gray -colorspace sRGB +level-colors black,rgb(235,220,185) -type truecolor "+kind))
+		yellowed := contents(t,
+			made(t, "convert in.png -colorspace gray -colorspace sRGB +level-colors black,rgb(235,220,185) -type truecolor "+kind))
 		assert.Equal(t, pixels.Grey, decodeOne(t, yellowed, decode.Options{}).Channels, kind)
 		assert.Equal(t, pixels.RGB, decodeOne(t, yellowed, decode.Options{Colour: true}).Channels, kind)
 
@@ -200,7 +202,8 @@ func TestOneBadTIFFPageCostsOnlyItself(t *testing.T) {
 	file = contents(t, made(t, "convert in.png in.png in.png o.tif"))
 	frames = must(framesOf(file[:len(file)*5/6]))
 	require.Len(t, frames, 3)
-	assert.Equal(t, []bool{false, false, true}, []bool{frames[0].Lost != "", frames[1].Lost != "", strings.Contains(frames[2].Lost, "cut short")})
+	assert.Equal(t, []bool{false, false, true},
+		[]bool{frames[0].Lost != "", frames[1].Lost != "", strings.Contains(frames[2].Lost, "cut short")})
 }
 
 func TestATIFFWhoseDirectoriesLoopEnds(t *testing.T) {
@@ -212,7 +215,8 @@ func TestATIFFWhoseDirectoriesLoopEnds(t *testing.T) {
 
 func TestCorruptDataIsAnErrorAndNotABlank(t *testing.T) {
 	for _, commands := range []string{
-		"convert in.png o.jpg", "convert in.png -interlace plane o.jpg", "convert in.png png24:o.png", "convert in.png o.gif", "convert in.png o.avif",
+		"convert in.png o.jpg", "convert in.png -interlace plane o.jpg", "convert in.png png24:o.png",
+		"convert in.png o.gif", "convert in.png o.avif",
 		bilevel + "tiffcp -c g4 b.tif o.tif", bilevel + "tiffcp -c g3 b.tif o.tif", colour + "tiffcp -c lzw c.tif o.tif",
 	} {
 		file := contents(t, variant{commands: commands}.make(t))
@@ -270,7 +274,8 @@ func TestPNGRowsMustBeExactlyTheirShape(t *testing.T) {
 	_, err := w.Write([]byte{0, 1, 2, 2, 1, 1})
 	require.NoError(t, errors.Join(err, w.Close()))
 	for height, want := range map[int][]byte{1: nil, 2: {1, 2, 2, 3}, 3: nil} {
-		img, err := decode.PNGRows(t.Context(), io.NewSectionReader(bytes.NewReader(data.Bytes()), 0, int64(data.Len())), pixels.Shape{Width: 2, Height: height, Channels: pixels.Grey}, false)
+		img, err := decode.PNGRows(t.Context(), io.NewSectionReader(bytes.NewReader(data.Bytes()), 0, int64(data.Len())),
+			pixels.Shape{Width: 2, Height: height, Channels: pixels.Grey}, false)
 		if want == nil {
 			require.Error(t, err, height)
 			continue

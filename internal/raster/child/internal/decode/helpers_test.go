@@ -103,7 +103,8 @@ func decodeOne(t testing.TB, data []byte, options decode.Options) *pixels.Image 
 // reference is ImageMagick's reading of a file, upright and on white.
 func reference(t testing.TB, path string) *pixels.Image {
 	t.Helper()
-	ppm := run(t, "", "convert", path, "-auto-orient", "-colorspace", "sRGB", "-background", "white", "-alpha", "remove", "-depth", "8", "ppm:-")
+	ppm := run(t, "", "convert", path, "-auto-orient", "-colorspace", "sRGB", "-background", "white",
+		"-alpha", "remove", "-depth", "8", "ppm:-")
 	img := &pixels.Image{Shape: pixels.Shape{Channels: pixels.RGB}}
 	for line := range bytes.Lines(ppm) {
 		if n, _ := fmt.Sscanf(string(line), "%d %d", &img.Width, &img.Height); n == 2 {

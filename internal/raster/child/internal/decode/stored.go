@@ -44,7 +44,9 @@ func OpenStored(src *io.SectionReader, frame protocol.Frame, options Options) (*
 	if err != nil {
 		return nil, err
 	}
-	s := &Stored{Orientation: pic.orientation, Lossy: pic.lossy, kind: frame.Kind, picture: pic, style: style{colour: pic.channels > 1, paper: white}}
+	s := &Stored{
+		Orientation: pic.orientation, Lossy: pic.lossy, kind: frame.Kind, picture: pic, style: style{colour: pic.channels > 1, paper: white},
+	}
 	s.Shape = pixels.Shape{Width: pic.width, Height: pic.height, Channels: s.style.channels()}
 	switch {
 	case pic.pieces != nil:
@@ -110,16 +112,19 @@ func jpegPiece(area image.Rectangle, l layout, yCbCr bool, parts ...io.Reader) P
 }
 
 func jpeg2000Piece(pic *picture, src *io.SectionReader) Piece {
-	piece := Piece{Area: image.Rect(0, 0, pic.width, pic.height), Entries: "/Filter/JPXDecode", Write: func(w io.Writer) error { return stripJPEG2000(w, src) }}
+	piece := Piece{Area: image.Rect(0, 0, pic.width, pic.height), Entries: "/Filter/JPXDecode"}
+	piece.Write = func(w io.Writer) error { return stripJPEG2000(w, src) }
 	if hasOpacity(src) {
-		piece.Entries += "/SMaskInData 1" + map[int]string{pixels.Grey: "/ColorSpace/DeviceGray", pixels.RGB: "/ColorSpace/DeviceRGB"}[pic.channels]
+		piece.Entries += "/SMaskInData 1" +
+			map[int]string{pixels.Grey: "/ColorSpace/DeviceGray", pixels.RGB: "/ColorSpace/DeviceRGB"}[pic.channels]
 	}
 	return piece
 }
 
 func (f *pngFile) piece() ([]Piece, error) {
 	l := f.layout
-	entries := fmt.Sprintf("%s/BitsPerComponent %d/Filter/FlateDecode/DecodeParms<</Predictor 15/Colors %d/BitsPerComponent %[2]d/Columns %[4]d>>",
+	entries := fmt.Sprintf("%s/BitsPerComponent %d/Filter/FlateDecode"+
+		"/DecodeParms<</Predictor 15/Colors %d/BitsPerComponent %[2]d/Columns %[4]d>>",
 		l.colourSpace(), l.bits, l.samples, f.width)
 	return []Piece{{Area: image.Rect(0, 0, f.width, f.height), Entries: entries, Write: copyOf(f.data())}}, nil
 }

@@ -32,7 +32,8 @@ func FuzzJBIG2(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		const region = "\x00\x00\x00\x00\x26\x00\x01\x00\x00\x00\x02ab"
 		if len(data) > 0 && data[0] == 0 {
-			require.Equal(t, jbig2BreaksOff(section(data)), jbig2BreaksOff(section(append([]byte(region), data...))), "a whole segment changes nothing")
+			require.Equal(t, jbig2BreaksOff(section(data)), jbig2BreaksOff(section(append([]byte(region), data...))),
+				"a whole segment changes nothing")
 		}
 	})
 }

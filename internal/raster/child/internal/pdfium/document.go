@@ -187,7 +187,8 @@ func (d *Document) title(bookmark uint32) (title string) {
 	const longestRune = 4 // bytes
 	d.withBytes(func(utf16 []byte) {
 		// The decoder replaces what is invalid, and so never fails.
-		decoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().Bytes(utf16[:min(len(utf16), longestRune*(maxTitleRunes+1))])
+		decoded, _ := unicode.UTF16(unicode.LittleEndian,
+			unicode.IgnoreBOM).NewDecoder().Bytes(utf16[:min(len(utf16), longestRune*(maxTitleRunes+1))])
 		runes := []rune(strings.TrimRight(string(decoded), "\x00"))
 		if len(runes) > maxTitleRunes {
 			runes = append(runes[:maxTitleRunes-1], '…')

@@ -120,7 +120,8 @@ func pairBrackets(line []glyph) {
 // unreverse mends a right-to-left ligature. pdfium turns its letters round with the rest
 // of the line, unless they come from one presentation form, as these common ones may.
 func unreverse(ligature string) string {
-	if len(ligature) <= 2 || !strings.ContainsFunc(ligature, rightToLeft) || slices.Contains([]string{"لا", "لأ", "لإ", "لآ", "الله", "لله"}, ligature) {
+	if len(ligature) <= 2 || !strings.ContainsFunc(ligature, rightToLeft) ||
+		slices.Contains([]string{"لا", "لأ", "لإ", "لآ", "الله", "لله"}, ligature) {
 		return ligature
 	}
 	letters := []rune(ligature)

@@ -63,7 +63,8 @@ func collect(page *pdfium.Page, art *artwork) (glyphs []glyph, complete bool) {
 		case n == maxGlyphs:
 			return glyphs, false
 		default:
-			glyphs = append(glyphs, glyph{text: spellChar(c), origin: toFrame.Apply(c.Origin), centre: box.Centre(), spaceBefore: c.SpaceBefore, style: current})
+			glyphs = append(glyphs,
+				glyph{text: spellChar(c), origin: toFrame.Apply(c.Origin), centre: box.Centre(), spaceBefore: c.SpaceBefore, style: current})
 		}
 		last = c
 	}

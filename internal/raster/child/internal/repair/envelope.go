@@ -32,14 +32,16 @@ func IsEnvelope(src *io.SectionReader) bool {
 func Unwrap(w io.Writer, src *io.SectionReader) error {
 	e := openEnvelope(src)
 	if kind, ok := e.contentType(); !ok || kind != signedData {
-		return document.Errorf(document.CodeUnsupportedFormat, "the file is a PKCS #7 envelope that is encrypted, and not just signed: decrypt it first")
+		return document.Errorf(document.CodeUnsupportedFormat,
+			"the file is a PKCS #7 envelope that is encrypted, and not just signed: decrypt it first")
 	}
 	atContent := e.enter(tagExplicit) && e.enter(tagSequence) && e.skip(tagInteger) && e.skip(tagSet) && e.enter(tagSequence) && e.skip(tagOID)
 	if !atContent {
 		return document.Errorf(document.CodeCorruptDocument, "the signed envelope is damaged")
 	}
 	if !e.enter(tagExplicit) {
-		return document.Errorf(document.CodeUnsupportedFormat, "the file is a detached signature, with no document in it: send the document itself")
+		return document.Errorf(document.CodeUnsupportedFormat,
+			"the file is a detached signature, with no document in it: send the document itself")
 	}
 	out := &sink{w: w}
 	e.copyContent(out)

@@ -87,7 +87,9 @@ func nextObject(l *pdffile.Lexer, limit int64) (head, bool) {
 }
 
 func buildIndex(src *io.SectionReader, limit int64) (*index, error) {
-	x := &index{src: src, lex: pdffile.NewLexer(src), limit: limit, objects: map[int]location{}, trailer: pdffile.Dict{}, lastStreamEnd: src.Size()}
+	x := &index{
+		src: src, lex: pdffile.NewLexer(src), limit: limit, objects: map[int]location{}, trailer: pdffile.Dict{}, lastStreamEnd: src.Size(),
+	}
 	for l := x.lex; ; {
 		from := l.Pos
 		h, ok := nextObject(l, src.Size())

@@ -54,8 +54,10 @@ func TestWhichPagesAreLost(t *testing.T) {
 		pdf  string
 		want []string // a word of each page's loss
 	}{
-		"no content":              {pair("<<>>", ""), []string{"", "content"}},
-		"a cut image":             {pair("<</XObject<</A 5 0 R>>>>", stream("/A Do")) + "5 0 obj<</Length 99>>stream\nabc", []string{"", "image"}},
+		"no content": {pair("<<>>", ""), []string{"", "content"}},
+		"a cut image": {
+			pair("<</XObject<</A 5 0 R>>>>", stream("/A Do")) + "5 0 obj<</Length 99>>stream\nabc", []string{"", "image"},
+		},
 		"another page's image":    {pair("<</XObject<</A 5 0 R/B 6 0 R>>>>", stream("/A Do"), stream("pixels")), []string{"", ""}},
 		"an image without a mask": {pair("<</XObject<</A 5 0 R>>>>", stream("/A Do"), "<</SMask 6 0 R>>"), []string{"", "image"}},
 		"plain words, no font":    {pair(" 9 0 R", stream("/F 9 Tf (These are ordinary words) Tj")), []string{"", ""}},
@@ -91,7 +93,8 @@ func TestMemoryIsBounded(t *testing.T) {
 
 func FuzzScan(f *testing.F) {
 	f.Add(testdoc.PDF(testdoc.Page{Width: 9, Height: 9}, testdoc.Page{Width: 9, Height: 9, Bookmark: "b"}))
-	f.Add([]byte(objects("<</Type/Pages/Count 3/Kids[2 0 R 7 0 R]>>", "<</Type/Page/Contents[3 0 R]/Resources 8 0 R>>", stream("/F 1 Tf (a\\)) <41> /A Do"))))
+	f.Add([]byte(objects("<</Type/Pages/Count 3/Kids[2 0 R 7 0 R]>>", "<</Type/Page/Contents[3 0 R]/Resources 8 0 R>>",
+		stream("/F 1 Tf (a\\)) <41> /A Do"))))
 	f.Add([]byte(objects("<</Type/ObjStm/N 2/First 9>>stream\n5 0 6 15 <</Type/Page>> [5 0 R]\nendstream") + "trailer<</Root 6 0 R>>"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		repair.IsPDF(file(data))

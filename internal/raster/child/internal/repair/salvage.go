@@ -191,7 +191,8 @@ func (s *Salvage) Write(w io.Writer) error {
 	shift, table := int64(len(start))-first, x.end+int64(added.Len())
 	x.objects[next] = location{offset: table}
 	rows := x.crossReference(trailer, shift)
-	fmt.Fprintf(added, "%d 0 obj\n%s\nstream\n%s\nendstream\nendobj\nstartxref\n%d\n%%%%EOF\n", next, pdffile.Source(trailer), rows, table+shift)
+	fmt.Fprintf(added, "%d 0 obj\n%s\nstream\n%s\nendstream\nendobj\nstartxref\n%d\n%%%%EOF\n",
+		next, pdffile.Source(trailer), rows, table+shift)
 	_, err := added.WriteTo(w)
 	return err
 }
@@ -225,6 +226,7 @@ func (x *index) crossReference(trailer pdffile.Dict, shift int64) (rows []byte) 
 		}
 		rows = binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint32(append(rows, kind), where), detail)
 	}
-	maps.Copy(trailer, pdffile.Dict{"/Type": pdffile.Name("/XRef"), "/W": pdffile.Array{1, 4, 2}, "/Index": sections, "/Size": last + 1, "/Length": len(rows)})
+	maps.Copy(trailer,
+		pdffile.Dict{"/Type": pdffile.Name("/XRef"), "/W": pdffile.Array{1, 4, 2}, "/Index": sections, "/Size": last + 1, "/Length": len(rows)})
 	return rows
 }

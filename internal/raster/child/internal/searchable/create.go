@@ -81,7 +81,9 @@ func (c *creator) addFrame(src *io.SectionReader, frame protocol.Frame, l *overl
 	for i, piece := range pieces {
 		// An image is drawn in the unit square, with its first row at the top.
 		across, down, area := float64(stored.Width), float64(stored.Height), piece.Area
-		m := document.Transform{float64(area.Dx()) / across, 0, 0, -float64(area.Dy()) / down, float64(area.Min.X) / across, float64(area.Max.Y) / down}.Then(toPage)
+		m := document.Transform{
+			float64(area.Dx()) / across, 0, 0, -float64(area.Dy()) / down, float64(area.Min.X) / across, float64(area.Max.Y) / down,
+		}.Then(toPage)
 		name := pdffile.Name(fmt.Sprint("/I", i))
 		images[name], content = piece.AddTo(c.out), fmt.Appendf(content, "q %s cm %s Do Q\n", pdffile.Reals(m[:]...), name)
 	}

@@ -53,13 +53,15 @@ func (f *font) show(lines []overlay.Line) []byte {
 	for _, l := range lines {
 		// Some extractors take the size from Tf alone, so it is not left in the matrix.
 		m, size := l.Matrix, math.Hypot(l.Matrix[2], l.Matrix[3])
-		content = fmt.Appendf(content, "%s %s Tf %s Tm\n", f.name(), pdffile.Reals(size), pdffile.Reals(m[0]/size, m[1]/size, m[2]/size, m[3]/size, m[4], m[5]))
+		content = fmt.Appendf(content, "%s %s Tf %s Tm\n", f.name(), pdffile.Reals(size),
+			pdffile.Reals(m[0]/size, m[1]/size, m[2]/size, m[3]/size, m[4], m[5]))
 		var x, y float64
 		for _, w := range l.Words {
 			dx, dy := hundredths(w.X*size-x), hundredths(w.Y*size-y)
 			x, y = x+dx, y+dy
 			runes := []rune(w.Text)
-			content = fmt.Appendf(content, "%s Td %s Tz<", pdffile.Reals(dx, dy), pdffile.Reals(max(math.Round(1000*w.Width/advance/float64(len(runes)))/10, 1)))
+			content = fmt.Appendf(content, "%s Td %s Tz<", pdffile.Reals(dx, dy),
+				pdffile.Reals(max(math.Round(1000*w.Width/advance/float64(len(runes)))/10, 1)))
 			if w.Spaced {
 				runes = append(runes, ' ')
 			}
@@ -77,16 +79,19 @@ func hundredths(n float64) float64 { return math.Round(n*100) / 100 }
 // finish writes the font, once all of its characters are known.
 func (f *font) finish(pdf *pdffile.Writer) error {
 	if f.overflowed {
-		return document.Errorf(document.CodeTooLarge, "a searchable PDF can hold %d different characters, and the text has more: choose fewer pages", math.MaxUint16)
+		return document.Errorf(document.CodeTooLarge,
+			"a searchable PDF can hold %d different characters, and the text has more: choose fewer pages", math.MaxUint16)
 	}
 	characters := make(map[uint16]rune, len(f.codes))
 	for r, code := range f.codes {
 		characters[code] = r
 	}
 	program := fontProgram()
-	descriptor := pdf.Add("<</Type/FontDescriptor/FontName/GlyphLessFont/Flags 5/FontBBox[0 %v %v %v]/ItalicAngle 0/Ascent %[3]v/Descent %[1]v/CapHeight %[3]v/StemV 80/FontFile2 %v>>",
+	descriptor := pdf.Add("<</Type/FontDescriptor/FontName/GlyphLessFont/Flags 5/FontBBox[0 %v %v %v]"+
+		"/ItalicAngle 0/Ascent %[3]v/Descent %[1]v/CapHeight %[3]v/StemV 80/FontFile2 %v>>",
 		-descent*unitsPerEm, advance*unitsPerEm, ascent*unitsPerEm, pdf.AddDeflated(fmt.Sprint("/Length1 ", len(program)), program))
-	glyphs := pdf.Add("<</Type/Font/Subtype/CIDFontType2/BaseFont/GlyphLessFont/CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>/FontDescriptor %v/DW %v/CIDToGIDMap %v>>",
+	glyphs := pdf.Add("<</Type/Font/Subtype/CIDFontType2/BaseFont/GlyphLessFont"+
+		"/CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>/FontDescriptor %v/DW %v/CIDToGIDMap %v>>",
 		descriptor, advance*unitsPerEm, pdf.AddDeflated("", bytes.Repeat([]byte{0, 1}, len(f.codes)+1)))
 	pdf.Put(f.ref, "<</Type/Font/Subtype/Type0/BaseFont/GlyphLessFont/Encoding/Identity-H/DescendantFonts[%v]/ToUnicode %v>>",
 		glyphs, pdf.AddDeflated("", pdffile.ToUnicode(characters)))

@@ -60,7 +60,8 @@ func taggedJP2(data []byte) []byte {
 
 func taggedPNG(data []byte) []byte {
 	chunk := func(name string) string {
-		return string(binary.BigEndian.AppendUint32(append([]byte{0, 0, 0, byte(len(private))}, name+private...), crc32.ChecksumIEEE([]byte(name+private))))
+		return string(binary.BigEndian.AppendUint32(append([]byte{0, 0, 0, byte(len(private))}, name+private...),
+			crc32.ChecksumIEEE([]byte(name+private))))
 	}
 	data = insert(data, bytes.LastIndex(data, []byte("IEND"))-4, chunk("tEXt"))
 	return append(insert(data, bytes.Index(data, []byte("IDAT"))-4, chunk("eXIf")), private...)

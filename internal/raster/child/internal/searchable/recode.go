@@ -37,14 +37,16 @@ func piecesOf(stored *decode.Stored) ([]decode.Piece, error) {
 	switch few := len(r.indices); {
 	case few <= 2:
 		r.orderForFax()
-		piece.Write, piece.Entries = r.writeFax, fmt.Sprintf("%s/BitsPerComponent 1/Filter/CCITTFaxDecode/DecodeParms<</K -1/Columns %d>>", r.faxColours(), r.Width)
+		piece.Write, piece.Entries = r.writeFax, fmt.Sprintf("%s/BitsPerComponent 1/Filter/CCITTFaxDecode/DecodeParms<</K -1/Columns %d>>",
+			r.faxColours(), r.Width)
 	case stored.Lossy && max(r.Width, r.Height) < 1<<16:
 		piece.Write, piece.Entries = r.writeJPEG, "/ColorSpace/DeviceRGB/BitsPerComponent 8/Filter/DCTDecode"
 	case few <= paletteSize && (!r.grey || few <= paletteSize/4):
 		piece.Write, piece.Entries = r.writeIndexed, indexed+"/BitsPerComponent 8/Filter/FlateDecode"
 	default:
 		piece.Write = r.writeFiltered
-		piece.Entries = fmt.Sprintf("/ColorSpace%s/BitsPerComponent 8/Filter/FlateDecode/DecodeParms<</Predictor 15/Colors %d/Columns %d>>", space, r.channels(), r.Width)
+		piece.Entries = fmt.Sprintf("/ColorSpace%s/BitsPerComponent 8/Filter/FlateDecode/DecodeParms<</Predictor 15/Colors %d/Columns %d>>",
+			space, r.channels(), r.Width)
 	}
 	return []decode.Piece{piece}, nil
 }

@@ -121,7 +121,8 @@ func sheet(lines ...string) testdoc.Page {
 func textOf(t testing.TB, path string, options ...string) string {
 	t.Helper()
 	// It marks right-to-left runs with control characters.
-	unmarked := strings.NewReplacer("\u202a", "", "\u202b", "", "\u202c", "").Replace(string(run(t, "pdftotext", append(options, path, "-")...)))
+	unmarked := strings.NewReplacer("\u202a", "", "\u202b", "", "\u202c",
+		"").Replace(string(run(t, "pdftotext", append(options, path, "-")...)))
 	return oneLine(unmarked)
 }
 

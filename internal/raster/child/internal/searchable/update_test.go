@@ -107,8 +107,12 @@ func TestTextWithNoBoxesIsStillSearchable(t *testing.T) {
 }
 
 func TestEachPageGainsOnlyWhatItLacks(t *testing.T) {
-	pages := []testdoc.Page{sheet("own text"), sheet("typed above", "scanned below"), sheet("old scan"), sheet("badly mapped"), sheet("not read")}
-	for i, content := range []testdoc.Content{testdoc.BornDigital, testdoc.Mixed, testdoc.ScanWithOldOCR, testdoc.BornDigital, testdoc.ScanWithOldOCR} {
+	pages := []testdoc.Page{
+		sheet("own text"), sheet("typed above", "scanned below"), sheet("old scan"), sheet("badly mapped"), sheet("not read"),
+	}
+	for i, content := range []testdoc.Content{
+		testdoc.BornDigital, testdoc.Mixed, testdoc.ScanWithOldOCR, testdoc.BornDigital, testdoc.ScanWithOldOCR,
+	} {
 		pages[i].Content = content
 	}
 	before := save(t, testdoc.PDF(pages...))
@@ -264,7 +268,8 @@ func FuzzUpdate(f *testing.F) {
 	require.NoError(f, overlay.Write(&layers, document.PagesOf(page)))
 	f.Fuzz(func(t *testing.T, original []byte) {
 		var out bytes.Buffer
-		if err := searchable.Update(&out, searchable.Original{File: section(original), Pages: 1}, bytes.NewReader(layers.Bytes()), 1<<20); err == nil {
+		if err := searchable.Update(&out, searchable.Original{File: section(original), Pages: 1},
+			bytes.NewReader(layers.Bytes()), 1<<20); err == nil {
 			require.True(t, bytes.HasPrefix(out.Bytes(), original))
 		} else {
 			require.Contains(t, fmt.Sprint(err), "the PDF")

@@ -16,7 +16,8 @@ import (
 
 func TestTheTilesOfAGridAreJoined(t *testing.T) {
 	// The top left quarter of the tile is black.
-	tile, err := exec.CommandContext(t.Context(), "convert", "-size", "64x64", "xc:white", "-draw", "rectangle 0,0 31,31", "-quality", "90", "heic:-").Output()
+	tile, err := exec.CommandContext(t.Context(), "convert", "-size", "64x64", "xc:white", "-draw",
+		"rectangle 0,0 31,31", "-quality", "90", "heic:-").Output()
 	require.NoError(t, err)
 	file := heif.TurnedGridOf(t, tile)
 	src := io.NewSectionReader(bytes.NewReader(file), 0, int64(len(file)))

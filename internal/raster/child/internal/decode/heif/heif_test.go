@@ -66,7 +66,8 @@ func TestAGridIsCroppedTurnedAndMirroredAsItsPropertiesSay(t *testing.T) {
 		assert.Equal(t, want, img.Orientation)
 		assert.Equal(t, []any{2, 4, image.Rect(0, 0, 100, 90)}, []any{img.Columns, len(img.Tiles), img.Visible})
 	}
-	img, err := parse(gridFile(make([]byte, 23), []byte("tile"), box("clap", u32(80), u32(1), u32(40), u32(1), u32(-10), u32(1), u32(10), u32(2))))
+	img, err := parse(gridFile(make([]byte, 23), []byte("tile"),
+		box("clap", u32(80), u32(1), u32(40), u32(1), u32(-10), u32(1), u32(10), u32(2))))
 	require.NoError(t, err)
 	assert.Equal(t, image.Rect(0, 30, 80, 70), img.Visible)
 }
