@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"time"
@@ -134,8 +135,10 @@ func (s *Service) eraseRows(ctx context.Context, id string) (job *Job, err error
 // expire erases some of the jobs whose retention is over.
 func (s *Service) expire(ctx context.Context) error {
 	const batch = 200
-	ids, err := s.store.Strings(ctx, "SELECT id FROM quire_jobs WHERE finished_at < $1 AND version <= $2 LIMIT $3",
-		time.Now().Add(-s.opts.Retention).UnixMilli(), rowVersion, batch)
+	// SQLite sorts text after every number. A job whose end is damaged in that way expires from its start.
+	ids, err := s.store.Strings(ctx, `SELECT id FROM quire_jobs
+		WHERE (finished_at < $1 OR finished_at > $2 AND created_at NOT BETWEEN $1 AND $2) AND version <= $3 LIMIT $4`,
+		time.Now().Add(-s.opts.Retention).UnixMilli(), int64(math.MaxInt64), rowVersion, batch)
 	if err != nil || len(ids) == 0 {
 		return err
 	}

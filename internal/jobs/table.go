@@ -70,14 +70,18 @@ func scan(row store.Row) (*Job, error) {
 	}
 	j.NumPages, j.PagesDone, j.PagesUnread, j.pagesWithText = int(pages.Int64), int(done.Int64), int(unread.Int64), int(withText.Int64)
 	j.Fetching, j.Reading = time.Duration(fetchMilli.Int64)*time.Millisecond, time.Duration(readMilli.Int64)*time.Millisecond
-	j.Created, j.Started, j.Read, j.Finished = timeOf(created.NullInt64), timeOf(started.NullInt64), timeOf(read.NullInt64), timeOf(finished.NullInt64)
+	j.Created, j.Started, j.Read = timeOf(created.NullInt64), timeOf(started.NullInt64), timeOf(read.NullInt64)
+	if j.Finished = timeOf(finished.NullInt64); finished.err != nil {
+		j.Finished = j.Created // as expire takes it
+	}
 	j.bytes = int64(len(spec) + len(outcome))
 
 	// The first four decide what the result is. The other numbers only describe the job.
 	err = errors.Join(pages.err, done.err, version.err, finished.err, json.Unmarshal(spec, &j.Spec), json.Unmarshal(outcome, &j.Outcome))
 	if err = cmp.Or(err, j.check()); err != nil {
 		j.damage = damaged("job", err)
-		j.Status, j.Outcome = Failed, Outcome{Error: document.Errorf(document.CodeInternal, "the stored job is damaged: delete it, and send its file again")}
+		j.Status = Failed
+		j.Outcome = Outcome{Error: document.Errorf(document.CodeInternal, "the stored job is damaged: delete it, and send its file again")}
 		if j.Spec.Task != task.Sections {
 			j.Spec.Task = task.OCR
 		}

@@ -27,7 +27,7 @@ func testDamagedRows(t *testing.T, u *setUp) {
 	}
 	damages := []string{"outcome = substr(outcome, 1, 9)", "spec = 'null'", "status = 'failed'"}
 	if u.db == nil {
-		damages = append(damages, "num_pages = 'many'")
+		damages = append(damages, "num_pages = 'many'", "finished_at = 'late'")
 	}
 	var damaged []job
 	var statements []string
