@@ -80,9 +80,6 @@ func poolStatus(name string, size int, workers []worker.Status) native.Workers {
 	return status
 }
 
-// Requests that do not finish in time get abortWait to end, and replyWait to say so.
-const abortWait, replyWait = 2 * time.Second, time.Second
-
 // Serve answers on server.listen until ctx ends, and then lets admitted requests finish.
 func (a *App) Serve(ctx context.Context) error {
 	listener, err := net.Listen("tcp", a.cfg.Server.Listen)
@@ -112,27 +109,37 @@ func (a *App) Serve(ctx context.Context) error {
 	case <-ctx.Done():
 	}
 
-	// The listener stays open meanwhile, because clients retry a 503 more readily than a refused connection.
-	grace, drained := a.cfg.Server.ShutdownGrace.Duration(), a.api.Queue.Drain()
-	a.logger.InfoContext(ctx, "draining", "grace", grace)
-	// The end of the grace is kept for stopping, since whoever sent the signal may kill the process after it.
-	finishing := grace - min(abortWait+replyWait, grace/2)
-	deadline := time.Now().Add(finishing)
+	stopWithin(ctx, a.cfg.Server.ShutdownGrace.Duration(), a.logger, a.api.Queue.Drain(), abort, httpServer.Shutdown)
+	return nil
+}
+
+// maxStopTime is the end of the grace that is kept for stopping, since whoever sent the signal may kill the process after it.
+const maxStopTime = 3 * time.Second
+
+// stopWithin waits until requests are drained, aborts those that take too long, and shuts the server down, all within grace.
+// The listener stays open until that last step, because clients retry a 503 more readily than a refused connection.
+func stopWithin(
+	ctx context.Context, grace time.Duration, logger *slog.Logger,
+	drained <-chan struct{}, abort func(error), shutdown func(context.Context) error,
+) {
+	logger.InfoContext(ctx, "draining", "grace", grace)
+	stopTime := min(maxStopTime, grace/2)
+	// Aborted requests get two thirds of it to end, and the rest to say so.
+	replyTime, deadline := stopTime/3, time.Now().Add(grace-stopTime)
 	select {
 	case <-drained:
-	case <-time.After(finishing):
-		a.logger.WarnContext(ctx, "requests are still running near the end of server.shutdown_grace_s; their callers get a 503")
+	case <-time.After(time.Until(deadline)):
+		logger.WarnContext(ctx, "requests are still running near the end of server.shutdown_grace_s; their callers get a 503")
 		abort(admission.ShuttingDown())
 		select {
 		case <-drained:
-		case <-time.After(abortWait):
+		case <-time.After(stopTime - replyTime):
 		}
 	}
-	// Slow readers get what is left of that time, and the last replies a moment to leave.
-	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), max(time.Until(deadline), replyWait))
+	// Slow readers get what is left until the deadline, and the last replies a moment to leave.
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), max(time.Until(deadline), replyTime))
 	defer cancel()
-	if err := httpServer.Shutdown(closing); err != nil {
-		a.logger.WarnContext(ctx, "hanging up on clients that are still sending or receiving")
+	if err := shutdown(closing); err != nil {
+		logger.WarnContext(ctx, "hanging up on clients that are still sending or receiving")
 	}
-	return nil
 }

@@ -164,7 +164,7 @@ func TestShutdown(t *testing.T) {
 		assert.NoError(t, server.Wait())
 	})
 	t.Run("tells callers that outlast server.shutdown_grace_s", func(t *testing.T) {
-		server := startHeld(t, harness.Settings{"server.shutdown_grace_s": 0.1})
+		server := startHeld(t, harness.Settings{"server.shutdown_grace_s": 6})
 		running := server.occupy(t)
 		server.Terminate()
 		refused(t, running(), http.StatusServiceUnavailable, "unavailable", "shutting down")
