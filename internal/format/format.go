@@ -16,7 +16,7 @@ import (
 // Format names a form of the result.
 type Format string
 
-// The formats. PDF needs the original upload, so package searchable writes it.
+// The formats.
 const (
 	JSON     Format = "json"
 	Text     Format = "text"
@@ -27,8 +27,37 @@ const (
 	NDJSON   Format = "ndjson"
 )
 
+type definition struct {
+	name                 Format
+	mediaType, extension string
+	write                func(io.Writer, *document.Result) error
+}
+
+// definitions has every format, the default first.
+var definitions = []definition{
+	{JSON, "application/json", ".json", func(w io.Writer, result *document.Result) error { return WriteJSON(w, result) }},
+	{Text, "text/plain", ".txt", byPage(frame{between: pageBreak, tail: "\n"}, textPage)},
+	{Markdown, "text/markdown", ".md", byPage(frame{between: pageBreak, tail: "\n"}, markdownPage)},
+	{HOCR, "text/vnd.hocr+html", ".hocr", byPage(frame{head: hocrHead, tail: hocrTail}, hocrPage)},
+	{ALTO, "application/alto+xml", ".xml", byPage(frame{head: altoHead, tail: altoTail}, altoPage)},
+	{PDF, "application/pdf", ".pdf", nil}, // it needs the upload, so package task has it made
+	{NDJSON, "application/x-ndjson", ".ndjson", writeNDJSON},
+}
+
 // All lists the formats, the default first.
-func All() []Format { return []Format{JSON, Text, Markdown, HOCR, ALTO, PDF, NDJSON} }
+func All() (all []Format) {
+	for _, d := range definitions {
+		all = append(all, d.name)
+	}
+	return all
+}
+
+func (f Format) definition() definition {
+	if i := slices.IndexFunc(definitions, func(d definition) bool { return d.name == f }); i >= 0 {
+		return definitions[i]
+	}
+	return definition{mediaType: "application/" + string(f), extension: "." + string(f)} // such as the zip of sections
+}
 
 // Parse reads a format's name in any case. The empty name is JSON.
 func Parse(name string) (Format, error) {
@@ -60,78 +89,41 @@ func Negotiate(accept string) Format {
 		if err != nil {
 			weight = 1
 		}
-		for _, f := range All() {
-			if f.mediaType() == mediaType && (weight > bestWeight || weight == bestWeight && f == JSON) {
-				best, bestWeight = f, weight
+		for _, d := range definitions {
+			if d.mediaType == mediaType && (weight > bestWeight || weight == bestWeight && d.name == JSON) {
+				best, bestWeight = d.name, weight
 			}
 		}
 	}
 	return best
 }
 
-func (f Format) mediaType() string {
-	switch f {
-	case Text:
-		return "text/plain"
-	case Markdown:
-		return "text/markdown"
-	case HOCR:
-		return "text/vnd.hocr+html"
-	case ALTO:
-		return "application/alto+xml"
-	case PDF:
-		return "application/pdf"
-	case NDJSON:
-		return "application/x-ndjson"
-	default:
-		return "application/json"
-	}
-}
-
 // ContentType is the value of the Content-Type header.
 func (f Format) ContentType() string {
-	if strings.HasPrefix(f.mediaType(), "text/") {
-		return f.mediaType() + "; charset=utf-8"
+	mediaType := f.definition().mediaType
+	if strings.HasPrefix(mediaType, "text/") {
+		return mediaType + "; charset=utf-8"
 	}
-	return f.mediaType()
+	return mediaType
 }
 
 // Extension ends the name of a file in this format, and starts with a dot.
-func (f Format) Extension() string {
-	switch f {
-	case Text:
-		return ".txt"
-	case Markdown:
-		return ".md"
-	case ALTO:
-		return ".xml"
-	default:
-		return "." + string(f)
-	}
-}
+func (f Format) Extension() string { return f.definition().extension }
 
 // Write writes the result in any format but PDF. After an error, what was written is incomplete.
 func Write(w io.Writer, f Format, result *document.Result) error {
-	switch f {
-	case JSON:
-		return WriteJSON(w, result)
-	case NDJSON:
-		return writeNDJSON(w, result)
-	case Text:
-		return writePages(w, result.Pages, frame{between: pageBreak, tail: "\n"}, textPage)
-	case Markdown:
-		return writePages(w, result.Pages, frame{between: pageBreak, tail: "\n"}, markdownPage)
-	case HOCR:
-		return writePages(w, result.Pages, frame{head: hocrHead, tail: hocrTail}, hocrPage)
-	case ALTO:
-		return writePages(w, result.Pages, frame{head: altoHead, tail: altoTail}, altoPage)
-	default:
-		return fmt.Errorf("format %q cannot be written from pages alone", f)
+	if write := f.definition().write; write != nil {
+		return write(w, result)
 	}
+	return fmt.Errorf("format %q cannot be written from pages alone", f)
 }
 
 // pageBreak joins the texts of pages.
 const pageBreak = "\n\n"
+
+func byPage(around frame, write func(*output, *document.Page)) func(io.Writer, *document.Result) error {
+	return func(w io.Writer, result *document.Result) error { return writePages(w, result.Pages, around, write) }
+}
 
 func writePages(w io.Writer, pages document.Pages, around frame, write func(*output, *document.Page)) error {
 	out := newOutput(w)

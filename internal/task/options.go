@@ -106,7 +106,7 @@ func (s *Spec) chooseFormat(accept string) (err error) {
 		s.Format = format.Negotiate(accept)
 	case s.Task == OCR:
 		s.Format, err = format.Parse(string(name))
-	case name == ZIP, name == "" && strings.HasPrefix(accept, ZIPType):
+	case name == ZIP, name == "" && strings.HasPrefix(accept, ZIP.ContentType()):
 		s.Format = ZIP
 	case name == format.JSON, name == "":
 		s.Format = format.JSON

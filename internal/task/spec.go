@@ -23,10 +23,7 @@ const (
 )
 
 // ZIP is the format of Sections that adds the pages' images to the JSON.
-const (
-	ZIP     format.Format = "zip"
-	ZIPType               = "application/zip"
-)
+const ZIP format.Format = "zip"
 
 // Spec is a task as it was asked for. Each field of Request and of Output is an option, under its JSON name.
 //

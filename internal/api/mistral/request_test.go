@@ -44,6 +44,15 @@ func TestEveryWayToSendADataURI(t *testing.T) {
 	}
 }
 
+func TestABodyIsReadHoweverItWasSaved(t *testing.T) {
+	const body = `{"document":{"document_url":"data:;base64,aA"}}`
+	for _, saved := range []string{"\ufeff" + body, "\xff\xfe" + strings.Join(strings.Split(body, ""), "\x00") + "\x00"} {
+		_, content, err := decode(saved)
+		require.NoError(t, err)
+		assert.Equal(t, "h", content)
+	}
+}
+
 func TestBadBodiesNameTheirFault(t *testing.T) {
 	for body, want := range map[string]string{
 		`{"document":{"document_url":"data:text/plain,hello"}}`:                         "must have the form",

@@ -84,11 +84,7 @@ func (d door) writeResult(w http.ResponseWriter, r *http.Request, spec task.Spec
 
 // describeBody sets a result's type. All but JSON is offered as a file.
 func describeBody(w http.ResponseWriter, f format.Format, filename string) {
-	contentType := task.ZIPType
-	if f != task.ZIP {
-		contentType = f.ContentType()
-	}
-	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Content-Type", f.ContentType())
 	if f != format.JSON {
 		server.OfferAs(w.Header(), filename)
 	}
