@@ -146,7 +146,8 @@ func TestAFailedStreamEndsWithASafeErrorRecord(t *testing.T) {
 func TestLongListsOfPagesAreWholeAndOnlyTheirHeadersAreCut(t *testing.T) {
 	var pages []*document.Page
 	for i := 0; i < 3000; i += 3 {
-		pages = append(pages, &document.Page{Index: i, Blank: true}, &document.Page{Index: i + 1, Unread: "lost"}, &document.Page{Index: i + 2, Text: "\uFFFD"})
+		pages = append(pages, &document.Page{Index: i, Blank: true}, &document.Page{Index: i + 1, Unread: "lost"},
+			&document.Page{Index: i + 2, Text: "\uFFFD"})
 	}
 	result := resultOf(pages...)
 	stream := strings.Split(strings.TrimSpace(written(t, format.NDJSON, result)), "\n")

@@ -21,7 +21,10 @@ func TestMarkdownOfRegions(t *testing.T) {
 	page := &document.Page{
 		Regions: []document.Region{
 			{Role: document.RoleHeading, Level: 2, Text: "Terms of\nsale #"},
-			{Role: document.RoleText, Text: "The buyer pays within thirty days of de-\nlivery, in euros, to the bank of Jean-\nPaul.\nSigned in Rome"},
+			{
+				Role: document.RoleText,
+				Text: "The buyer pays within thirty days of de-\nlivery, in euros, to the bank of Jean-\nPaul.\nSigned in Rome",
+			},
 			{Role: document.RoleFigure},
 			{Role: document.RoleList, Level: 2, Text: "• one"},
 			{Role: document.RoleList, Level: 2, Text: "1. nested"},

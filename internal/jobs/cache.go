@@ -18,18 +18,18 @@ const (
 	maxIdleTime   = time.Minute
 )
 
-// copies keeps this replica's copies of jobs' documents, so that each is downloaded
+// documentCache keeps this replica's copies of jobs' documents, so that each is downloaded
 // and opened once, and not for every slice.
-type copies struct {
+type documentCache struct {
 	spool *spool.Spool
 	heap  *budget.Heap
 	fetch func(context.Context, *Job, *spool.Dir) (*pipeline.Document, error)
 
 	mu    sync.Mutex
-	byJob map[string]*localCopy
+	byJob map[string]*cachedDocument
 }
 
-type localCopy struct {
+type cachedDocument struct {
 	// ended is cancelled when the copy is dropped.
 	ended context.Context
 	end   context.CancelFunc
@@ -37,64 +37,64 @@ type localCopy struct {
 	opening chan struct{} // a lock that can be waited for under a context
 	dir     *spool.Dir
 	memory  *budget.Holding
-	doc     *pipeline.Document // written under both opening and copies.mu
+	doc     *pipeline.Document // written under both opening and documentCache.mu
 
-	// Guarded by copies.mu.
+	// Guarded by documentCache.mu.
 	users     int
 	idleSince time.Time
 	retired   bool
 }
 
-func (s *Service) newCopies() *copies {
-	return &copies{spool: s.opts.Tasks.Spool, heap: s.opts.Tasks.Heap, fetch: s.Open, byJob: map[string]*localCopy{}}
+func (s *Service) newDocumentCache() *documentCache {
+	return &documentCache{spool: s.opts.Tasks.Spool, heap: s.opts.Tasks.Heap, fetch: s.Open, byJob: map[string]*cachedDocument{}}
 }
 
-// lend gives use the job's document, under a context that ends if the copy is dropped.
-func (c *copies) lend(ctx context.Context, job *Job, use func(context.Context, *pipeline.Document) error) error {
-	held := c.acquire(job)
-	defer c.release(held)
+// use gives work the job's document, under a context that ends if the copy is dropped.
+func (c *documentCache) use(ctx context.Context, job *Job, work func(context.Context, *pipeline.Document) error) error {
+	cached := c.acquire(job)
+	defer c.release(cached)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(held.ended, func() { cancel(errEnded) })()
+	defer context.AfterFunc(cached.ended, func() { cancel(errEnded) })()
 
-	doc, err := c.open(ctx, job, held)
+	doc, err := c.open(ctx, job, cached)
 	if err == nil {
-		err = use(ctx, doc)
+		err = work(ctx, doc)
 	}
-	if err != nil && held.ended.Err() != nil {
+	if err != nil && cached.ended.Err() != nil {
 		return errEnded
 	}
 	return err
 }
 
-func (c *copies) acquire(job *Job) *localCopy {
+func (c *documentCache) acquire(job *Job) *cachedDocument {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	held := c.byJob[job.ID]
+	cached := c.byJob[job.ID]
 	// An open document never goes back to an engine, so it is of no use once it and the job disagree.
-	if held != nil && held.doc != nil && held.doc.Engine() != job.Outcome.Engine {
+	if cached != nil && cached.doc != nil && cached.doc.Engine() != job.Outcome.Engine {
 		c.retire(job.ID)
-		held = nil
+		cached = nil
 	}
-	if held == nil {
-		held = &localCopy{opening: make(chan struct{}, 1), memory: c.heap.Hold()}
-		held.ended, held.end = context.WithCancel(context.Background())
-		c.byJob[job.ID] = held
+	if cached == nil {
+		cached = &cachedDocument{opening: make(chan struct{}, 1), memory: c.heap.Hold()}
+		cached.ended, cached.end = context.WithCancel(context.Background())
+		c.byJob[job.ID] = cached
 	}
-	held.users++
-	return held
+	cached.users++
+	return cached
 }
 
 // open has the first user fetch the document, and the next one if that fails.
-func (c *copies) open(ctx context.Context, job *Job, held *localCopy) (*pipeline.Document, error) {
+func (c *documentCache) open(ctx context.Context, job *Job, cached *cachedDocument) (*pipeline.Document, error) {
 	select {
-	case held.opening <- struct{}{}:
-		defer func() { <-held.opening }()
+	case cached.opening <- struct{}{}:
+		defer func() { <-cached.opening }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if held.doc != nil {
-		return held.doc, nil
+	if cached.doc != nil {
+		return cached.doc, nil
 	}
 	dir, err := c.spool.NewDir()
 	if err != nil {
@@ -102,7 +102,7 @@ func (c *copies) open(ctx context.Context, job *Job, held *localCopy) (*pipeline
 	}
 	doc, err := c.fetch(ctx, job, dir)
 	if err == nil {
-		if err = held.memory.Add(doc.HeapBytes()); err != nil {
+		if err = cached.memory.Add(doc.HeapBytes()); err != nil {
 			doc.Close()
 		}
 	}
@@ -112,44 +112,44 @@ func (c *copies) open(ctx context.Context, job *Job, held *localCopy) (*pipeline
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	held.dir, held.doc = dir, doc
+	cached.dir, cached.doc = dir, doc
 	return doc, nil
 }
 
-func (c *copies) release(held *localCopy) {
+func (c *documentCache) release(cached *cachedDocument) {
 	c.mu.Lock()
-	held.users--
-	held.idleSince = time.Now()
-	held.closeIfUnused()
+	cached.users--
+	cached.idleSince = time.Now()
+	cached.closeIfUnused()
 	c.mu.Unlock()
 	c.trim(time.Now())
 }
 
 // jobs lists the jobs that have a copy.
-func (c *copies) jobs() []string {
+func (c *documentCache) jobs() []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.Collect(maps.Keys(c.byJob))
 }
 
 // drop stops the work on a job's copy, and removes it.
-func (c *copies) drop(id string) {
+func (c *documentCache) drop(id string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if held := c.byJob[id]; held != nil {
-		held.end()
+	if cached := c.byJob[id]; cached != nil {
+		cached.end()
 		c.retire(id)
 	}
 }
 
-func (c *copies) dropAll() {
+func (c *documentCache) dropAll() {
 	for _, id := range c.jobs() {
 		c.drop(id)
 	}
 }
 
 // trim removes idle copies, but for the few most recently used.
-func (c *copies) trim(now time.Time) {
+func (c *documentCache) trim(now time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	idle := slices.DeleteFunc(slices.Collect(maps.Keys(c.byJob)), func(id string) bool { return c.byJob[id].users > 0 })
@@ -162,14 +162,14 @@ func (c *copies) trim(now time.Time) {
 }
 
 // retire hands a copy out no more. Its last user closes it.
-func (c *copies) retire(id string) {
-	held := c.byJob[id]
+func (c *documentCache) retire(id string) {
+	cached := c.byJob[id]
 	delete(c.byJob, id)
-	held.retired = true
-	held.closeIfUnused()
+	cached.retired = true
+	cached.closeIfUnused()
 }
 
-func (l *localCopy) closeIfUnused() {
+func (l *cachedDocument) closeIfUnused() {
 	if l.retired && l.users == 0 && l.doc != nil {
 		l.doc.Close()
 		l.dir.Remove()

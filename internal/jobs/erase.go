@@ -25,7 +25,7 @@ func (s *Service) Delete(ctx context.Context, owner, id string) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.copies.drop(id)
+	s.working.drop(id)
 	s.previews.drop(id)
 	s.store.Sweep(ctx)
 	return job, nil
@@ -34,7 +34,7 @@ func (s *Service) Delete(ctx context.Context, owner, id string) (*Job, error) {
 func (s *Service) erase(ctx context.Context, id string) (*Job, error) {
 	job, err := s.eraseRows(ctx, id)
 	if document.CodeOf(err) == document.CodeStorageFull {
-		err = s.store.WithReserve(ctx, func() (err error) {
+		err = s.store.WithSpareRoom(ctx, func() (err error) {
 			job, err = s.eraseInSteps(ctx, id)
 			return err
 		})

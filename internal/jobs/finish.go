@@ -16,11 +16,11 @@ import (
 func (s *Service) runFinish(ctx context.Context, row *rivertype.JobRow, args finishing) error {
 	r := &run{row: row, job: args.Job}
 	job, err := s.pending(ctx, args.Job)
-	if err := cmp.Or(err, r.checkLosses()); err != nil {
+	if err := cmp.Or(err, r.checkLostRuns()); err != nil {
 		return s.conclude(ctx, r, err)
 	}
 	// Extraction needs no document, but this context also ends when the job is cancelled.
-	return s.conclude(ctx, r, s.copies.lend(ctx, job, func(ctx context.Context, doc *pipeline.Document) error {
+	return s.conclude(ctx, r, s.working.use(ctx, job, func(ctx context.Context, doc *pipeline.Document) error {
 		return s.finish(ctx, job, doc)
 	}))
 }

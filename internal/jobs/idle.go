@@ -7,13 +7,13 @@ import (
 	"quire/internal/jobs/store"
 )
 
-// River runs in shifts, only while it has slices. No option stops its 50 ms timers,
-// for notifications and for completions, and they would cost an idle server over 1% of a core.
+// River runs only while it has slices. No option stops its timers. Over an idle minute on SQLite,
+// they and its leader took 1.5% of a core, against 0.07% without, and kept writing to the disk.
 const (
-	// shortestShift leaves River's leader the time to clear out old rows.
-	shortestShift = 2 * time.Second
-	// sqliteRest only finds a job whose commit was reported to have failed: the others wake the queue.
-	sqliteRest = 30 * time.Second
+	// idleCheckInterval leaves River's leader the time to clear out old rows.
+	idleCheckInterval = 2 * time.Second
+	// sqliteIdlePoll only finds a job whose commit was reported to have failed: the others wake the queue.
+	sqliteIdlePoll = 30 * time.Second
 	// stopMargin is how long past the grace a stop waits for the database.
 	stopMargin = 5 * time.Second
 )
@@ -34,18 +34,18 @@ func (s *Service) hasSlices(ctx context.Context) (found bool, err error) {
 
 // awaitSlices reports false if ctx ended first.
 func (s *Service) awaitSlices(ctx context.Context) bool {
-	rest := sqliteRest
+	poll := sqliteIdlePoll
 	if s.store.Shared() {
-		rest = postgresPoll
+		poll = postgresPoll
 	}
 	for ctx.Err() == nil {
 		found, err := s.hasSlices(ctx)
 		if found {
 			return true
 		}
-		wait := rest
-		if err != nil { // upkeep reports it
-			wait = min(rest, upkeepInterval)
+		wait := poll
+		if err != nil { // Service.maintain reports it
+			wait = min(poll, maintenanceInterval)
 		}
 		select {
 		case <-s.submitted:
@@ -56,8 +56,8 @@ func (s *Service) awaitSlices(ctx context.Context) bool {
 	return false
 }
 
-// workShift runs River until it has no slices left, or ctx ends. It fails only if River does not start.
-func (s *Service) workShift(ctx context.Context) error {
+// runUntilIdle runs River until it has no slices left, or ctx ends. It fails only if River does not start.
+func (s *Service) runUntilIdle(ctx context.Context) error {
 	if !s.store.Shared() {
 		// We hold the data folder and run nothing yet, so what is marked as running
 		// died with the last process. River would find that out only by age.
@@ -68,9 +68,9 @@ func (s *Service) workShift(ctx context.Context) error {
 	if err := s.queue.Start(ctx); err != nil {
 		return err
 	}
-	for pause(ctx, shortestShift) {
+	for pause(ctx, idleCheckInterval) {
 		if found, err := s.hasSlices(ctx); err == nil && !found && s.queue.Stop(ctx) == nil {
-			s.log.DebugContext(ctx, "the job queue rests")
+			s.log.DebugContext(ctx, "the job queue is idle")
 			return nil
 		}
 	}

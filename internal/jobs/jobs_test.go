@@ -18,7 +18,7 @@ import (
 
 // What needs a queue, a store or a pipeline is tested against the real binary, in test/jobs.
 
-func TestJudge(t *testing.T) {
+func TestWhatFollowsAFailedRun(t *testing.T) {
 	s := &Service{opts: Options{MaxAttempts: 3, Patience: time.Hour}}
 	now := time.Now()
 	lately, longAgo := now.Add(-time.Minute), now.Add(-2*time.Hour)
@@ -29,24 +29,30 @@ func TestJudge(t *testing.T) {
 		before, after history
 		err           error
 		progressed    bool
-		want          verdict
+		want          decision
 	}{
-		"busy model":             {err: failure(document.CodeModelBusy), want: wait},
-		"store down":             {err: failure(document.CodeUnavailable), want: wait},
-		"disk full":              {err: failure(document.CodeStorageFull), want: wait},
-		"bad input":              {err: failure(document.CodeCorruptDocument), want: refuse},
-		"stopping":               {err: errStopping, want: carryOn},
-		"first failure":          {err: errors.New("bug"), after: history{Failures: 1}, want: retry},
-		"last failure":           {before: history{Failures: 2}, err: failure(document.CodeModelFailed), after: history{Failures: 3}, want: giveUp},
-		"slow, but moving":       {before: history{StalledSince: longAgo}, err: errOutOfTime, progressed: true, want: carryOn},
-		"starved":                {err: errOutOfTime, after: history{StalledSince: now}, want: wait},
-		"engine briefly down":    {before: history{StalledSince: lately}, err: noEngine, after: history{StalledSince: lately}, want: wait},
-		"engine down for long":   {before: history{StalledSince: longAgo}, err: noEngine, after: history{Failures: 1, StalledSince: longAgo}, want: retry},
-		"engine down once again": {before: history{StalledSince: longAgo}, err: noEngine, progressed: true, after: history{StalledSince: now}, want: wait},
+		"busy model":    {err: failure(document.CodeModelBusy), want: wait},
+		"store down":    {err: failure(document.CodeUnavailable), want: wait},
+		"disk full":     {err: failure(document.CodeStorageFull), want: wait},
+		"bad input":     {err: failure(document.CodeCorruptDocument), want: refuse},
+		"stopping":      {err: errStopping, want: resume},
+		"first failure": {err: errors.New("bug"), after: history{Failures: 1}, want: retry},
+		"last failure": {
+			before: history{Failures: 2}, err: failure(document.CodeModelFailed), after: history{Failures: 3}, want: giveUp,
+		},
+		"slow, but moving":    {before: history{StalledSince: longAgo}, err: errTimedOut, progressed: true, want: resume},
+		"starved":             {err: errTimedOut, after: history{StalledSince: now}, want: wait},
+		"engine briefly down": {before: history{StalledSince: lately}, err: noEngine, after: history{StalledSince: lately}, want: wait},
+		"engine down for long": {
+			before: history{StalledSince: longAgo}, err: noEngine, after: history{Failures: 1, StalledSince: longAgo}, want: retry,
+		},
+		"engine down once again": {
+			before: history{StalledSince: longAgo}, err: noEngine, progressed: true, after: history{StalledSince: now}, want: wait,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := test.before
-			assert.Equal(t, test.want, s.judge(&h, test.err, test.progressed, now))
+			assert.Equal(t, test.want, s.decide(&h, test.err, test.progressed, now))
 			assert.Equal(t, test.after, h)
 		})
 	}
@@ -72,15 +78,15 @@ func TestTimeLeft(t *testing.T) {
 
 func TestDamagedPageIsAnError(t *testing.T) {
 	page := &document.Page{Index: 7, Text: "Sum: 100"}
-	packed, err := new(packer).pack(page)
+	compressed, err := new(compressor).compress(page)
 	require.NoError(t, err)
-	for i := range packed.data {
-		flipped := bytes.Clone(packed.data)
+	for i := range compressed.data {
+		flipped := bytes.Clone(compressed.data)
 		flipped[i] ^= 1
-		if got, err := unpack(pageVersion, flipped, 1<<20); err == nil {
+		if got, err := decompress(pageVersion, flipped, 1<<20); err == nil {
 			assert.Equal(t, page, got, "byte %d", i)
 		}
-		_, err := unpack(pageVersion, packed.data[:i], 1<<20)
+		_, err := decompress(pageVersion, compressed.data[:i], 1<<20)
 		assert.Error(t, err, "cut at %d", i)
 	}
 }
@@ -98,9 +104,9 @@ func TestAPasswordOpensOnlyWithItsUpload(t *testing.T) {
 	assert.ErrorContains(t, err, "not the one")
 }
 
-func TestQuietHandler(t *testing.T) {
+func TestRiversWarningsAreThrottled(t *testing.T) {
 	var out strings.Builder
-	log := slog.New(newQuietHandler(slog.NewTextHandler(&out, nil)))
+	log := slog.New(newThrottledHandler(slog.NewTextHandler(&out, nil)))
 	log.Info("started")
 	log.Error("no database")
 	log.With("queue", "local").Error("no database")

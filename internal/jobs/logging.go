@@ -7,20 +7,22 @@ import (
 	"time"
 )
 
-// quietHandler passes on River's warnings and errors, each at most twice a minute:
+// throttledHandler passes on River's warnings and errors, each at most twice a minute:
 // while the database is down, River reports every poll.
-type quietHandler struct {
+type throttledHandler struct {
 	slog.Handler
 	lastSeen *sync.Map // time.Time by message; River's messages are constants
 }
 
-func newQuietHandler(next slog.Handler) slog.Handler { return quietHandler{next, new(sync.Map)} }
+func newThrottledHandler(next slog.Handler) slog.Handler {
+	return throttledHandler{next, new(sync.Map)}
+}
 
-func (h quietHandler) Enabled(ctx context.Context, level slog.Level) bool {
+func (h throttledHandler) Enabled(ctx context.Context, level slog.Level) bool {
 	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
 }
 
-func (h quietHandler) Handle(ctx context.Context, record slog.Record) error {
+func (h throttledHandler) Handle(ctx context.Context, record slog.Record) error {
 	if last, seen := h.lastSeen.Load(record.Message); seen && record.Time.Sub(last.(time.Time)) < 30*time.Second {
 		return nil
 	}
@@ -28,10 +30,10 @@ func (h quietHandler) Handle(ctx context.Context, record slog.Record) error {
 	return h.Handler.Handle(ctx, record)
 }
 
-func (h quietHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return quietHandler{h.Handler.WithAttrs(attrs), h.lastSeen}
+func (h throttledHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return throttledHandler{h.Handler.WithAttrs(attrs), h.lastSeen}
 }
 
-func (h quietHandler) WithGroup(name string) slog.Handler {
-	return quietHandler{h.Handler.WithGroup(name), h.lastSeen}
+func (h throttledHandler) WithGroup(name string) slog.Handler {
+	return throttledHandler{h.Handler.WithGroup(name), h.lastSeen}
 }

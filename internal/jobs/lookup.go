@@ -83,12 +83,12 @@ func (s *Service) Open(ctx context.Context, job *Job, dir *spool.Dir) (*pipeline
 	return s.opts.Tasks.Pipeline.Open(ctx, path, request)
 }
 
-// View lends the pixels of one of a job's pages, no longer than size on either side.
+// View gives look the pixels of one of a job's pages, no longer than size on either side.
 func (s *Service) View(ctx context.Context, job *Job, index, size int, look func(*pixels.Image) error) error {
 	if job.Status == Cancelled {
 		return document.Errorf(document.CodeConflict, "the job was cancelled")
 	}
-	return s.previews.lend(ctx, job, func(ctx context.Context, doc *pipeline.Document) error {
+	return s.previews.use(ctx, job, func(ctx context.Context, doc *pipeline.Document) error {
 		if !slices.Contains(doc.Pages(), index) {
 			return document.Errorf(document.CodeNotFound, "the job has no page %d", index)
 		}

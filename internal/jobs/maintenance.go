@@ -9,7 +9,7 @@ import (
 	"quire/internal/jobs/store"
 )
 
-const upkeepInterval = 2 * time.Second
+const maintenanceInterval = 2 * time.Second
 
 // Backlog is the work that all replicas together have still to do.
 type Backlog struct {
@@ -43,29 +43,29 @@ func (s *Service) measureBacklog(ctx context.Context) (*Backlog, error) {
 	return &backlog, nil
 }
 
-// upkeep is what every replica does by the clock.
-func (s *Service) upkeep(ctx context.Context) {
-	s.copies.trim(time.Now())
+// maintain is what every replica does by the clock.
+func (s *Service) maintain(ctx context.Context) {
+	s.working.trim(time.Now())
 	s.previews.trim(time.Now())
 	backlog, err := s.measureBacklog(ctx)
 	wasUp := s.backlog.Swap(backlog) != nil
 	if err == nil {
 		err = errors.Join(
-			s.dropUnless(ctx, s.copies, "finished_at IS NULL"),
+			s.dropUnless(ctx, s.working, "finished_at IS NULL"),
 			s.dropUnless(ctx, s.previews, "status <> 'cancelled'"),
 			s.expire(ctx),
 		)
 	}
 	if err != nil && wasUp && ctx.Err() == nil {
-		s.log.ErrorContext(ctx, "job upkeep failed", "error", err)
+		s.log.ErrorContext(ctx, "job maintenance failed", "error", err)
 	}
 }
 
 // dropUnless catches up with what other replicas have ended or erased.
-func (s *Service) dropUnless(ctx context.Context, held *copies, wanted string) error {
-	for _, id := range held.jobs() {
-		if _, err := s.find(ctx, "id = $1 AND "+wanted, id); over(err) {
-			held.drop(id)
+func (s *Service) dropUnless(ctx context.Context, cached *documentCache, wanted string) error {
+	for _, id := range cached.jobs() {
+		if _, err := s.find(ctx, "id = $1 AND "+wanted, id); isOver(err) {
+			cached.drop(id)
 		} else if err != nil {
 			return err
 		}
@@ -82,5 +82,5 @@ func (s *Service) pending(ctx context.Context, id string) (*Job, error) {
 	return job, err
 }
 
-// over reports whether err only means that the job needs no more work.
-func over(err error) bool { return errors.Is(err, errEnded) || errors.Is(err, errNoSuchJob) }
+// isOver reports whether err only means that the job needs no more work.
+func isOver(err error) bool { return errors.Is(err, errEnded) || errors.Is(err, errNoSuchJob) }

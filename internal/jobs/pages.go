@@ -19,19 +19,19 @@ import (
 // pageVersion covers a stored page: the JSON of a document.Page, in gzip.
 const pageVersion = 1
 
-// packedPage is a page as it is stored, with what its job counts.
-type packedPage struct {
+// compressedPage is a page as it is stored, with what its job counts.
+type compressedPage struct {
 	data            []byte
 	unread, hasText bool
 }
 
-// packer compresses one page at a time, since a compressor takes a megabyte.
-type packer struct {
+// compressor compresses one page at a time, since a compressor takes a megabyte.
+type compressor struct {
 	mu  sync.Mutex
 	zip *gzip.Writer
 }
 
-func (p *packer) pack(page *document.Page) (packedPage, error) {
+func (p *compressor) compress(page *document.Page) (compressedPage, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var data bytes.Buffer
@@ -40,11 +40,11 @@ func (p *packer) pack(page *document.Page) (packedPage, error) {
 	}
 	p.zip.Reset(&data)
 	err := errors.Join(json.NewEncoder(p.zip).Encode(page), p.zip.Close())
-	return packedPage{data: data.Bytes(), unread: page.Unread != "", hasText: strings.TrimSpace(page.Text) != ""}, err
+	return compressedPage{data: data.Bytes(), unread: page.Unread != "", hasText: strings.TrimSpace(page.Text) != ""}, err
 }
 
-// unpack fails for a page whose JSON is longer than size.
-func unpack(version int, data []byte, size int64) (*document.Page, error) {
+// decompress fails for a page whose JSON is longer than size.
+func decompress(version int, data []byte, size int64) (*document.Page, error) {
 	if version > pageVersion {
 		return nil, newerData("page", version, pageVersion)
 	}
@@ -62,9 +62,9 @@ func unpack(version int, data []byte, size int64) (*document.Page, error) {
 }
 
 // insertPage saves and counts a page, unless another run has.
-func insertPage(ctx context.Context, tx *store.Tx, job *Job, place int, page packedPage) error {
+func insertPage(ctx context.Context, tx *store.Tx, job *Job, position int, page compressedPage) error {
 	inserted, err := tx.Exec(ctx, "INSERT INTO quire_pages (job, place, version, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
-		job.ID, place, pageVersion, page.data)
+		job.ID, position, pageVersion, page.data)
 	if err != nil || inserted == 0 {
 		return err
 	}
@@ -78,20 +78,20 @@ func insertPage(ctx context.Context, tx *store.Tx, job *Job, place int, page pac
 	return nil
 }
 
-// missingPages lists the places in a slice that have no page yet.
+// missingPages lists the positions in a slice that have no page yet.
 func (s *Service) missingPages(ctx context.Context, part slice) ([]int, error) {
 	saved := map[int]bool{}
 	err := s.store.Query(ctx, func(row store.Row) error {
-		var place int
-		err := row.Scan(&place)
-		saved[place] = true
+		var position int
+		err := row.Scan(&position)
+		saved[position] = true
 		return err
 	}, "SELECT place FROM quire_pages WHERE job = $1 AND place >= $2 AND place < $3", part.Job, part.From, part.To)
 
 	var missing []int
-	for place := part.From; place < part.To; place++ {
-		if !saved[place] {
-			missing = append(missing, place)
+	for position := part.From; position < part.To; position++ {
+		if !saved[position] {
+			missing = append(missing, position)
 		}
 	}
 	return missing, err
@@ -99,14 +99,14 @@ func (s *Service) missingPages(ctx context.Context, part slice) ([]int, error) {
 
 // savedPage is what is known of a page without loading it.
 type savedPage struct {
-	place int
-	size  int64 // of its JSON
+	position int
+	size     int64 // of its JSON
 }
 
 // loadFactor is how many times the size of its JSON a page takes to load and format.
 const loadFactor = 6
 
-// Pages yields the saved pages of a job from one place among them up to another,
+// Pages yields the saved pages of a job from one position among them up to another,
 // and stops early at the first that is not there yet. It holds no connection in between.
 func (s *Service) Pages(ctx context.Context, job *Job, from, to int) spool.StoredPages {
 	const batch = 64
@@ -121,7 +121,7 @@ func (s *Service) Pages(ctx context.Context, job *Job, from, to int) spool.Store
 			}
 			for _, page := range saved {
 				load := func() (*document.Page, error) { return s.loadPage(ctx, job.ID, page) }
-				if page.place != next || !yield(spool.Stored{Bytes: loadFactor * page.size, Load: load}, nil) {
+				if page.position != next || !yield(spool.Stored{Bytes: loadFactor * page.size, Load: load}, nil) {
 					return
 				}
 				next++
@@ -142,7 +142,7 @@ func (s *Service) savedPages(ctx context.Context, job string, from, to int) (pag
 			size int64
 			end  []byte
 		)
-		err := row.Scan(&page.place, &size, &end)
+		err := row.Scan(&page.position, &size, &end)
 		if len(end) == 4 {
 			page.size = min(int64(binary.LittleEndian.Uint32(end)), maxRatio*size)
 		}
@@ -158,14 +158,15 @@ func (s *Service) loadPage(ctx context.Context, job string, page savedPage) (*do
 		version int
 		data    []byte
 	)
-	err := s.store.Query(ctx, store.Into(&version, &data), "SELECT version, data FROM quire_pages WHERE job = $1 AND place = $2", job, page.place)
+	err := s.store.Query(ctx, store.Into(&version, &data),
+		"SELECT version, data FROM quire_pages WHERE job = $1 AND place = $2", job, page.position)
 	if err != nil {
 		return nil, err
 	}
 	if version == 0 {
 		return nil, errErased
 	}
-	return unpack(version, data, page.size)
+	return decompress(version, data, page.size)
 }
 
 var errErased = document.Errorf(document.CodeNotFound, "the job was erased while its result was being read")

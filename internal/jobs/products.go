@@ -63,7 +63,7 @@ func (s *Service) AddProduct(ctx context.Context, job *Job, name, path string) e
 	switch {
 	case err == nil:
 		job.Outcome.Products = products
-	case over(err): // it was erased meanwhile, and this holds its text
+	case isOver(err): // it was erased meanwhile, and this holds its text
 		s.store.Abandon(ctx, blob)
 		s.store.Sweep(ctx)
 	}

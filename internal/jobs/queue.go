@@ -14,7 +14,7 @@ import (
 	"quire/internal/resource/budget"
 )
 
-// The queues, one for each Lane.
+// The queues, for Options.Local and Options.Model.
 const (
 	localQueue = "local"
 	modelQueue = "model"
@@ -27,13 +27,13 @@ const (
 	// sqlitePoll only finds slices whose wait is over: River hears of new ones within 50 ms.
 	sqlitePoll    = time.Second
 	fetchCooldown = 5 * time.Millisecond
-	// saveMargin lets a slice that ran out of time save its pages before it is taken for lost.
+	// saveMargin lets a slice that ran out of time save its pages before it counts as lost.
 	saveMargin = 5 * time.Second
 	// keepSlices is how long River's rows for ended slices are kept at least, for the operator's sake.
 	keepSlices = time.Hour
 )
 
-// slice is some of a job's pages, by their places among them. The JSON and the
+// slice is some of a job's pages, by their positions among them. The JSON and the
 // kinds below are stored; a change of meaning needs a new kind.
 type slice struct {
 	Job  string `json:"job"`
@@ -96,7 +96,7 @@ func (s *Service) newQueue() (*river.Client[*sql.Tx], error) {
 			localQueue: {MaxWorkers: s.opts.Local.Slices},
 			modelQueue: {MaxWorkers: s.opts.Model.Slices},
 		},
-		Logger:              slog.New(newQuietHandler(s.log.Handler())),
+		Logger:              slog.New(newThrottledHandler(s.log.Handler())),
 		PollOnly:            s.store.Shared(),
 		FetchPollInterval:   poll,
 		FetchCooldown:       fetchCooldown,
@@ -139,13 +139,13 @@ func (s *Service) route(job *Job, part slice) river.InsertManyParams {
 
 // priority puts every job's early pages before any job's late ones, so that a
 // letter does not wait for an archive. River has four levels.
-func priority(place int) int {
+func priority(position int) int {
 	switch {
-	case place < 16:
+	case position < 16:
 		return 1
-	case place < 128:
+	case position < 128:
 		return 2
-	case place < 1024:
+	case position < 1024:
 		return 3
 	default:
 		return 4

@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// maxLostRuns ends a job whose slice is in hand every time that its server dies.
+	// maxLostRuns ends a job whose slice is running every time that its server dies.
 	maxLostRuns = 30
-	// outagePause holds a lane's place after a wait, or an outage would have it race through the whole queue.
+	// outagePause keeps a slice's slot after a wait, or an outage would have it race through the whole queue.
 	outagePause = time.Second
 	// maxSnooze is the most that River honours without its scheduler, which needs a leader.
 	maxSnooze = 4 * time.Second
@@ -46,31 +46,31 @@ func (h history) backoff() time.Duration {
 	return min(time.Second<<(2*min(h.Failures, 5)), 5*time.Minute)
 }
 
-// verdict is what follows a run that ended in an error.
-type verdict int
+// decision is what follows a run that ended in an error.
+type decision int
 
 const (
-	carryOn verdict = iota // at once: nothing is wrong
+	resume decision = iota // at once: nothing is wrong
 	wait                   // for something else to mend, at no cost to the slice
 	retry                  // using up an attempt
 	giveUp                 // on what failed: it has had its attempts
 	refuse                 // the job: trying again would change nothing
 )
 
-// judge weighs the error of a run, and adds it to h.
-func (s *Service) judge(h *history, err error, progressed bool, now time.Time) verdict {
+// decide classifies the error of a run, and adds it to h.
+func (s *Service) decide(h *history, err error, progressed bool, now time.Time) decision {
 	if progressed {
 		h.StalledSince = time.Time{}
 	}
-	code, outOfTime := document.CodeOf(err), errors.Is(err, errOutOfTime)
+	code, timedOut := document.CodeOf(err), errors.Is(err, errTimedOut)
 	switch {
-	case errors.Is(err, errStopping), outOfTime && progressed:
-		return carryOn
-	case passing(err):
+	case errors.Is(err, errStopping), timedOut && progressed:
+		return resume
+	case transient(err):
 		return wait
 	case code.CallerFault():
 		return refuse
-	case code == document.CodeEngineUnavailable, outOfTime:
+	case code == document.CodeEngineUnavailable, timedOut:
 		if h.StalledSince.IsZero() {
 			h.StalledSince = now
 		}
@@ -84,8 +84,8 @@ func (s *Service) judge(h *history, err error, progressed bool, now time.Time) v
 	return giveUp
 }
 
-// passing reports whether err is backpressure or a store's outage, which no page is to blame for.
-func passing(err error) bool {
+// transient reports whether err is backpressure or a store's outage, which no page is to blame for.
+func transient(err error) bool {
 	switch document.CodeOf(err) {
 	case document.CodeModelBusy, document.CodeOverloaded, document.CodeUnavailable, document.CodeStorageFull:
 		return true
@@ -99,7 +99,7 @@ func passing(err error) bool {
 func persist(ctx context.Context, save func(context.Context) error) error {
 	for {
 		err := save(context.WithoutCancel(ctx))
-		if !passing(err) || !pause(ctx, outagePause) {
+		if !transient(err) || !pause(ctx, outagePause) {
 			return err
 		}
 	}
@@ -107,7 +107,7 @@ func persist(ctx context.Context, save func(context.Context) error) error {
 
 // Why a run's context ends, besides errEnded.
 var (
-	errOutOfTime = document.Errorf(document.CodeTimeout,
+	errTimedOut = document.Errorf(document.CodeTimeout,
 		"it took longer than one run may (jobs.slice_timeout_s, jobs.model_slice_timeout_s or jobs.finish_timeout_s)")
 	errStopping = document.Errorf(document.CodeUnavailable, "the server is stopping")
 )
@@ -120,7 +120,7 @@ func explain(ctx context.Context, err error) error {
 	case errors.Is(cause, errEnded):
 		return errEnded
 	case errors.Is(cause, context.DeadlineExceeded):
-		return errOutOfTime
+		return errTimedOut
 	default:
 		return errStopping
 	}
@@ -137,33 +137,34 @@ type run struct {
 	abandon func(context.Context) (finished bool, err error)
 }
 
-// checkLosses fails for a run whose forerunners all vanished. River counts those
+// checkLostRuns fails for a run whose earlier runs all vanished. River counts those
 // as attempts, along with failures, and takes back the attempt of a run that waits.
-func (r *run) checkLosses() error {
+func (r *run) checkLostRuns() error {
 	if r.row.Attempt-historyOf(r.row).Failures > maxLostRuns {
 		return errKeepsCrashing
 	}
 	return nil
 }
 
-var errKeepsCrashing = document.Errorf(document.CodeInternal, "the server stopped or crashed %d times while it worked on this job", maxLostRuns)
+var errKeepsCrashing = document.Errorf(document.CodeInternal,
+	"the server stopped or crashed %d times while it worked on this job", maxLostRuns)
 
 // conclude turns the end of a run into River's terms.
 func (s *Service) conclude(ctx context.Context, r *run, err error) error {
-	if err = explain(ctx, err); err == nil || over(err) {
+	if err = explain(ctx, err); err == nil || isOver(err) {
 		return nil
 	}
 	h := historyOf(r.row)
-	decision := s.judge(&h, err, r.progressed, time.Now())
+	next := s.decide(&h, err, r.progressed, time.Now())
 	if metadataErr := river.MetadataSet(ctx, historyKey, h); metadataErr != nil {
 		return metadataErr
 	}
 	if errors.Is(err, errKeepsCrashing) {
-		decision = refuse
+		next = refuse
 	}
 
-	switch decision {
-	case carryOn:
+	switch next {
+	case resume:
 		return river.JobSnooze(0)
 	case wait:
 		s.log.DebugContext(ctx, "slice waits", "job", r.job, "error", err)
@@ -176,7 +177,7 @@ func (s *Service) conclude(ctx context.Context, r *run, err error) error {
 
 	s.log.ErrorContext(ctx, "slice failed for good", "job", r.job, "error", err)
 	finished := true
-	if ctx = context.WithoutCancel(ctx); decision == giveUp && r.abandon != nil {
+	if ctx = context.WithoutCancel(ctx); next == giveUp && r.abandon != nil {
 		finished, err = r.abandon(ctx)
 	} else {
 		cause := err
@@ -185,7 +186,7 @@ func (s *Service) conclude(ctx context.Context, r *run, err error) error {
 			return nil
 		})
 	}
-	if over(err) || err == nil && finished {
+	if isOver(err) || err == nil && finished {
 		return nil
 	}
 	return river.JobSnooze(outagePause)

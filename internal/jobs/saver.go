@@ -15,9 +15,9 @@ import (
 	"quire/internal/task"
 )
 
-// outbox saves the pages of one run. They wait in it, packed, so that a database
+// pageSaver saves the pages of one run. They wait in it, compressed, so that a database
 // that is slow or down holds nothing of the memory budget.
-type outbox struct {
+type pageSaver struct {
 	service *Service
 	job     *Job // as the run found it
 	doc     *pipeline.Document
@@ -29,37 +29,37 @@ type outbox struct {
 	readingSince time.Time
 
 	mu    sync.Mutex
-	pages map[int]packedPage // by place
+	pages map[int]compressedPage // by position
 }
 
-func (s *Service) newOutbox(job *Job, doc *pipeline.Document, fetching time.Duration) *outbox {
-	return &outbox{
+func (s *Service) newPageSaver(job *Job, doc *pipeline.Document, fetching time.Duration) *pageSaver {
+	return &pageSaver{
 		service: s, job: job, doc: doc, arrived: make(chan struct{}, 1),
-		fetching: fetching, readingSince: time.Now(), pages: map[int]packedPage{},
+		fetching: fetching, readingSince: time.Now(), pages: map[int]compressedPage{},
 	}
 }
 
 // put takes a page without waiting.
-func (o *outbox) put(place int, page *document.Page) error {
-	packed, err := o.service.packer.pack(page)
+func (p *pageSaver) put(position int, page *document.Page) error {
+	compressed, err := p.service.compressor.compress(page)
 	if err != nil {
 		return err
 	}
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.pages[place] = packed
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.pages[position] = compressed
 	select {
-	case o.arrived <- struct{}{}:
+	case p.arrived <- struct{}{}:
 	default:
 	}
 	return nil
 }
 
 // during saves the pages that read puts, as they come, and the rest when it returns.
-func (o *outbox) during(ctx context.Context, read func() error) error {
-	if o.service.opts.Rereads { // a saved page is final
+func (p *pageSaver) during(ctx context.Context, read func() error) error {
+	if p.service.opts.Rereads { // a saved page is final
 		readErr := read()
-		return cmp.Or(o.flush(ctx), readErr)
+		return cmp.Or(p.flush(ctx), readErr)
 	}
 	done := make(chan struct{})
 	var saving sync.WaitGroup
@@ -68,8 +68,8 @@ func (o *outbox) during(ctx context.Context, read func() error) error {
 		defer document.Contain(&savingErr)
 		for {
 			select {
-			case <-o.arrived:
-				_ = o.flush(ctx) // the last flush tries again, and reports
+			case <-p.arrived:
+				_ = p.flush(ctx) // the last flush tries again, and reports
 			case <-done:
 				return
 			}
@@ -78,45 +78,45 @@ func (o *outbox) during(ctx context.Context, read func() error) error {
 	readErr := read()
 	close(done)
 	saving.Wait()
-	return cmp.Or(savingErr, o.flush(ctx), readErr)
+	return cmp.Or(savingErr, p.flush(ctx), readErr)
 }
 
-// flush saves the pages in hand.
-func (o *outbox) flush(ctx context.Context) error {
-	o.mu.Lock()
-	pages := maps.Clone(o.pages)
-	o.mu.Unlock()
+// flush saves the pages that have been put.
+func (p *pageSaver) flush(ctx context.Context) error {
+	p.mu.Lock()
+	pages := maps.Clone(p.pages)
+	p.mu.Unlock()
 	if len(pages) == 0 {
 		return nil
 	}
 	now := time.Now()
-	if err := persist(ctx, func(ctx context.Context) error { return o.save(ctx, pages, now) }); err != nil {
+	if err := persist(ctx, func(ctx context.Context) error { return p.save(ctx, pages, now) }); err != nil {
 		return err
 	}
-	o.saved, o.fetching, o.readingSince = o.saved+len(pages), 0, now
+	p.saved, p.fetching, p.readingSince = p.saved+len(pages), 0, now
 
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for place := range pages {
-		delete(o.pages, place)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for position := range pages {
+		delete(p.pages, position)
 	}
 	return nil
 }
 
-func (o *outbox) save(ctx context.Context, pages map[int]packedPage, now time.Time) error {
-	return o.service.advance(ctx, o.job.ID, func(tx *store.Tx, job *Job) error {
-		job.Fetching += o.fetching
-		job.Reading += now.Sub(o.readingSince)
+func (p *pageSaver) save(ctx context.Context, pages map[int]compressedPage, now time.Time) error {
+	return p.service.advance(ctx, p.job.ID, func(tx *store.Tx, job *Job) error {
+		job.Fetching += p.fetching
+		job.Reading += now.Sub(p.readingSince)
 		// A fallback that has been saved meanwhile stands.
-		if job.Outcome.Engine == o.job.Outcome.Engine {
-			job.Outcome.Result = *o.doc.Result(nil)
+		if job.Outcome.Engine == p.job.Outcome.Engine {
+			job.Outcome.Result = *p.doc.Result(nil)
 		}
-		for place, page := range pages {
-			if err := insertPage(ctx, tx, job, place, page); err != nil {
+		for position, page := range pages {
+			if err := insertPage(ctx, tx, job, position, page); err != nil {
 				return err
 			}
 		}
-		return o.service.afterPages(ctx, tx, job)
+		return p.service.afterPages(ctx, tx, job)
 	})
 }
 

@@ -20,7 +20,7 @@ import (
 	"quire/internal/task"
 )
 
-// Options is what jobs stand on, and how they behave.
+// Options is what jobs use, and how they behave.
 type Options struct {
 	Store  *store.Store
 	Tasks  *task.Runner
@@ -36,8 +36,8 @@ type Options struct {
 	// Rereads means that the pipeline may revise a page at the end of its slice.
 	Rereads bool
 	// Local is for slices that this machine's engines read, and Model for those that a model server does.
-	Local, Model Lane
-	// FinishTimeout bounds one run of what follows the reading. That takes a place in the Model lane.
+	Local, Model QueueOptions
+	// FinishTimeout bounds one run of what follows the reading. That takes a slot of the Model queue.
 	FinishTimeout time.Duration
 	// MaxAttempts is how often a failing page is tried. It is at least 2.
 	MaxAttempts int
@@ -47,8 +47,8 @@ type Options struct {
 	Grace time.Duration
 }
 
-// Lane is how one kind of slice is run.
-type Lane struct {
+// QueueOptions is how one kind of slice is run.
+type QueueOptions struct {
 	// Slices is how many this replica runs at once.
 	Slices  int
 	Timeout time.Duration
@@ -60,18 +60,18 @@ type Service struct {
 	store *store.Store
 	log   *slog.Logger
 	queue *river.Client[*sql.Tx]
-	// submitted wakes a queue that rests.
+	// submitted starts a queue that is idle.
 	submitted chan struct{}
-	// copies are for work, and go when their job ends. previews go when it is erased.
-	copies, previews *copies
-	packer           packer
-	backlog          atomic.Pointer[Backlog]
+	// A document stays in working until its job ends, and in previews until that is erased.
+	working, previews *documentCache
+	compressor        compressor
+	backlog           atomic.Pointer[Backlog]
 }
 
 // New makes a service. It does not touch the store.
 func New(opts Options) (*Service, error) {
 	s := &Service{opts: opts, store: opts.Store, log: opts.Logger, submitted: make(chan struct{}, 1)}
-	s.copies, s.previews = s.newCopies(), s.newCopies()
+	s.working, s.previews = s.newDocumentCache(), s.newDocumentCache()
 	var err error
 	s.queue, err = s.newQueue()
 	return s, err
@@ -85,22 +85,22 @@ func (s *Service) Run(ctx context.Context) {
 	case <-ctx.Done():
 		return
 	}
-	var keeper sync.WaitGroup
-	defer keeper.Wait()
-	keeper.Go(func() {
+	var maintaining sync.WaitGroup
+	defer maintaining.Wait()
+	maintaining.Go(func() {
 		once := func() (panicked error) {
 			defer document.Contain(&panicked)
-			s.upkeep(ctx)
+			s.maintain(ctx)
 			return nil
 		}
-		for more := true; more; more = pause(ctx, upkeepInterval) {
+		for more := true; more; more = pause(ctx, maintenanceInterval) {
 			if err := once(); err != nil {
-				s.log.ErrorContext(ctx, "job upkeep failed", "error", err)
+				s.log.ErrorContext(ctx, "job maintenance failed", "error", err)
 			}
 		}
 	})
 	for s.awaitSlices(ctx) {
-		if err := s.workShift(ctx); err != nil && pause(ctx, upkeepInterval) {
+		if err := s.runUntilIdle(ctx); err != nil && pause(ctx, maintenanceInterval) {
 			s.log.WarnContext(ctx, "the job queue did not start; trying again", "error", err)
 		}
 	}
@@ -108,7 +108,7 @@ func (s *Service) Run(ctx context.Context) {
 
 // Close removes the copies of documents, once Run has returned and no call is under way.
 func (s *Service) Close() {
-	s.copies.dropAll()
+	s.working.dropAll()
 	s.previews.dropAll()
 }
 

@@ -13,23 +13,23 @@ import (
 	"quire/internal/pipeline"
 )
 
-// reading is one run of a slice.
-type reading struct {
+// sliceRun is one run of a slice.
+type sliceRun struct {
 	run
 	service *Service
-	// indices gives the page of the document at each place that was missing when the run began.
+	// indices gives the page of the document at each position that was missing when the run began.
 	indices map[int]int
 	// failures is kept when pages are read one by one.
 	failures map[int]error
-	out      *outbox
+	saver    *pageSaver
 }
 
 func (s *Service) runSlice(ctx context.Context, row *rivertype.JobRow, part slice) error {
-	r := &reading{run: run{row: row, job: part.Job}, service: s, indices: map[int]int{}, failures: map[int]error{}}
+	r := &sliceRun{run: run{row: row, job: part.Job}, service: s, indices: map[int]int{}, failures: map[int]error{}}
 	return s.conclude(ctx, &r.run, r.work(ctx, part))
 }
 
-func (r *reading) work(ctx context.Context, part slice) error {
+func (r *sliceRun) work(ctx context.Context, part slice) error {
 	s := r.service
 	job, err := s.pending(ctx, part.Job)
 	if err != nil {
@@ -40,29 +40,29 @@ func (r *reading) work(ctx context.Context, part slice) error {
 		return err
 	}
 	if route := s.route(job, part); route.Args.Kind() != r.row.Kind {
-		// A fallback has moved the job to the other lane.
+		// A fallback has moved the job to the other queue.
 		return s.store.Transact(ctx, func(tx *store.Tx) error {
 			_, err := s.queue.InsertTx(ctx, tx.SQL, route.Args, route.InsertOpts)
 			return err
 		})
 	}
-	if err := cmp.Or(r.checkLosses(), s.markRunning(ctx, job)); err != nil {
+	if err := cmp.Or(r.checkLostRuns(), s.markRunning(ctx, job)); err != nil {
 		return err
 	}
 
 	began := time.Now()
-	return s.copies.lend(ctx, job, func(ctx context.Context, doc *pipeline.Document) error {
+	return s.working.use(ctx, job, func(ctx context.Context, doc *pipeline.Document) error {
 		if len(doc.Pages()) != job.NumPages {
 			return document.Errorf(document.CodeCorruptDocument,
 				"the document had %d pages when it was accepted, and opens with %d now", job.NumPages, len(doc.Pages()))
 		}
-		for _, place := range missing {
-			r.indices[place] = doc.Pages()[place]
+		for _, position := range missing {
+			r.indices[position] = doc.Pages()[position]
 		}
-		r.out, r.abandon = s.newOutbox(job, doc, time.Since(began)), r.reportFailures
-		err := r.out.during(ctx, func() error { return r.read(ctx, doc, missing) })
-		r.progressed = r.out.saved > 0
-		if r.out.saved == len(missing) {
+		r.saver, r.abandon = s.newPageSaver(job, doc, time.Since(began)), r.reportFailures
+		err := r.saver.during(ctx, func() error { return r.read(ctx, doc, missing) })
+		r.progressed = r.saver.saved > 0
+		if r.saver.saved == len(missing) {
 			return nil // even if a second look at a short page failed
 		}
 		return err
@@ -82,21 +82,21 @@ func (s *Service) markRunning(ctx context.Context, job *Job) error {
 }
 
 // read reads the pages together. Once that has failed or timed out it reads them one
-// by one, so that the blame falls on the right page and a slow machine still gets on.
-func (r *reading) read(ctx context.Context, doc *pipeline.Document, places []int) error {
+// by one, so that the right page is reported and a slow machine still progresses.
+func (r *sliceRun) read(ctx context.Context, doc *pipeline.Document, positions []int) error {
 	if historyOf(r.row) == (history{}) {
-		return r.readTogether(ctx, doc, places)
+		return r.readTogether(ctx, doc, positions)
 	}
 	var first error
-	for _, place := range places {
-		err := explain(ctx, r.readTogether(ctx, doc, []int{place}))
+	for _, position := range positions {
+		err := explain(ctx, r.readTogether(ctx, doc, []int{position}))
 		if err == nil {
 			continue
 		}
-		if passing(err) {
+		if transient(err) {
 			return err
 		}
-		r.failures[place], first = err, cmp.Or(first, err)
+		r.failures[position], first = err, cmp.Or(first, err)
 		if ctx.Err() != nil {
 			break
 		}
@@ -104,26 +104,26 @@ func (r *reading) read(ctx context.Context, doc *pipeline.Document, places []int
 	return first
 }
 
-func (r *reading) readTogether(ctx context.Context, doc *pipeline.Document, places []int) error {
-	indices := make([]int, len(places))
-	for i, place := range places {
-		indices[i] = r.indices[place]
+func (r *sliceRun) readTogether(ctx context.Context, doc *pipeline.Document, positions []int) error {
+	indices := make([]int, len(positions))
+	for i, position := range positions {
+		indices[i] = r.indices[position]
 	}
-	return r.service.opts.Tasks.Read(ctx, r.out.job.Spec, doc, indices, func(page *document.Page) error {
-		return r.out.put(places[slices.Index(indices, page.Index)], page)
+	return r.service.opts.Tasks.Read(ctx, r.saver.job.Spec, doc, indices, func(page *document.Page) error {
+		return r.saver.put(positions[slices.Index(indices, page.Index)], page)
 	})
 }
 
 // reportFailures saves the pages that have had their attempts as unread.
-func (r *reading) reportFailures(ctx context.Context) (finished bool, err error) {
-	for place, cause := range r.failures {
+func (r *sliceRun) reportFailures(ctx context.Context) (finished bool, err error) {
+	for position, cause := range r.failures {
 		why := "it kept failing: " + document.AsError(cause).Message
-		if err := r.out.put(place, &document.Page{Index: r.indices[place], Unread: why}); err != nil {
+		if err := r.saver.put(position, &document.Page{Index: r.indices[position], Unread: why}); err != nil {
 			return false, err
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, saveMargin)
 	defer cancel()
-	err = r.out.flush(ctx)
-	return r.out.saved == len(r.indices), err
+	err = r.saver.flush(ctx)
+	return r.saver.saved == len(r.indices), err
 }

@@ -177,7 +177,7 @@ func (s *Service) advance(ctx context.Context, id string, edit func(*store.Tx, *
 	})
 	if err == nil && job.Ended() {
 		s.log.InfoContext(ctx, "job ended", "job", id, "status", job.Status, "pages", job.PagesDone, "unread", job.PagesUnread)
-		s.copies.drop(id)
+		s.working.drop(id)
 		if job.damage != nil {
 			return errEnded
 		}

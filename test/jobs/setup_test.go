@@ -52,7 +52,7 @@ func TestBothSetUps(t *testing.T) {
 		"routes":                        testRoutes,
 		"damaged rows":                  testDamagedRows,
 		"retention":                     testRetention,
-		"queue rests between jobs":      testQueueRestsBetweenJobs,
+		"queue is idle between jobs":    testQueueIsIdleBetweenJobs,
 		"progress limits and cancel":    testProgressLimitsAndCancel,
 		"failing pages":                 testFailingPages,
 		"backpressure costs no attempt": testBackpressureCostsNoAttempt,

@@ -58,10 +58,10 @@ func testProgressLimitsAndCancel(t *testing.T, u *setUp) {
 	srv.AwaitMetric(t, 0, "quire_jobs_oldest_age_seconds")
 }
 
-func testQueueRestsBetweenJobs(t *testing.T, u *setUp) {
+func testQueueIsIdleBetweenJobs(t *testing.T, u *setUp) {
 	srv := u.start(t, newModel(t, nil).settings(harness.Settings{"log.level": "debug"}))
 	assert.Equal(t, modelText(0), result(t, srv.Client, submit(t, srv.Client, widening(1))).Text)
-	until(t, "the queue rests", func() bool { return strings.Contains(srv.Log(), "the job queue rests") })
+	until(t, "the queue is idle", func() bool { return strings.Contains(srv.Log(), "the job queue is idle") })
 
 	j := await(t, srv.Client, submit(t, srv.Client, widening(1)), "done")
 	assert.Less(t, j.Timers["queued_s"], 20.0, "it was woken, and did not wait for its next look")

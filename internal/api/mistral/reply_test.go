@@ -51,7 +51,9 @@ func TestAPlainPageKeepsEverythingInItsMarkdown(t *testing.T) {
 }
 
 func TestOptionsTakePartsOutOfTheMarkdown(t *testing.T) {
-	page := firstPage(t, &mistral.Request{ExtractHeader: true, ExtractFooter: true, TableFormat: "html", IncludeBlocks: true, Confidence: "word"})
+	page := firstPage(t, &mistral.Request{
+		ExtractHeader: true, ExtractFooter: true, TableFormat: "html", IncludeBlocks: true, Confidence: "word",
+	})
 	for key, want := range map[string]string{
 		"markdown": `"# Café bill\n\n[tbl-0.html](tbl-0.html)"`,
 		"header":   `"Acme"`,

@@ -110,7 +110,8 @@ func (r *Request) Check() error {
 	case !slices.Contains([]string{"", "page", "block", "word"}, r.Confidence):
 		return document.Errorf(document.CodeInvalidField, "confidence_scores_granularity must be page, block or word")
 	case r.BoxAnnotation != nil:
-		return document.Errorf(document.CodeInvalidField, "bbox_annotation_format cannot be used: this server does not cut out or describe images")
+		return document.Errorf(document.CodeInvalidField,
+			"bbox_annotation_format cannot be used: this server does not cut out or describe images")
 	case r.Annotation != nil && r.Annotation.JSONSchema.Schema == nil:
 		return document.Errorf(document.CodeInvalidField, "document_annotation_format must have a json_schema.schema")
 	default:

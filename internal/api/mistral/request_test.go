@@ -80,7 +80,8 @@ func (r repeated) Read(p []byte) (int, error) {
 
 func TestADataURIIsNotHeld(t *testing.T) {
 	const size = 24 << 20
-	body := io.MultiReader(strings.NewReader(`{"document":{"document_url":"data:;base64,`), io.LimitReader(repeated('A'), size/3*4), strings.NewReader(`"}}`))
+	body := io.MultiReader(strings.NewReader(`{"document":{"document_url":"data:;base64,`),
+		io.LimitReader(repeated('A'), size/3*4), strings.NewReader(`"}}`))
 	var before, after runtime.MemStats
 	var saved int64
 	runtime.ReadMemStats(&before)

@@ -43,7 +43,8 @@ func (b *boundedBody) exceeded() bool { return b.left < 0 }
 
 func (b *boundedBody) Read(p []byte) (int, error) {
 	if b.allowance <= 0 {
-		return 0, document.Errorf(document.CodeInvalidRequest, "the multipart form is malformed: no part starts where one should, or its headers are too long")
+		return 0, document.Errorf(document.CodeInvalidRequest,
+			"the multipart form is malformed: no part starts where one should, or its headers are too long")
 	}
 	n, err := b.body.Read(p)
 	b.left -= int64(n)

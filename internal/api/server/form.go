@@ -72,7 +72,8 @@ func QueryForm(r *http.Request) *Form {
 		f.problems = problems{{Type: "value_error", Loc: []string{inQuery}, Msg: "The query should be URL-encoded, with & between its fields"}}
 	}
 	if len(query) > maxFields {
-		f.problems = problems{{Type: "value_error", Loc: []string{inQuery}, Msg: fmt.Sprintf("The query should have at most %d fields", maxFields)}}
+		message := fmt.Sprintf("The query should have at most %d fields", maxFields)
+		f.problems = problems{{Type: "value_error", Loc: []string{inQuery}, Msg: message}}
 		return f
 	}
 	for name, values := range query {

@@ -13,7 +13,7 @@ import (
 // privateSuffixes end names that nobody can register in public DNS.
 var privateSuffixes = []string{".local", ".internal", ".svc", ".home.arpa"}
 
-// checkHost guards a server that has no tokens. A web page can point its own name at this
+// checkHost protects a server that has no tokens. A web page can point its own name at this
 // machine, and its visitor's browser then takes the server for the page's own origin.
 func (s *Server) checkHost(next http.Handler) http.Handler {
 	if len(s.digests) > 0 {

@@ -24,7 +24,7 @@ import (
 	"quire/internal/task/extract"
 )
 
-// Options is what the API stands on, and how it behaves.
+// Options is what the API uses, and how it behaves.
 type Options struct {
 	Pipeline *pipeline.Pipeline
 	Spool    *spool.Spool

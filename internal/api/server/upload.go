@@ -134,7 +134,7 @@ func (c *Call) receiveForm(body *boundedBody, spec FormSpec) error {
 	}
 	switch {
 	case form.saved > 0 && !spec.Many:
-		return form.stray
+		return form.ignored
 	case form.saved > 0:
 	case form.plain:
 		c.Form.Note(field, "value_error",
@@ -159,8 +159,8 @@ type formReader struct {
 	parts, saved, fields, fieldBytes, nameBytes int
 	// plain means that a part under fileField was no file.
 	plain bool
-	// stray is why the first part that may hold a document was not saved.
-	stray error
+	// ignored is why the first part that may hold a document was not saved.
+	ignored error
 }
 
 func (f *formReader) read(parts *multipart.Reader) error {
@@ -204,7 +204,7 @@ func (f *formReader) take(part *multipart.Part, content io.Reader) error {
 	case name == f.fileField && isFile:
 		return f.takeFile(filename, part.Header.Get("Content-Type"), content)
 	case name == f.fileField || isFile && !knownField(name):
-		return f.takeStray(name, filename, content)
+		return f.ignorePart(name, filename, content)
 	default:
 		return f.takeField(name, content)
 	}
@@ -235,8 +235,8 @@ func (f *formReader) takeFile(filename, contentType string, content io.Reader) e
 	return err
 }
 
-// takeStray reports a part that may hold a document but is not sent as one. An empty one is left out, like any field.
-func (f *formReader) takeStray(name, filename string, content io.Reader) error {
+// ignorePart reports a part that may hold a document but is not sent as one. An empty one is left out, like any field.
+func (f *formReader) ignorePart(name, filename string, content io.Reader) error {
 	if size, err := io.Copy(io.Discard, content); err != nil || size == 0 {
 		return cmp.Or(err, f.countField())
 	}
@@ -244,7 +244,7 @@ func (f *formReader) takeStray(name, filename string, content io.Reader) error {
 	why := document.Errorf(document.CodeInvalidRequest,
 		"part %d of the form, named %.40q, was not read: a document must be a part named %s that has a filename", f.parts, name, f.fileField)
 	if !f.many {
-		f.stray = cmp.Or(f.stray, error(why))
+		f.ignored = cmp.Or(f.ignored, error(why))
 		return f.countField()
 	}
 	if err := f.checkBatchLength(); err != nil {

@@ -73,7 +73,7 @@ func (s *Store) PutBlob(ctx context.Context, quota Quota, path string) (name str
 		return "", 0, err
 	}
 	name, size = quota.Kind+"-"+uuid.NewString(), info.Size()
-	if err := s.Transact(ctx, func(tx *Tx) error { return s.reserve(ctx, tx, quota, name, size) }); err != nil {
+	if err := s.Transact(ctx, func(tx *Tx) error { return s.recordBlob(ctx, tx, quota, name, size) }); err != nil {
 		return "", 0, err
 	}
 
@@ -86,7 +86,7 @@ func (s *Store) PutBlob(ctx context.Context, quota Quota, path string) (name str
 	return name, size, nil
 }
 
-func (s *Store) reserve(ctx context.Context, tx *Tx, quota Quota, name string, size int64) error {
+func (s *Store) recordBlob(ctx context.Context, tx *Tx, quota Quota, name string, size int64) error {
 	now := time.Now()
 	if quota.MaxBytes > 0 {
 		if err := s.backend.serialise(ctx, tx.SQL, "quota of "+quota.Kind); err != nil {

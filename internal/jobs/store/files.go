@@ -115,7 +115,8 @@ func (f *Files) find(ctx context.Context, each func(File) error, clause string, 
 			file             File
 			created, expires int64
 		)
-		if err := row.Scan(&file.owner, &file.ID, &file.Name, &file.Purpose, &file.MediaType, &file.Size, &file.blob, &created, &expires); err != nil {
+		err := row.Scan(&file.owner, &file.ID, &file.Name, &file.Purpose, &file.MediaType, &file.Size, &file.blob, &created, &expires)
+		if err != nil {
 			return err
 		}
 		file.Created, file.Expires = time.UnixMilli(created), time.UnixMilli(expires)

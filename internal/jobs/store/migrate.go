@@ -19,7 +19,7 @@ var migrations embed.FS
 
 // migrate brings River's tables and ours up to date. It changes neither if either is newer.
 func (s *Store) migrate(ctx context.Context) error {
-	release, err := s.backend.guard(ctx, s.db)
+	release, err := s.backend.lockSchema(ctx, s.db)
 	if err != nil {
 		return err
 	}

@@ -40,9 +40,9 @@ func (s *Store) usePostgres(url string) error {
 	return nil
 }
 
-// guard holds an advisory lock, which River's migrator does not take. The lock
+// lockSchema holds an advisory lock, which River's migrator does not take. The lock
 // lives in a transaction of its own, so it ends with the process.
-func (p postgres) guard(ctx context.Context, db *sql.DB) (func(), error) {
+func (p postgres) lockSchema(ctx context.Context, db *sql.DB) (func(), error) {
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return nil, err

@@ -26,12 +26,15 @@ func (f *Files) Sign(ctx context.Context, owner, id string, until time.Time) (st
 
 // OpenSigned is Open for the holder of a signature, which acts for the file's owner only while
 // current says that the owner has access. A signature that is wrong or has lapsed is CodeNotFound.
-func (f *Files) OpenSigned(ctx context.Context, id string, until time.Time, signature string, current func(owner string) bool) (File, io.ReadCloser, error) {
+func (f *Files) OpenSigned(
+	ctx context.Context, id string, until time.Time, signature string, current func(owner string) bool,
+) (File, io.ReadCloser, error) {
 	want, err := f.signature(ctx, id, until)
 	if err != nil {
 		return File{}, nil, err
 	}
-	lapsed := document.Errorf(document.CodeNotFound, "the file's URL has expired, was made with a token that is revoked, or was not signed by this service")
+	lapsed := document.Errorf(document.CodeNotFound,
+		"the file's URL has expired, was made with a token that is revoked, or was not signed by this service")
 	if !hmac.Equal([]byte(signature), []byte(want)) || time.Now().Unix() > until.Unix() {
 		return File{}, nil, lapsed
 	}

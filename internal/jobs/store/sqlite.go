@@ -40,7 +40,7 @@ func (s *Store) useSQLite(dir string) {
 	// With one connection, as River's driver advises, no writer ever finds the file busy.
 	s.db.SetMaxOpenConns(1)
 	s.backend, s.queue = backend, riversqlite.New(s.db)
-	s.reserved.path = filepath.Join(dir, reserveFile)
+	s.spare.path = filepath.Join(dir, spareFile)
 }
 
 // Connect implements driver.Connector.
@@ -64,8 +64,8 @@ func (b *sqlite) Connect(context.Context) (driver.Conn, error) {
 // Driver implements driver.Connector.
 func (*sqlite) Driver() driver.Driver { return &sqlite3.SQLiteDriver{} }
 
-// guard locks the folder, and keeps it until close.
-func (b *sqlite) guard(ctx context.Context, _ *sql.DB) (func(), error) {
+// lockSchema locks the folder, and keeps it until close.
+func (b *sqlite) lockSchema(ctx context.Context, _ *sql.DB) (func(), error) {
 	if b.lock != nil {
 		return func() {}, nil
 	}

@@ -40,8 +40,8 @@ type Options struct {
 
 // backend is what differs between SQLite and Postgres.
 type backend interface {
-	// guard makes this process the only one to migrate, until release is called.
-	guard(ctx context.Context, db *sql.DB) (release func(), err error)
+	// lockSchema makes this process the only one to migrate, until release is called.
+	lockSchema(ctx context.Context, db *sql.DB) (release func(), err error)
 	// serialise makes transactions that give the same name take turns.
 	serialise(ctx context.Context, tx *sql.Tx, name string) error
 	// scrub removes what the database's own files still hold of deleted rows.
@@ -62,7 +62,7 @@ type Store struct {
 	shared  bool
 	log     *slog.Logger
 
-	reserved reserve
+	spare spareRoom
 
 	ready    chan struct{}
 	notReady atomic.Pointer[error] // why the last try to prepare the database failed
@@ -152,7 +152,7 @@ func (s *Store) maintain(ctx context.Context) {
 	}
 	for {
 		s.Sweep(ctx)
-		s.reserved.fill()
+		s.spare.fill()
 		if !sleep(ctx, sweepInterval) {
 			return
 		}

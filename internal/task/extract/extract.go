@@ -58,7 +58,7 @@ func (x *Extractor) Run(ctx context.Context, plan *Plan, pages document.Pages) (
 		return nil, document.Errorf(document.CodeNotConfigured, "structured extraction is off: %s", x.opts.Disabled)
 	}
 	out := &outcome{Schema: plan.Label}
-	parts, textBytes, err := x.survey(pages, out)
+	parts, textBytes, err := x.countParts(pages, out)
 	if err != nil {
 		return nil, err
 	}
@@ -87,9 +87,9 @@ func (x *Extractor) Run(ctx context.Context, plan *Plan, pages document.Pages) (
 	return json.Marshal(out)
 }
 
-// survey counts the parts, so that a text with too many costs no model call, and notes what it lacks.
+// countParts counts the parts, so that a text with too many costs no model call, and notes what it lacks.
 // textBytes is the size of the longest part or page.
-func (x *Extractor) survey(pages document.Pages, out *outcome) (parts, textBytes int, err error) {
+func (x *Extractor) countParts(pages document.Pages, out *outcome) (parts, textBytes int, err error) {
 	flawed := 0
 	watched := func(yield func(*document.Page, error) bool) {
 		for page, err := range pages {

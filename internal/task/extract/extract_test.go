@@ -78,11 +78,23 @@ func TestOutcomes(t *testing.T) {
 		answer     llmtest.Answer
 		text, want string
 	}{
-		"fields":    {llmtest.Answer{Text: "```json\n{\"total\": 12.50}\n```"}, "Total 12.50", `{"schema":"invoice","fields":{"total":12.50}}`},
-		"no text":   {llmtest.Answer{}, " ", `{"schema":"invoice","fields":null,"_note":"the document has no text to extract from"}`},
-		"prose":     {llmtest.Answer{Text: "Sorry"}, "x", `{"schema":"invoice","fields":null,"_parse_error":"the model's reply is not JSON","_raw":"Sorry"}`},
-		"cut off":   {llmtest.Answer{Text: `{"a":{},`, Finish: "length"}, "x", `{"schema":"invoice","fields":null,"_parse_error":"the model's reply was cut off at its token cap","_raw":"{\"a\":{},"}`},
-		"violation": {llmtest.Answer{Text: `{"total":"a lot"}`}, "x", `{"schema":"invoice","fields":{"total":"a lot"},"_validation_error":"at '/total': got string, want null or number"}`},
+		"fields":  {llmtest.Answer{Text: "```json\n{\"total\": 12.50}\n```"}, "Total 12.50", `{"schema":"invoice","fields":{"total":12.50}}`},
+		"no text": {llmtest.Answer{}, " ", `{"schema":"invoice","fields":null,"_note":"the document has no text to extract from"}`},
+		"prose": {
+			llmtest.Answer{Text: "Sorry"},
+			"x",
+			`{"schema":"invoice","fields":null,"_parse_error":"the model's reply is not JSON","_raw":"Sorry"}`,
+		},
+		"cut off": {
+			llmtest.Answer{Text: `{"a":{},`, Finish: "length"},
+			"x",
+			`{"schema":"invoice","fields":null,"_parse_error":"the model's reply was cut off at its token cap","_raw":"{\"a\":{},"}`,
+		},
+		"violation": {
+			llmtest.Answer{Text: `{"total":"a lot"}`},
+			"x",
+			`{"schema":"invoice","fields":{"total":"a lot"},"_validation_error":"at '/total': got string, want null or number"}`,
+		},
 	} {
 		x, _ := extractor(t, test.answer)
 		assert.Equal(t, test.want, run(t, x, "invoice", pagesOf(test.text)), name)
@@ -94,7 +106,8 @@ func TestALongTextIsReadInPartsAndMerged(t *testing.T) {
 		llmtest.Answer{Text: `{"id":12345678901234567890,"total":null,"who":["Ada"],"rows":[{"n":1}],"at":{"city":"Rome"}}`},
 		llmtest.Answer{Text: `{"id":null,"total":5,"who":["Ada","Bo"],"rows":[{"n":1}],"at":{"city":"Pisa"}}`})
 	pages := document.PagesOf(&document.Page{Text: "the first page"}, &document.Page{Unread: "damaged"}, &document.Page{Text: "the last page"})
-	assert.Equal(t, `{"schema":"auto","fields":{"at":{"city":"Rome"},"id":12345678901234567890,"rows":[{"n":1},{"n":1}],"total":5,"who":["Ada","Bo"]},`+
+	assert.Equal(t, `{"schema":"auto","fields":{"at":{"city":"Rome"},"id":12345678901234567890,"rows":[{"n":1},{"n":1}],`+
+		`"total":5,"who":["Ada","Bo"]},`+
 		`"_note":"1 page(s) were not read in full, so fields may be missing","_parts":2,"_conflicts":["/at/city"]}`, run(t, x, "", pages))
 	assert.Contains(t, server.Calls()[1].Prompt, "the last page")
 }

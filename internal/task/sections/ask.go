@@ -60,7 +60,7 @@ func listIn[T any](key string) func(*llm.Reply) ([]T, error) {
 	}
 }
 
-// showsSomething reports whether a rendered sheet is worth showing to a model.
-func (s *sheet) showsSomething() bool { return s.image.size > 0 && s.ink >= vision.NoInk }
+// showsSomething reports whether a rendered page is worth showing to a model.
+func (pg *pageInfo) showsSomething() bool { return pg.image.size > 0 && pg.ink >= vision.NoInk }
 
-func (r *run) imageOf(s *sheet) llm.Part { return llm.Image(imageType, r.scratch.open(s.image)) }
+func (r *run) imageOf(pg *pageInfo) llm.Part { return llm.Image(imageType, r.scratch.open(pg.image)) }

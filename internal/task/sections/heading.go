@@ -80,8 +80,8 @@ func (b *Builder) outlineBytes(ctx context.Context, in Input) (bytes int64, err 
 	return bytes, err
 }
 
-// placeBookmarks gives each sheet the bookmarks that lead to it, and reports whether there are any.
-func (r *run) placeBookmarks(bookmarks []raster.Bookmark) (placed bool) {
+// assignBookmarks gives each page the bookmarks that lead to it, and reports whether there are any.
+func (r *run) assignBookmarks(bookmarks []raster.Bookmark) (assigned bool) {
 	// A bookmark that only groups others starts where its first child does.
 	for i := len(bookmarks) - 2; i >= 0; i-- {
 		if bookmarks[i].Page < 0 && bookmarks[i+1].Level > bookmarks[i].Level {
@@ -89,28 +89,28 @@ func (r *run) placeBookmarks(bookmarks []raster.Bookmark) (placed bool) {
 		}
 	}
 	for _, bookmark := range bookmarks {
-		at, selected := slices.BinarySearchFunc(r.sheets, bookmark.Page, func(s *sheet, index int) int { return cmp.Compare(s.index, index) })
+		at, selected := slices.BinarySearchFunc(r.pages, bookmark.Page, func(pg *pageInfo, index int) int { return cmp.Compare(pg.index, index) })
 		title := tidy(bookmark.Title, maxTitleChars)
-		if bookmark.Page >= 0 && at < len(r.sheets) && title != "" {
-			r.sheets[at].marks = append(r.sheets[at].marks, heading{title: title, level: bookmark.Level, elsewhere: !selected})
-			placed = true
+		if bookmark.Page >= 0 && at < len(r.pages) && title != "" {
+			r.pages[at].bookmarks = append(r.pages[at].bookmarks, heading{title: title, level: bookmark.Level, elsewhere: !selected})
+			assigned = true
 		}
 	}
-	return placed
+	return assigned
 }
 
-// dropRepeats takes out of a stretch of pages the headings that are already bookmarks,
+// dropRepeats takes out of a span of pages the headings that are already bookmarks,
 // and those that stand on one page after another, as a running title does.
-func dropRepeats(stretch []*sheet) {
+func dropRepeats(span []*pageInfo) {
 	var before map[string]bool
-	for _, s := range stretch {
+	for _, pg := range span {
 		here := map[string]bool{}
-		for _, mark := range s.marks {
+		for _, mark := range pg.bookmarks {
 			here[unnumbered(fold(mark.title))] = true
 		}
-		s.found = slices.DeleteFunc(s.found, func(h heading) bool {
+		pg.found = slices.DeleteFunc(pg.found, func(h heading) bool {
 			key := fold(h.title)
-			repeat := here[key] || here[unnumbered(key)] && len(s.marks) > 0 || before[key]
+			repeat := here[key] || here[unnumbered(key)] && len(pg.bookmarks) > 0 || before[key]
 			here[key] = true
 			return repeat
 		})

@@ -10,8 +10,8 @@ import (
 // rootTitle names the text before the first heading, which may be all of it.
 const rootTitle = "Root"
 
-// place is a point in the document: a sheet, and an offset in its text.
-type place struct{ sheet, offset int }
+// position is a point in the document: a page, and an offset in its text.
+type position struct{ page, offset int }
 
 // node is a section: a heading, and the text up to the next heading of any level.
 type node struct {
@@ -20,25 +20,25 @@ type node struct {
 	// located means that the title was found in the text, where it ends at titleEnd.
 	located  bool
 	titleEnd int
-	// home is the sheet that the heading is on.
-	home     int
-	from, to place
+	// headingPage is the page that the heading is on.
+	headingPage int
+	from, to    position
 
 	parent *node
 	name   string // its part of a path, unlike any of its siblings'
-	// sameAs holds the text of the home sheet, if this section's part of it could not be told apart.
+	// sameAs holds the text of the heading's page, if this section's part of it could not be told apart.
 	sameAs *node
 	tag    blob
 }
 
 // cutNodes divides the text among the headings, so that every character is in exactly one node.
 func (r *run) cutNodes() error {
-	if len(r.sheets) == 0 {
+	if len(r.pages) == 0 {
 		return nil
 	}
 	var all []*node
 	under := 0 // the level of the last bookmark
-	for at := range r.sheets {
+	for at := range r.pages {
 		nodes, err := r.nodesOn(at, &under)
 		if err != nil {
 			return err
@@ -48,14 +48,15 @@ func (r *run) cutNodes() error {
 	all = r.withRoot(all)
 	link(all)
 
-	end := place{sheet: len(r.sheets)}
+	end := position{page: len(r.pages)}
 	for i, n := range all {
 		var next *node
 		if n.to = end; i+1 < len(all) {
 			next, n.to = all[i+1], all[i+1].from
 		}
 		// A parent with nothing but its title gets no row, and the title goes with its first child.
-		if next != nil && next.home == n.home && (next.parent == n && next.from.offset <= n.titleEnd || n.elsewhere && !r.hasText(n)) {
+		if next != nil && next.headingPage == n.headingPage &&
+			(next.parent == n && next.from.offset <= n.titleEnd || n.elsewhere && !r.hasText(n)) {
 			next.from = n.from
 			continue
 		}
@@ -65,20 +66,20 @@ func (r *run) cutNodes() error {
 	return nil
 }
 
-// nodesOn places the headings of one sheet in its text, in order.
+// nodesOn locates the headings of one page in its text, in order.
 func (r *run) nodesOn(at int, under *int) ([]*node, error) {
-	s := r.sheets[at]
-	if len(s.marks)+len(s.found) == 0 {
+	pg := r.pages[at]
+	if len(pg.bookmarks)+len(pg.found) == 0 {
 		return nil, nil
 	}
-	text, err := r.scratch.get(s.text)
+	text, err := r.scratch.get(pg.text)
 	if err != nil {
 		return nil, err
 	}
 	lines := linesOf(string(text))
-	marks := s.locateAll(at, s.marks, lines, true)
+	marks := pg.locateAll(at, pg.bookmarks, lines, true)
 	// "Chapter 1" and "Birds" may be set as two headings, and have one bookmark.
-	found := slices.DeleteFunc(s.locateAll(at, s.found, lines, false), func(n *node) bool {
+	found := slices.DeleteFunc(pg.locateAll(at, pg.found, lines, false), func(n *node) bool {
 		return n.located && slices.ContainsFunc(marks, func(mark *node) bool {
 			return mark.located && mark.from.offset <= n.from.offset && n.titleEnd <= mark.titleEnd
 		})
@@ -95,14 +96,14 @@ func (r *run) nodesOn(at int, under *int) ([]*node, error) {
 
 	// A heading that is not in the text leaves the page to the one before it,
 	// unless that is its parent. It starts where the next one does.
-	stepsBack := make([]bool, len(nodes))
+	yieldsPage := make([]bool, len(nodes))
 	for i, n := range nodes[1:] {
 		before := nodes[i]
-		stepsBack[i+1] = !n.located && !n.elsewhere && !before.elsewhere && (n.level <= before.level || stepsBack[i])
+		yieldsPage[i+1] = !n.located && !n.elsewhere && !before.elsewhere && (n.level <= before.level || yieldsPage[i])
 	}
 	next := len(text)
 	for i, n := range slices.Backward(nodes) {
-		if stepsBack[i] {
+		if yieldsPage[i] {
 			n.from.offset, n.titleEnd = next, next
 		}
 		next = n.from.offset
@@ -111,21 +112,21 @@ func (r *run) nodesOn(at int, under *int) ([]*node, error) {
 }
 
 // locateAll finds headings that are known to be in order. One that is not found is put with the one before it.
-func (s *sheet) locateAll(at int, headings []heading, lines []textLine, bookmarks bool) []*node {
+func (pg *pageInfo) locateAll(at int, headings []heading, lines []textLine, bookmarks bool) []*node {
 	// The running header may repeat a title.
-	lines = lines[linesBefore(lines, s.bodyStart):]
+	lines = lines[linesBefore(lines, pg.bodyStart):]
 	var nodes []*node
 	offset := 0
 	for _, h := range headings {
-		n := &node{heading: h, bookmark: bookmarks, home: at, titleEnd: offset}
+		n := &node{heading: h, bookmark: bookmarks, headingPage: at, titleEnd: offset}
 		if start, end, ok := locate(h.title, lines); ok && !h.elsewhere {
 			n.located, n.titleEnd, offset = true, end, start
-			if start <= s.bodyStart {
+			if start <= pg.bodyStart {
 				offset = 0 // a running header is no reason to give the page to the section before
 			}
 			lines = lines[linesBefore(lines, max(start+1, end)):]
 		}
-		n.from = place{at, offset}
+		n.from = position{at, offset}
 		nodes = append(nodes, n)
 	}
 	return nodes
@@ -141,7 +142,7 @@ func (r *run) withRoot(nodes []*node) []*node {
 	root := &node{heading: heading{title: rootTitle}}
 	if len(nodes) > 0 {
 		if root.to = nodes[0].from; !r.hasText(root) {
-			nodes[0].from = place{}
+			nodes[0].from = position{}
 			return nodes
 		}
 	}
@@ -182,7 +183,7 @@ func link(nodes []*node) {
 	}
 }
 
-// share points each node that has none of its home sheet's text to the nearest that has some.
+// share points each node that has no text on its heading's page to the nearest that has some.
 func (r *run) share() {
 	owner := map[int]*node{}
 	var waiting []*node
@@ -191,41 +192,41 @@ func (r *run) share() {
 			switch {
 			case p.text.size > 0:
 				owner[p.at] = n
-			case p.at == n.home && owner[p.at] != nil:
+			case p.at == n.headingPage && owner[p.at] != nil:
 				n.sameAs = owner[p.at]
-			case p.at == n.home:
+			case p.at == n.headingPage:
 				waiting = append(waiting, n)
 			}
 		}
 	}
 	for _, n := range waiting {
-		n.sameAs = owner[n.home]
+		n.sameAs = owner[n.headingPage]
 	}
 }
 
-// piece is a node's part of one sheet.
+// piece is a node's part of one page.
 type piece struct {
-	*sheet
+	*pageInfo
 	at   int
 	text blob
 }
 
-func (p piece) whole() bool { return p.text.size == p.sheet.text.size }
+func (p piece) whole() bool { return p.text.size == p.pageInfo.text.size }
 
-// pieces lists the sheets that a node has text on, or covers, or has its heading on.
+// pieces lists the pages that a node has text on, or covers, or has its heading on.
 func (r *run) pieces(n *node) []piece {
 	var pieces []piece
-	for at := n.from.sheet; at <= min(n.to.sheet, len(r.sheets)-1); at++ {
-		s := r.sheets[at]
-		start, end := int64(0), s.text.size
-		if at == n.from.sheet {
+	for at := n.from.page; at <= min(n.to.page, len(r.pages)-1); at++ {
+		pg := r.pages[at]
+		start, end := int64(0), pg.text.size
+		if at == n.from.page {
 			start = int64(n.from.offset)
 		}
-		if at == n.to.sheet {
+		if at == n.to.page {
 			end = int64(n.to.offset)
 		}
-		if end > start || at < n.to.sheet || at == n.home {
-			pieces = append(pieces, piece{sheet: s, at: at, text: blob{offset: s.text.offset + start, size: end - start}})
+		if end > start || at < n.to.page || at == n.headingPage {
+			pieces = append(pieces, piece{pageInfo: pg, at: at, text: blob{offset: pg.text.offset + start, size: end - start}})
 		}
 	}
 	return pieces

@@ -41,24 +41,24 @@ type unreadPage struct {
 func (res *Result) finish() {
 	r := res.run
 	res.head = head{
-		Object: "sections", Filename: r.in.Name, NumPages: len(r.sheets), NumRows: len(r.nodes),
+		Object: "sections", Filename: r.in.Name, NumPages: len(r.pages), NumRows: len(r.nodes),
 		Summaries: r.Client != nil, Config: r.Config, Timers: map[string]float64{},
 	}
 	if r.Client == nil {
 		res.head.Note = noModelNote
 	}
-	var crowded []int
-	for _, s := range r.sheets {
-		if s.crowded {
-			crowded = append(crowded, s.number())
+	var titlesCut []int
+	for _, pg := range r.pages {
+		if pg.titlesCut {
+			titlesCut = append(titlesCut, pg.number())
 		}
-		if s.wanting != "" {
-			res.head.UnreadPages = append(res.head.UnreadPages, unreadPage{Page: s.number(), Why: s.wanting})
+		if pg.unread != "" {
+			res.head.UnreadPages = append(res.head.UnreadPages, unreadPage{Page: pg.number(), Why: pg.unread})
 		}
 	}
-	if crowded != nil {
+	if titlesCut != nil {
 		res.head.Note = fmt.Sprintf("the model may list %d headings on a page, and pages %v may have more: "+
-			"the text of those is in the row of the last one listed", mostTitles, crowded)
+			"the text of those is in the row of the last one listed", mostTitles, titlesCut)
 	}
 	for _, timer := range []string{
 		timeScope, timeTitleRender, timeTitleDetection, timeHierarchy, timeTagging, timeNodeOCR, timeNodeSummary, timeNodeRows,
@@ -92,14 +92,14 @@ func (res *Result) WriteZIP(w io.Writer) error {
 	if err := res.WriteJSON(entry); err != nil {
 		return err
 	}
-	for _, s := range res.run.sheets {
-		if !res.run.in.Images || s.image.size == 0 {
+	for _, pg := range res.run.pages {
+		if !res.run.in.Images || pg.image.size == 0 {
 			continue
 		}
-		if entry, err = create(s.imageName()); err != nil {
+		if entry, err = create(pg.imageName()); err != nil {
 			return err
 		}
-		if _, err := spool.Copy(entry, res.run.scratch.open(s.image)); err != nil {
+		if _, err := spool.Copy(entry, res.run.scratch.open(pg.image)); err != nil {
 			return err
 		}
 	}
@@ -109,4 +109,4 @@ func (res *Result) WriteZIP(w io.Writer) error {
 // Close gives up the result's file.
 func (res *Result) Close() error { return res.run.scratch.file.Close() }
 
-func (s *sheet) imageName() string { return fmt.Sprintf("pages/page-%04d.jpg", s.number()) }
+func (pg *pageInfo) imageName() string { return fmt.Sprintf("pages/page-%04d.jpg", pg.number()) }

@@ -35,7 +35,7 @@ type row struct {
 func (res *Result) writeRows(ctx context.Context) error {
 	r := res.run
 	if r.in.Images {
-		if err := each(ctx, r.NodeAssemblyConcurrency, r.sheets, r.render); err != nil {
+		if err := each(ctx, r.NodeAssemblyConcurrency, r.pages, r.render); err != nil {
 			return err
 		}
 	}
@@ -74,7 +74,7 @@ func (r *run) writeRow(w *bufio.Writer, n *node) error {
 	_, _ = w.WriteString(`{"content":"`)
 	if n.sameAs != nil {
 		out.ConnectTo = r.path(n.sameAs)
-		write(fmt.Sprintf("[SAME-AS %s p%d]", out.ConnectTo, r.sheets[n.home].number()))
+		write(fmt.Sprintf("[SAME-AS %s p%d]", out.ConnectTo, r.pages[n.headingPage].number()))
 	}
 	for _, p := range r.pieces(n) {
 		text, err := r.scratch.get(p.text)

@@ -35,7 +35,7 @@ func (r *run) runScopes(ctx context.Context) error {
 		return err
 	}
 	shortest := shortSection
-	if !r.placeBookmarks(bookmarks) {
+	if !r.assignBookmarks(bookmarks) {
 		shortest = shortDocument
 	}
 	if r.Client == nil { // reading the pages has found their headings, at no cost
@@ -43,8 +43,10 @@ func (r *run) runScopes(ctx context.Context) error {
 	}
 
 	var passes []func(context.Context) error
-	topLevel := func(s *sheet) bool { return slices.ContainsFunc(s.marks, func(h heading) bool { return h.level == 1 }) }
-	for _, scope := range divide(r.sheets, topLevel) {
+	topLevel := func(pg *pageInfo) bool {
+		return slices.ContainsFunc(pg.bookmarks, func(h heading) bool { return h.level == 1 })
+	}
+	for _, scope := range divide(r.pages, topLevel) {
 		passes = append(passes, func(ctx context.Context) error { return r.findHeadings(ctx, scope, shortest) })
 		if r.Client != nil {
 			passes = append(passes, func(ctx context.Context) error {
@@ -56,21 +58,21 @@ func (r *run) runScopes(ctx context.Context) error {
 	return each(ctx, r.ScopeConcurrency, passes, func(ctx context.Context, pass func(context.Context) error) error { return pass(ctx) })
 }
 
-// divide splits sheets before each one that starts a stretch.
-func divide(sheets []*sheet, starts func(*sheet) bool) (stretches [][]*sheet) {
+// divide splits pages before each one that starts a span.
+func divide(pages []*pageInfo, starts func(*pageInfo) bool) (spans [][]*pageInfo) {
 	from := 0
-	for i := 1; i <= len(sheets); i++ {
-		if i == len(sheets) || starts(sheets[i]) {
-			stretches, from = append(stretches, sheets[from:i]), i
+	for i := 1; i <= len(pages); i++ {
+		if i == len(pages) || starts(pages[i]) {
+			spans, from = append(spans, pages[from:i]), i
 		}
 	}
-	return stretches
+	return spans
 }
 
-// findHeadings leaves headings on the sheets of the scope's sections that are longer than shortest.
-func (r *run) findHeadings(ctx context.Context, scope []*sheet, shortest int) error {
-	sections := divide(scope, func(s *sheet) bool { return len(s.marks) > 0 })
-	long := slices.DeleteFunc(sections, func(section []*sheet) bool { return len(section) <= shortest })
+// findHeadings leaves headings on the pages of the scope's sections that are longer than shortest.
+func (r *run) findHeadings(ctx context.Context, scope []*pageInfo, shortest int) error {
+	sections := divide(scope, func(pg *pageInfo) bool { return len(pg.bookmarks) > 0 })
+	long := slices.DeleteFunc(sections, func(section []*pageInfo) bool { return len(section) <= shortest })
 	if r.Client != nil {
 		stop := r.time(timeTitleDetection)
 		if err := each(ctx, r.TitleDetectionConcurrency, slices.Concat(long...), r.detectTitles); err != nil {
@@ -102,16 +104,17 @@ const (
 	hierarchyPrompt = `These are headings found in one part of a document, in reading order. Give each its level, from 1 for the ` +
 		`highest to 6, going by its numbering, wording and prominence. Give level 0 to any that is not a heading. ` +
 		`Answer only with JSON: {"levels": [{"id": 1, "level": 1}]}.`
-	hierarchySchema = `{"type":"object","required":["levels"],"additionalProperties":false,"properties":{"levels":{"type":"array","maxItems":%d,` +
+	hierarchySchema = `{"type":"object","required":["levels"],"additionalProperties":false,` +
+		`"properties":{"levels":{"type":"array","maxItems":%d,` +
 		`"items":{"type":"object","required":["id","level"],"additionalProperties":false,` +
 		`"properties":{"id":{"type":"integer","minimum":1,"maximum":%[1]d},"level":{"type":"integer","minimum":0,"maximum":6}}}}}}`
 )
 
 // detectTitles gives each title the level that its prominence suggests, for nest to improve on.
-func (r *run) detectTitles(ctx context.Context, s *sheet) error {
+func (r *run) detectTitles(ctx context.Context, pg *pageInfo) error {
 	stop := r.time(timeTitleRender)
-	err := r.render(ctx, s)
-	if stop(); err != nil || !s.showsSomething() {
+	err := r.render(ctx, pg)
+	if stop(); err != nil || !pg.showsSomething() {
 		return err
 	}
 	type title struct {
@@ -121,21 +124,21 @@ func (r *run) detectTitles(ctx context.Context, s *sheet) error {
 	var titles []title
 	for _, allowed := range []int{usualTitles, mostTitles} {
 		titles, err = ask(ctx, r, llm.Request{
-			Task: "page_memory.title_detection", Model: r.Model, Parts: []llm.Part{r.imageOf(s), llm.Text(titlePrompt)},
+			Task: "page_memory.title_detection", Model: r.Model, Parts: []llm.Part{r.imageOf(pg), llm.Text(titlePrompt)},
 			MaxTokens: titleTokens * allowed / usualTitles, Schema: json.RawMessage(fmt.Sprintf(titleSchema, allowed, titleLength)),
 		}, listIn[title]("titles"))
 		if len(titles) != allowed { // a server that gives more does not hold to the schema, and so has cut nothing
 			break
 		}
 	}
-	s.crowded = len(titles) >= mostTitles
+	pg.titlesCut = len(titles) >= mostTitles
 	for _, t := range titles[:min(len(titles), mostTitles)] {
 		prominence, ok := t.Prominence.(float64)
 		if !ok {
 			prominence = defaultProminence
 		}
 		if text := tidy(markIfFull(t.Text, titleLength), maxTitleChars); fold(text) != "" {
-			s.found = append(s.found, heading{title: text, level: levelFor(prominence)})
+			pg.found = append(pg.found, heading{title: text, level: levelFor(prominence)})
 		}
 	}
 	return err
@@ -144,15 +147,15 @@ func (r *run) detectTitles(ctx context.Context, s *sheet) error {
 func levelFor(prominence float64) int { return 1 + int((1-min(max(prominence, 0), 1))*(maxLevel-1)) }
 
 // nest has the text model give the section's headings their levels.
-func (r *run) nest(ctx context.Context, section []*sheet) error {
+func (r *run) nest(ctx context.Context, section []*pageInfo) error {
 	type candidate struct {
 		*heading
 		page int
 	}
 	var candidates []candidate
-	for _, s := range section {
-		for i := range s.found {
-			candidates = append(candidates, candidate{&s.found[i], s.number()})
+	for _, pg := range section {
+		for i := range pg.found {
+			candidates = append(candidates, candidate{&pg.found[i], pg.number()})
 		}
 	}
 	if len(candidates) < 2 {
@@ -165,14 +168,14 @@ func (r *run) nest(ctx context.Context, section []*sheet) error {
 			fmt.Fprintf(&list, `{"id": %d, "page": %d, "prominence": %.1f, "heading": %s}`+"\n",
 				i+1, c.page, 1-float64(c.level-1)/(maxLevel-1), title)
 		}
-		type placed struct {
+		type assigned struct {
 			ID    int
 			Level *int
 		}
 		levels, err := ask(ctx, r, llm.Request{
 			Task: "page_memory.hierarchy", Model: cmp.Or(r.TextModel, r.Model), Parts: []llm.Part{llm.Text(list.String() + "\n" + hierarchyPrompt)},
 			MaxTokens: tokensPerHeading * (len(batch) + 2), Schema: json.RawMessage(fmt.Sprintf(hierarchySchema, len(batch))),
-		}, listIn[placed]("levels"))
+		}, listIn[assigned]("levels"))
 		if err != nil {
 			return err
 		}
@@ -182,8 +185,8 @@ func (r *run) nest(ctx context.Context, section []*sheet) error {
 			}
 		}
 	}
-	for _, s := range section {
-		s.found = slices.DeleteFunc(s.found, func(h heading) bool { return h.level < 1 })
+	for _, pg := range section {
+		pg.found = slices.DeleteFunc(pg.found, func(h heading) bool { return h.level < 1 })
 	}
 	return nil
 }

@@ -131,7 +131,7 @@ type run struct {
 	Options
 	in      Input
 	scratch *scratch
-	sheets  []*sheet
+	pages   []*pageInfo
 	nodes   []*node
 
 	mu     sync.Mutex
@@ -141,7 +141,7 @@ type run struct {
 func (r *run) build(ctx context.Context, b *Builder) (*Result, error) {
 	for page, err := range r.in.Pages {
 		if err == nil {
-			err = errors.Join(b.CheckLength(len(r.sheets)+1), r.addSheet(page))
+			err = errors.Join(b.CheckLength(len(r.pages)+1), r.addPage(page))
 		}
 		if err != nil {
 			return nil, err
@@ -167,8 +167,8 @@ func (r *run) build(ctx context.Context, b *Builder) (*Result, error) {
 	result.finish()
 	// The outline's reservation ends here, and the rows are on disk.
 	r.nodes = nil
-	for _, s := range r.sheets {
-		s.found, s.marks = nil, nil
+	for _, pg := range r.pages {
+		pg.found, pg.bookmarks = nil, nil
 	}
 	return result, nil
 }

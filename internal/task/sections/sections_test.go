@@ -115,7 +115,8 @@ func (r reply) outline() (lines []string) {
 }
 
 func TestTextIsDividedAtItsBookmarks(t *testing.T) {
-	b := bookOf("Cover", "Part I\n1 Birds\nThey fly.", "More on birds.\n\n2 Cats\nThey nap.", "Acme\nPart II\nIntro.", "", "Notes\nA", "Notes\nB").
+	b := bookOf("Cover", "Part I\n1 Birds\nThey fly.", "More on birds.\n\n2 Cats\nThey nap.",
+		"Acme\nPart II\nIntro.", "", "Notes\nA", "Notes\nB").
 		mark("Part I", 1, 0).mark("Birds", 2, 2).mark("Cats", 2, 3).mark("Either/or", 2, 3).
 		mark("Part II", 1, 4).mark("Notes", 2, 6).mark("Notes", 2, 7).mark("Nowhere", 1, 0)
 	b.pages[3].Regions = []document.Region{{Role: document.RoleHeader, Text: "Acme"}}
@@ -142,10 +143,13 @@ func TestSelectedPagesKeepTheirBookmarksAsContext(t *testing.T) {
 
 func TestWithoutBookmarksOrAModelHeadingsDivide(t *testing.T) {
 	b := bookOf("Report\nIntro.\nCosts\nHigh.", "## Risks\nFew.", "")
-	b.pages[0].Regions = []document.Region{{Role: document.RoleHeading, Text: "Report", Level: 1}, {Role: document.RoleHeading, Text: "Costs", Level: 2}}
+	b.pages[0].Regions = []document.Region{
+		{Role: document.RoleHeading, Text: "Report", Level: 1}, {Role: document.RoleHeading, Text: "Costs", Level: 2},
+	}
 	b.pages[1].Markdown, b.pages[2].Unread = b.pages[1].Text, "it is damaged"
 	out := b.build(t, options(nil))
-	assert.Equal(t, []string{`Report [1] "Report\nIntro."`, `Report/Costs [1] "Costs\nHigh."`, `Report/Risks [2 3] "## Risks\nFew."`}, out.outline())
+	assert.Equal(t, []string{`Report [1] "Report\nIntro."`, `Report/Costs [1] "Costs\nHigh."`, `Report/Risks [2 3] "## Risks\nFew."`},
+		out.outline())
 	assert.Equal(t, []struct{ Page int }{{3}}, out.Unread)
 }
 
@@ -218,7 +222,8 @@ func TestAModelReadsDividesAndSummarisesAScan(t *testing.T) {
 	out := b.build(t, options(server.Client(t)))
 
 	require.Len(t, out.Rows, 3)
-	assert.Equal(t, []string{`Root [1] "# Title 1\nScan 1"`, `Title 2 [2 3 4] "# Title 2\nScan 2\n\n# Title 3\nScan 3\n\nIts own text"`}, out.outline()[:2])
+	assert.Equal(t, []string{`Root [1] "# Title 1\nScan 1"`, `Title 2 [2 3 4] "# Title 2\nScan 2\n\n# Title 3\nScan 3\n\nIts own text"`},
+		out.outline()[:2])
 	assert.Equal(t, []any{"b.pdf/Title 2/Title 5", []int{5, 6, 7, 8, 9, 10, 11}}, []any{out.Rows[2].Path, out.Rows[2].Pages})
 	assert.Equal(t, []string{"About 1", "Ada;Rome", "From 2 with 3 images", "From 5 with 5 images"},
 		[]string{out.Rows[0].Summary, out.Rows[0].Keywords, out.Rows[1].Summary, out.Rows[2].Summary})

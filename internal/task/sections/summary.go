@@ -100,22 +100,22 @@ func (r *run) loadTag(b blob) (t tag, err error) {
 }
 
 // tag describes one page. An empty page gets no tag, and costs no call.
-func (r *run) tag(ctx context.Context, s *sheet) (err error) {
+func (r *run) tag(ctx context.Context, pg *pageInfo) (err error) {
 	const task, prompt = "page_memory.tag", "Summarise this page in two sentences."
-	if r.TagMode != "text" || s.text.size == 0 {
-		if err := r.render(ctx, s); err != nil {
+	if r.TagMode != "text" || pg.text.size == 0 {
+		if err := r.render(ctx, pg); err != nil {
 			return err
 		}
-		if s.showsSomething() {
-			s.tag, err = r.describe(ctx, task, []llm.Part{r.imageOf(s)}, prompt)
+		if pg.showsSomething() {
+			pg.tag, err = r.describe(ctx, task, []llm.Part{r.imageOf(pg)}, prompt)
 			return err
 		}
 	}
-	text, err := r.excerpt([]piece{{text: s.text}})
+	text, err := r.excerpt([]piece{{text: pg.text}})
 	if text == "" || err != nil {
 		return err
 	}
-	s.tag, err = r.describe(ctx, task, nil, "<page>\n"+text+"\n</page>\n"+prompt)
+	pg.tag, err = r.describe(ctx, task, nil, "<page>\n"+text+"\n</page>\n"+prompt)
 	return err
 }
 
@@ -154,7 +154,7 @@ func (r *run) summariseNode(ctx context.Context, n *node) error {
 	var images []llm.Part
 	for _, p := range spread(pieces, summaryImages) {
 		if r.TagMode != "text" && p.showsSomething() {
-			images = append(images, r.imageOf(p.sheet))
+			images = append(images, r.imageOf(p.pageInfo))
 		}
 	}
 	var prompt strings.Builder

@@ -17,44 +17,44 @@ const (
 	faintInk = 0.005
 )
 
-// transcribe has the model read each page that wants text, once, and then divides the document.
+// transcribe has the model read each page that lacks text, once, and then divides the document.
 func (r *run) transcribe(ctx context.Context) error {
 	if r.Client != nil {
-		wanting := slices.DeleteFunc(slices.Clone(r.sheets), func(s *sheet) bool { return s.wanting == "" })
-		if err := each(ctx, r.NodeAssemblyConcurrency, wanting, r.transcribeSheet); err != nil {
+		unread := slices.DeleteFunc(slices.Clone(r.pages), func(pg *pageInfo) bool { return pg.unread == "" })
+		if err := each(ctx, r.NodeAssemblyConcurrency, unread, r.transcribePage); err != nil {
 			return err
 		}
 	}
-	unread := slices.IndexFunc(r.sheets, func(s *sheet) bool { return s.wanting != "" })
-	if unread >= 0 && !slices.ContainsFunc(r.sheets, func(s *sheet) bool { return s.text.size > 0 }) {
-		return document.Errorf(document.CodeUnread, "no text was read; page %d: %s", r.sheets[unread].number(), r.sheets[unread].wanting)
+	unread := slices.IndexFunc(r.pages, func(pg *pageInfo) bool { return pg.unread != "" })
+	if unread >= 0 && !slices.ContainsFunc(r.pages, func(pg *pageInfo) bool { return pg.text.size > 0 }) {
+		return document.Errorf(document.CodeUnread, "no text was read; page %d: %s", r.pages[unread].number(), r.pages[unread].unread)
 	}
 	return r.cutNodes()
 }
 
-func (r *run) transcribeSheet(ctx context.Context, s *sheet) error {
-	if err := r.render(ctx, s); err != nil {
+func (r *run) transcribePage(ctx context.Context, pg *pageInfo) error {
+	if err := r.render(ctx, pg); err != nil {
 		return err
 	}
-	if !s.showsSomething() {
-		s.wanting = s.unrenderable
+	if !pg.showsSomething() {
+		pg.unread = pg.unrenderable
 		return nil
 	}
 	text, err := ask(ctx, r, llm.Request{
-		Task: "page_memory.node_ocr", Model: r.Model, Parts: []llm.Part{r.imageOf(s), llm.Text(vision.Prompt)},
+		Task: "page_memory.node_ocr", Model: r.Model, Parts: []llm.Part{r.imageOf(pg), llm.Text(vision.Prompt)},
 		MaxTokens: transcriptTokens, MaxContinuations: transcriptContinuations,
 	}, func(reply *llm.Reply) (string, error) { return vision.Transcript(reply), reply.Flaw() })
 	switch {
-	case errors.Is(err, llm.ErrEmpty) && s.ink < faintInk:
-		s.wanting = "the model gave an empty reply for this nearly blank page"
+	case errors.Is(err, llm.ErrEmpty) && pg.ink < faintInk:
+		pg.unread = "the model gave an empty reply for this nearly blank page"
 		return nil
 	case err != nil:
 		return err
-	case text == "" && (s.ink >= faintInk || s.text.size > 0):
-		s.wanting = "the page has ink, but the model found no text on it"
+	case text == "" && (pg.ink >= faintInk || pg.text.size > 0):
+		pg.unread = "the page has ink, but the model found no text on it"
 		return nil
 	}
-	s.wanting, s.bodyStart = "", 0
-	s.text, err = r.scratch.put([]byte(text))
+	pg.unread, pg.bodyStart = "", 0
+	pg.text, err = r.scratch.put([]byte(text))
 	return err
 }

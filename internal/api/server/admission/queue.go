@@ -32,8 +32,8 @@ const (
 // Queue bounds the requests under way. Those within its limit all run at once,
 // because it is the pipeline that shares the machine fairly among them.
 type Queue struct {
-	limit  int
-	places *semaphore.Weighted
+	limit int
+	slots *semaphore.Weighted
 
 	mu      sync.Mutex
 	tickets map[*Ticket]struct{}
@@ -43,14 +43,14 @@ type Queue struct {
 	// night does not pass for a slow drain. It was last brought up to date at busyAt.
 	busy     time.Duration
 	busyAt   time.Time
-	finishes []time.Duration // busy clock readings: the last few finishes, and the one before them
+	finishes []time.Duration // busy clock values: the last few finishes, and the one before them
 }
 
 // NewQueue makes a queue that runs up to limit requests.
 func NewQueue(limit int) *Queue {
 	return &Queue{
 		limit:    limit,
-		places:   semaphore.NewWeighted(int64(limit)),
+		slots:    semaphore.NewWeighted(int64(limit)),
 		tickets:  map[*Ticket]struct{}{},
 		finishes: []time.Duration{0},
 	}
@@ -96,7 +96,7 @@ func ShuttingDown() *document.Error {
 	return document.Errorf(document.CodeUnavailable, "the server is shutting down; send the request again").After(5 * time.Second)
 }
 
-// Start says that the upload is whole, and waits for a place to run in. A place
+// Start says that the upload is whole, and waits for a slot to run in. A slot
 // that is free is taken even if ctx has ended.
 func (t *Ticket) Start(ctx context.Context) error {
 	q := t.queue
@@ -104,8 +104,8 @@ func (t *Ticket) Start(ctx context.Context) error {
 	t.phase = waiting
 	q.mu.Unlock()
 
-	if !q.places.TryAcquire(1) {
-		if err := q.places.Acquire(ctx, 1); err != nil {
+	if !q.slots.TryAcquire(1) {
+		if err := q.slots.Acquire(ctx, 1); err != nil {
 			return err
 		}
 	}
@@ -113,9 +113,9 @@ func (t *Ticket) Start(ctx context.Context) error {
 	return nil
 }
 
-// TryStart is Start without waiting, and reports whether a place was free.
+// TryStart is Start without waiting, and reports whether a slot was free.
 func (t *Ticket) TryStart() bool {
-	free := t.queue.places.TryAcquire(1)
+	free := t.queue.slots.TryAcquire(1)
 	if free {
 		t.run()
 	}
@@ -131,7 +131,7 @@ func (t *Ticket) run() {
 	t.phase = running
 }
 
-// Done gives up the request's place. It may be called more than once, but not during Start.
+// Done gives up the request's slot. It may be called more than once, but not during Start.
 func (t *Ticket) Done() {
 	q := t.queue
 	q.mu.Lock()
@@ -144,7 +144,7 @@ func (t *Ticket) Done() {
 		q.tick()
 		q.running--
 		q.finishes = append(q.finishes[max(0, len(q.finishes)-drainSample):], q.busy)
-		q.places.Release(1)
+		q.slots.Release(1)
 	}
 	if q.empty != nil && len(q.tickets) == 0 {
 		close(q.empty)
@@ -159,7 +159,7 @@ func (q *Queue) tick() {
 	q.busyAt = now
 }
 
-// RetryAfter is how long it will take for a place to come free, at the rate at
+// RetryAfter is how long it will take for a slot to come free, at the rate at
 // which requests have been finishing.
 func (q *Queue) RetryAfter() time.Duration {
 	q.mu.Lock()

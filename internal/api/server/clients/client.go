@@ -13,14 +13,14 @@ const maxHeaderLines = 200
 
 var errTooManyHeaders = errors.New("too many headers")
 
-// client is a connection, and what the guard knows of its current request.
+// client is a connection, and what the listener knows of its current request.
 type client struct {
 	net.Conn
 	// behind says since when the server has been waiting for the client. It is nil while it is the server's turn.
 	behind atomic.Pointer[time.Time]
 	// waited is the time that the current upload or reply has taken so far.
 	waited atomic.Int64
-	// began is when the connection was made, or its last request began or ended. The guard's lock covers it.
+	// began is when the connection was made, or its last request began or ended. The listener's lock covers it.
 	began time.Time
 
 	inHead atomic.Bool

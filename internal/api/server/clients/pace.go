@@ -23,11 +23,11 @@ const (
 )
 
 // pace times the client's side of each request.
-func (g *guard) pace(next http.Handler) http.Handler {
+func (l *limitedListener) pace(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		c, _ := r.Context().Value(clientKey{}).(*client)
 		x := &exchange{
-			ResponseWriter: w, control: http.NewResponseController(w), guard: g,
+			ResponseWriter: w, control: http.NewResponseController(w), listener: l,
 			client: c, body: r.Body, unread: r.ContentLength != 0,
 			unsent: r.Header.Get("Expect") != "",
 		}
@@ -40,14 +40,14 @@ func (g *guard) pace(next http.Handler) http.Handler {
 	})
 }
 
-// exchange is both the body and the writer of one request. They share a debt:
-// time spent waiting for the client adds to it, and bytes pay it off.
+// exchange is both the body and the writer of one request. They share a lag:
+// time spent waiting for the client adds to it, and bytes reduce it.
 type exchange struct {
 	http.ResponseWriter
-	control *http.ResponseController
-	guard   *guard
-	client  *client
-	debt    time.Duration
+	control  *http.ResponseController
+	listener *limitedListener
+	client   *client
+	lag      time.Duration
 
 	body     io.Reader
 	unread   bool // some of the body is still to come
@@ -59,15 +59,15 @@ type exchange struct {
 // await runs one transfer under what is left of the client's time.
 func (x *exchange) await(setDeadline func(time.Time) error, transfer func() (int, error)) (int, error) {
 	start := time.Now()
-	since := start.Add(-x.debt)
-	if err := setDeadline(since.Add(x.guard.limits.Timeout)); err != nil {
+	since := start.Add(-x.lag)
+	if err := setDeadline(since.Add(x.listener.limits.Timeout)); err != nil {
 		return 0, err
 	}
 	x.client.behind.Store(&since)
 	n, err := transfer()
 	x.client.behind.Store(nil)
 	x.client.waited.Add(int64(time.Since(start)))
-	x.debt = max(0, time.Since(since)-time.Duration(n)*time.Second/minRate)
+	x.lag = max(0, time.Since(since)-time.Duration(n)*time.Second/minRate)
 	return n, err
 }
 
@@ -83,10 +83,10 @@ func (x *exchange) Read(p []byte) (int, error) {
 	n, err := x.await(x.control.SetReadDeadline, func() (int, error) { return x.body.Read(p) })
 	switch {
 	case errors.Is(err, io.EOF):
-		x.unread, x.debt = false, 0
+		x.unread, x.lag = false, 0
 		x.client.waited.Store(0)
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		x.stalled, x.debt = true, 0
+		x.stalled, x.lag = true, 0
 		err = ErrStalled
 	}
 	return n, err
@@ -98,7 +98,7 @@ func (x *exchange) Close() error { return nil }
 func (x *exchange) WriteHeader(status int) {
 	x.answered = true
 	// On a full server, connections that are used again and again would keep newcomers waiting.
-	if x.unread || x.guard.full() {
+	if x.unread || x.listener.full() {
 		x.Header().Set("Connection", "close")
 	}
 	x.ResponseWriter.WriteHeader(status)
@@ -133,7 +133,7 @@ func (x *exchange) FlushError() error {
 // bytes resets it, so the rest is taken and thrown away.
 func (x *exchange) finish() {
 	now := time.Now()
-	deadline := now.Add(x.guard.limits.Timeout)
+	deadline := now.Add(x.listener.limits.Timeout)
 	if x.unread {
 		if x.FlushError() == nil && !x.unsent && !x.stalled {
 			x.client.behind.Store(&now)

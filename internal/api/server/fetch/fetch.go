@@ -61,7 +61,8 @@ func (f *Fetcher) check(u *url.URL) error {
 		}
 	}
 	return document.Errorf(document.CodeNotConfigured,
-		"this server does not fetch from %.255q: send the document as a data URI or through /v1/files, or list the host in mistral.allowed_hosts", u.Host)
+		"this server does not fetch from %.255q: send the document as a data URI or through /v1/files, or list the host in mistral.allowed_hosts",
+		u.Host)
 }
 
 func errNotAURL() error {

@@ -26,7 +26,7 @@ type scratch struct {
 	file *spool.File
 }
 
-// blob is a stretch of the scratch file. The zero blob is empty.
+// blob is a span of the scratch file. The zero blob is empty.
 type blob struct{ offset, size int64 }
 
 func (s *scratch) put(data []byte) (blob, error) {
@@ -47,19 +47,19 @@ func (s *scratch) get(b blob) ([]byte, error) {
 	return data, err
 }
 
-// sheet is what is known of one page.
-type sheet struct {
+// pageInfo is what is known of one page.
+type pageInfo struct {
 	index int
 	text  blob
 	// bodyStart is where the text goes on after a running header.
 	bodyStart int
-	// wanting says why the text is missing or not to be trusted. It is empty for a page that is read, or blank.
-	wanting string
-	// found are the headings on the page, and marks the bookmarks that lead to it.
-	found, marks []heading
-	// crowded means that the page may have more headings than a model was allowed to list.
-	crowded bool
-	tag     blob
+	// unread says why the text is missing or not to be trusted. It is empty for a page that is read, or blank.
+	unread string
+	// found are the headings on the page, and bookmarks those that lead to it.
+	found, bookmarks []heading
+	// titlesCut means that the page may have more headings than a model was allowed to list.
+	titlesCut bool
+	tag       blob
 
 	rendering sync.Mutex
 	image     blob
@@ -69,53 +69,54 @@ type sheet struct {
 }
 
 // number counts from 1, as rows do.
-func (s *sheet) number() int { return s.index + 1 }
+func (pg *pageInfo) number() int { return pg.index + 1 }
 
-func (r *run) addSheet(page *document.Page) (err error) {
+func (r *run) addPage(page *document.Page) (err error) {
 	text := strings.TrimSpace(page.Text)
-	s := &sheet{index: page.Index, wanting: page.Unread}
+	pg := &pageInfo{index: page.Index, unread: page.Unread}
 	switch {
-	case s.wanting != "":
+	case pg.unread != "":
 	case page.Degraded == document.DegradedLooping, page.Degraded == document.DegradedTruncated:
-		s.wanting = "its reading is " + string(page.Degraded)
+		pg.unread = "its reading is " + string(page.Degraded)
 	case text == "" && !page.Blank && r.Client != nil:
-		s.wanting = "it has no text of its own"
+		pg.unread = "it has no text of its own"
 	}
 	for _, region := range page.Regions {
 		header := strings.TrimSpace(region.Text)
-		rest, leads := strings.CutPrefix(text[s.bodyStart:], header)
+		rest, leads := strings.CutPrefix(text[pg.bodyStart:], header)
 		if region.Role != document.RoleHeader || !leads {
 			break
 		}
-		s.bodyStart = len(text) - len(strings.TrimSpace(rest))
+		pg.bodyStart = len(text) - len(strings.TrimSpace(rest))
 	}
 	if r.Client == nil {
-		s.found = headingsOf(page)
+		pg.found = headingsOf(page)
 	}
-	r.sheets = append(r.sheets, s)
-	s.text, err = r.scratch.put([]byte(text))
+	r.pages = append(r.pages, pg)
+	pg.text, err = r.scratch.put([]byte(text))
 	return err
 }
 
-// render gives the sheet its image, or the reason why it has none, once. The pixels
+// render gives the page its image, or the reason why it has none, once. The pixels
 // are given back before it returns, so a call that waits at the gate holds only disk.
-func (r *run) render(ctx context.Context, s *sheet) error {
-	s.rendering.Lock()
-	defer s.rendering.Unlock()
-	if s.image.size > 0 || s.unrenderable != "" {
+func (r *run) render(ctx context.Context, pg *pageInfo) error {
+	pg.rendering.Lock()
+	defer pg.rendering.Unlock()
+	if pg.image.size > 0 || pg.unrenderable != "" {
 		return nil
 	}
-	err := r.in.Doc.View(ctx, s.index, raster.Target{DPI: imageDPI, LongestSide: r.LongestSide, Colour: true}, func(img *pixels.Image) (err error) {
+	target := raster.Target{DPI: imageDPI, LongestSide: r.LongestSide, Colour: true}
+	err := r.in.Doc.View(ctx, pg.index, target, func(img *pixels.Image) (err error) {
 		var encoded bytes.Buffer
 		if err := pixels.EncodeJPEG(&encoded, img, imageQuality); err != nil {
 			return err
 		}
-		s.ink = pixels.Ink(img)
-		s.image, err = r.scratch.put(encoded.Bytes())
+		pg.ink = pixels.Ink(img)
+		pg.image, err = r.scratch.put(encoded.Bytes())
 		return err
 	})
 	if failure, ok := errors.AsType[*document.PageError](err); ok {
-		s.unrenderable = failure.Why
+		pg.unrenderable = failure.Why
 		return nil
 	}
 	return err

@@ -33,20 +33,20 @@ type Limits struct {
 // Serve is server.Serve(listener) under the limits. It sets the server's
 // timeouts and connection hooks, and wraps its handler.
 func Serve(server *http.Server, listener net.Listener, limits Limits) error {
-	g := &guard{Listener: listener, limits: limits, open: map[*client]struct{}{}, closed: make(chan struct{})}
+	l := &limitedListener{Listener: listener, limits: limits, open: map[*client]struct{}{}, closed: make(chan struct{})}
 	server.MaxHeaderBytes = maxHeaderBytes
 	server.ReadHeaderTimeout = limits.Timeout
 	server.IdleTimeout = idleTimeout
-	server.ConnContext = g.track
-	server.ConnState = g.observe
-	server.Handler = g.pace(server.Handler)
-	return server.Serve(g)
+	server.ConnContext = l.track
+	server.ConnState = l.observe
+	server.Handler = l.pace(server.Handler)
+	return server.Serve(l)
 }
 
 type clientKey struct{}
 
-// guard is a listener that knows its connections.
-type guard struct {
+// limitedListener is a listener that knows its connections.
+type limitedListener struct {
 	net.Listener
 	limits    Limits
 	closed    chan struct{}
@@ -57,14 +57,14 @@ type guard struct {
 }
 
 // Accept holds a new connection until there is room for it, or room can be made.
-func (g *guard) Accept() (net.Conn, error) {
-	conn, err := g.Listener.Accept()
+func (l *limitedListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
-	for g.full() && !g.evict() {
+	for l.full() && !l.evict() {
 		select {
-		case <-g.closed:
+		case <-l.closed:
 			_ = conn.Close()
 			return nil, net.ErrClosed
 		case <-time.After(evictPoll):
@@ -74,33 +74,33 @@ func (g *guard) Accept() (net.Conn, error) {
 	return &client{Conn: conn}, nil
 }
 
-func (g *guard) Close() error {
-	g.closeOnce.Do(func() { close(g.closed) })
-	return g.Listener.Close()
+func (l *limitedListener) Close() error {
+	l.closeOnce.Do(func() { close(l.closed) })
+	return l.Listener.Close()
 }
 
-func (g *guard) full() bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return len(g.open) >= g.limits.Connections
+func (l *limitedListener) full() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.open) >= l.limits.Connections
 }
 
-// evict hangs up on one client, if any deserves it.
-func (g *guard) evict() bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	c := cmp.Or(g.furthestBehind(), g.newestSlow())
+// evict hangs up on one client, if any is slow enough.
+func (l *limitedListener) evict() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	c := cmp.Or(l.furthestBehind(), l.newestSlow())
 	if c == nil {
 		return false
 	}
-	delete(g.open, c)
+	delete(l.open, c)
 	_ = c.Close()
 	return true
 }
 
-func (g *guard) furthestBehind() (slowest *client) {
+func (l *limitedListener) furthestBehind() (slowest *client) {
 	earliest := time.Now().Add(-evictAfter)
-	for c := range g.open {
+	for c := range l.open {
 		if since := c.behind.Load(); since != nil && since.Before(earliest) {
 			slowest, earliest = c, *since
 		}
@@ -110,9 +110,9 @@ func (g *guard) furthestBehind() (slowest *client) {
 
 // newestSlow is for clients that keep up, but take so long that hardly a connection comes
 // free. It is the one with the least to lose, so that the others get to their end.
-func (g *guard) newestSlow() (newest *client) {
+func (l *limitedListener) newestSlow() (newest *client) {
 	recent := 0
-	for c := range g.open {
+	for c := range l.open {
 		switch waited := c.waited.Load(); {
 		case time.Since(c.began) < evictAfter:
 			recent++
@@ -121,24 +121,24 @@ func (g *guard) newestSlow() (newest *client) {
 			newest = c
 		}
 	}
-	if recent > len(g.open)/8 {
+	if recent > len(l.open)/8 {
 		return nil
 	}
 	return newest
 }
 
-func (g *guard) track(ctx context.Context, conn net.Conn) context.Context {
+func (l *limitedListener) track(ctx context.Context, conn net.Conn) context.Context {
 	c, _ := conn.(*client)
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.open[c] = struct{}{}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.open[c] = struct{}{}
 	return context.WithValue(ctx, clientKey{}, c)
 }
 
-func (g *guard) observe(conn net.Conn, state http.ConnState) {
+func (l *limitedListener) observe(conn net.Conn, state http.ConnState) {
 	c, _ := conn.(*client)
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	c.began = time.Now()
 	switch state {
 	case http.StateNew, http.StateIdle:
@@ -150,6 +150,6 @@ func (g *guard) observe(conn net.Conn, state http.ConnState) {
 		c.behind.Store(nil)
 		c.inHead.Store(false)
 	case http.StateClosed, http.StateHijacked:
-		delete(g.open, c)
+		delete(l.open, c)
 	}
 }

@@ -11,20 +11,20 @@ import (
 )
 
 const (
-	reserveFile = "quire.reserve"
-	// reserveBytes is room for the write-ahead log to reach the database, and then for a step of a deletion.
-	reserveBytes = 8 << 20
+	spareFile = "quire.reserve"
+	// spareBytes is room for the write-ahead log to reach the database, and then for a step of a deletion.
+	spareBytes = 8 << 20
 )
 
-// reserve is a file that takes up room beside SQLite's, because even deleting rows
+// spareRoom is a file that takes up room beside SQLite's, because even deleting rows
 // needs some. Without it, a full disk could not be emptied through the API.
-type reserve struct {
+type spareRoom struct {
 	mu   sync.Mutex
 	path string // empty for a database that is elsewhere
 }
 
-// grow brings the file up to size, as far as that leaves spare bytes on the disk.
-func (r *reserve) grow(size, spare int64) {
+// grow brings the file up to size, as far as that leaves free bytes on the disk.
+func (r *spareRoom) grow(size, free int64) {
 	if info, err := os.Stat(r.path); r.path == "" || err == nil && info.Size() >= size {
 		return
 	}
@@ -36,23 +36,23 @@ func (r *reserve) grow(size, spare int64) {
 	var disk unix.Statfs_t
 	if unix.Fstatfs(int(file.Fd()), &disk) == nil {
 		// After a failure, the next sweep tries again.
-		_ = unix.Fallocate(int(file.Fd()), 0, 0, min(size, int64(disk.Bavail)*disk.Bsize-spare))
+		_ = unix.Fallocate(int(file.Fd()), 0, 0, min(size, int64(disk.Bavail)*disk.Bsize-free))
 	}
 }
 
 // fill leaves the last of a nearly full disk to requests.
-func (r *reserve) fill() {
+func (r *spareRoom) fill() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.grow(reserveBytes, reserveBytes)
+	r.grow(spareBytes, spareBytes)
 }
 
-// WithReserve runs a deletion that a full disk has refused, in the room that is kept for that.
-func (s *Store) WithReserve(ctx context.Context, erase func() error) error {
-	s.reserved.mu.Lock()
-	defer s.reserved.mu.Unlock()
-	if info, err := os.Stat(s.reserved.path); err == nil && os.Truncate(s.reserved.path, 0) == nil {
-		defer s.reserved.grow(info.Size(), 0)
+// WithSpareRoom runs a deletion that a full disk has refused, in the room that is kept for that.
+func (s *Store) WithSpareRoom(ctx context.Context, erase func() error) error {
+	s.spare.mu.Lock()
+	defer s.spare.mu.Unlock()
+	if info, err := os.Stat(s.spare.path); err == nil && os.Truncate(s.spare.path, 0) == nil {
+		defer s.spare.grow(info.Size(), 0)
 	}
 	s.Shrink(ctx)
 	defer s.Shrink(context.WithoutCancel(ctx))
@@ -67,5 +67,5 @@ func (s *Store) deleting(ctx context.Context, erase func() error) error {
 	if err := erase(); document.CodeOf(err) != document.CodeStorageFull {
 		return err
 	}
-	return s.WithReserve(ctx, erase)
+	return s.WithSpareRoom(ctx, erase)
 }
