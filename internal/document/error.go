@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"time"
 )
 
@@ -147,4 +148,12 @@ func TimedOut(err error) time.Duration {
 		return page.Timeout
 	}
 	return 0
+}
+
+// Contain turns a panic into an error. Every goroutine that works for a request defers it,
+// so that a bug fails that request and not the process.
+func Contain(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+	}
 }

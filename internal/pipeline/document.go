@@ -45,7 +45,12 @@ func (p *Pipeline) Open(ctx context.Context, path string, req Request) (*Documen
 		return nil, err
 	}
 	d := &Document{p: p, req: req, source: source, dir: filepath.Dir(path), renderSlots: budget.NewLedger(int64(p.opts.Raster.Width() + 1))}
-	if d.pages, err = p.admit(req, len(source.Info().Pages)); err != nil {
+	d.pages, err = selectPages(req.Pages, len(source.Info().Pages))
+	if limit := p.opts.MaxPages; limit > 0 && len(d.pages) > limit {
+		err = document.Errorf(document.CodeTooLarge,
+			"%d pages are over the limit of %d (ocr.max_pages); select fewer with the pages field", len(d.pages), limit)
+	}
+	if err != nil {
 		d.Close()
 		return nil, err
 	}
@@ -55,15 +60,6 @@ func (p *Pipeline) Open(ctx context.Context, path string, req Request) (*Documen
 		d.ownText = textlayer.New(pageSource{d}, d.pages)
 	}
 	return d, nil
-}
-
-func (p *Pipeline) admit(req Request, count int) ([]int, error) {
-	pages, err := selectPages(req.Pages, count)
-	if limit := p.opts.MaxPages; limit > 0 && len(pages) > limit {
-		return nil, document.Errorf(document.CodeTooLarge,
-			"%d pages are over the limit of %d (ocr.max_pages); select fewer with the pages field", len(pages), limit)
-	}
-	return pages, err
 }
 
 // Pages lists the selected pages, in order. The caller must not change it.

@@ -7,7 +7,7 @@ import (
 	"quire/internal/document"
 	"quire/internal/engine"
 	"quire/internal/pipeline/layout"
-	"quire/internal/raster"
+	"quire/internal/raster/protocol"
 )
 
 // errWholePage is an engine that can only read whole pages being asked for a part.
@@ -47,13 +47,13 @@ func (d *Document) readOwnText(ctx context.Context, index int) (*document.Page, 
 // returns, so that the reader is free to wait between them.
 type pageSource struct{ d *Document }
 
-func (e pageSource) Text(ctx context.Context, index int) (*raster.TextLayer, error) {
+func (e pageSource) Text(ctx context.Context, index int) (*protocol.Layer, error) {
 	return e.d.source.Text(ctx, index, e.d.req.target(e.d.engines.current()))
 }
 
 // Recognise uses any engine that can read given lines, whichever the document has:
 // the readings only check a font, and never reach the caller.
-func (e pageSource) Recognise(ctx context.Context, index int, part raster.Part, quads []document.Quad) (lines []document.Line, err error) {
+func (e pageSource) Recognise(ctx context.Context, index int, part protocol.Part, quads []document.Quad) (lines []document.Line, err error) {
 	opts := engine.Options{Lang: e.d.req.Lang, Quality: engine.Fast}
 	for _, s := range e.d.p.engines {
 		recogniser, ok := s.Engine.(engine.Recogniser)
@@ -73,7 +73,7 @@ func (e pageSource) Recognise(ctx context.Context, index int, part raster.Part, 
 	return nil, errors.ErrUnsupported
 }
 
-func (e pageSource) Read(ctx context.Context, index int, part raster.Part) (page *document.Page, err error) {
+func (e pageSource) Read(ctx context.Context, index int, part protocol.Part) (page *document.Page, err error) {
 	err = e.d.withFallback(ctx, func(s *queuedEngine) error {
 		if s.remote() {
 			return notEngineError{errWholePage}
@@ -88,7 +88,7 @@ func (e pageSource) Read(ctx context.Context, index int, part raster.Part) (page
 	return page, err
 }
 
-func (e pageSource) withPart(ctx context.Context, s *queuedEngine, index int, part raster.Part, use func(*heldPage) error) error {
+func (e pageSource) withPart(ctx context.Context, s *queuedEngine, index int, part protocol.Part, use func(*heldPage) error) error {
 	target := e.d.req.target(e.d.engines.current())
 	target.Part = &part
 	held, err := e.d.renderFor(ctx, s, index, target)

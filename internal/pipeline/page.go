@@ -23,10 +23,8 @@ func (d *Document) readPage(ctx context.Context, index int) (*document.Page, err
 }
 
 func (d *Document) readByOCR(ctx context.Context, index int) (*document.Page, error) {
-	var (
-		page   *document.Page
-		reader *queuedEngine
-	)
+	var page *document.Page
+	var reader *queuedEngine
 	err := d.withFallback(ctx, func(s *queuedEngine) (err error) {
 		page, err = d.readWith(ctx, s, index)
 		reader = s

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"unicode/utf8"
 
 	"quire/internal/document"
@@ -86,18 +85,11 @@ func confident(page *document.Page) bool {
 	return weighted == 0 || weighted/length >= minConf
 }
 
-// lengths remembers how much text each soundly read page has, to find the short ones.
-type lengths struct {
-	mu    sync.Mutex
-	pages map[int]pageLength
-}
-
+// pageLength is how much text a soundly read page has, to find the short ones.
 type pageLength struct {
 	length int
 	engine string
 }
-
-func newLengths(count int) *lengths { return &lengths{pages: make(map[int]pageLength, count)} }
 
 func measured(page *document.Page) bool {
 	return page.Source == document.SourceOCR && !page.Blank && !page.Recovered && page.Unread == ""
@@ -109,36 +101,18 @@ func (d *Document) MayReplace(page *document.Page) bool {
 	return opts.ShortBelow > 0 && len(d.pages) >= opts.ShortMinPages && measured(page)
 }
 
-func (l *lengths) note(page *document.Page) {
-	if !measured(page) {
-		return
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.pages[page.Index] = pageLength{length: textLength(page), engine: page.Engine}
-}
-
-func (l *lengths) median() int {
-	all := make([]int, 0, len(l.pages))
-	for _, r := range l.pages {
-		all = append(all, r.length)
-	}
-	slices.Sort(all)
-	return all[len(all)/2]
-}
-
 // retryShort reads again the pages that are much shorter than their fellows.
-func (d *Document) retryShort(ctx context.Context, l *lengths, save Save) error {
+func (d *Document) retryShort(ctx context.Context, lengths map[int]pageLength, save Save) error {
 	opts := d.p.opts.Retry
-	if opts.ShortBelow <= 0 || len(l.pages) < max(opts.ShortMinPages, 1) {
+	if opts.ShortBelow <= 0 || len(lengths) < max(opts.ShortMinPages, 1) {
 		return nil
 	}
-	median := l.median()
-	short := slices.DeleteFunc(slices.Sorted(maps.Keys(l.pages)), func(index int) bool {
-		return float64(l.pages[index].length) >= opts.ShortBelow*float64(median)
+	median := slices.SortedFunc(maps.Values(lengths), func(a, b pageLength) int { return a.length - b.length })[len(lengths)/2].length
+	short := slices.DeleteFunc(slices.Sorted(maps.Keys(lengths)), func(index int) bool {
+		return float64(lengths[index].length) >= opts.ShortBelow*float64(median)
 	})
 	return d.inWindow(ctx, short, func(ctx context.Context, index int) (*document.Page, error) {
-		first := l.pages[index]
+		first := lengths[index]
 		page, err := d.readAgain(ctx, index, d.engines.named(first.engine), retry{
 			reason: document.DegradedShort,
 			why:    fmt.Sprintf("%d characters, where the median page has %d", first.length, median),

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -17,10 +18,15 @@ type Save func(*document.Page) error
 // unread, with the cause; an error means that the rest could not be read either.
 // With RetryOptions.ShortBelow a page can be saved a second time, and the later one stands.
 func (d *Document) Read(ctx context.Context, indices []int, save Save) error {
-	lengths := newLengths(len(indices))
+	var mu sync.Mutex
+	lengths := map[int]pageLength{}
 	err := d.inWindow(ctx, indices, d.readPage, func(page *document.Page) error {
 		d.p.opts.Observer.Page(page) // not in retryShort, which would count the page again
-		lengths.note(page)
+		if measured(page) {
+			mu.Lock()
+			lengths[page.Index] = pageLength{length: textLength(page), engine: page.Engine}
+			mu.Unlock()
+		}
 		return save(page)
 	})
 	if err != nil {

@@ -37,13 +37,13 @@ func (r *Rasteriser) run(ctx context.Context, q request) (response, error) {
 		if r.opts.InProcess || r.poolDown() && !crashed {
 			return r.runInServer(ctx, q)
 		}
-		w, spare, err := r.borrow(ctx, q, maySpare)
+		w, releaseSpare, err := r.borrow(ctx, q, maySpare)
 		switch {
 		case w != nil:
 			r.poolWorks(ctx)
 			return r.runInPool(ctx, w, q)
-		case spare != nil:
-			if a, err := r.runInSpare(ctx, spare, q); !errors.Is(err, errTooSlow) && !errors.Is(err, worker.ErrStart) {
+		case releaseSpare != nil:
+			if a, err := r.runInSpare(ctx, releaseSpare, q); !errors.Is(err, errTooSlow) && !errors.Is(err, worker.ErrStart) {
 				return a, err
 			}
 			maySpare = false

@@ -20,7 +20,7 @@ const KindPDF = string(protocol.PDF)
 // Info is what opening a file tells.
 type Info struct {
 	Kind  string // "pdf", "jpeg", "tiff" and so on
-	Pages []PageInfo
+	Pages []protocol.PageInfo
 	// Repaired says what was wrong with a damaged file.
 	Repaired string
 	// Signed means that the file has a digital signature, or came in a signed envelope.
@@ -78,7 +78,7 @@ func (d *Document) open(ctx context.Context) error {
 	d.info = Info{Kind: string(found.Kind), Pages: found.Pages, Repaired: found.Repaired, Signed: found.Signed}
 	d.frames = found.Frames
 	for _, frame := range d.frames {
-		d.info.Pages = append(d.info.Pages, PageInfo{Width: float64(frame.Width), Height: float64(frame.Height), Lost: frame.Lost})
+		d.info.Pages = append(d.info.Pages, protocol.PageInfo{Width: float64(frame.Width), Height: float64(frame.Height), Lost: frame.Lost})
 	}
 	stat, err := d.file.Stat()
 	if err != nil {
@@ -126,11 +126,26 @@ func (d *Document) callWriting(ctx context.Context, disk *spool.Claim, method st
 	return reply, file, err
 }
 
-// call runs a method. It returns the reply's file, if that has one.
+// call runs a method, unless its page has already failed for good. It returns the reply's file, if that has one.
 func (d *Document) call(ctx context.Context, method string, req protocol.Request, more ...*os.File) (protocol.Reply, *os.File, error) {
 	req.Document, req.Password = d.id, d.password
-	a, err := d.run(ctx,
-		request{method: method, args: req, files: append([]*os.File{d.file}, more...), history: &d.history, keep: d.keep.Load()})
+	if req.Index != wholeFile && d.info.Pages[req.Index].Lost != "" {
+		return protocol.Reply{}, nil, &document.PageError{Why: d.info.Pages[req.Index].Lost}
+	}
+	if err := d.history.of(req.Index).final; err != nil {
+		return protocol.Reply{}, nil, err
+	}
+	q := request{method: method, args: req, files: append([]*os.File{d.file}, more...), history: &d.history, keep: d.keep.Load()}
+	a, err := d.r.run(ctx, q)
+	if err == nil && a.Cold {
+		if err = d.r.rewarm(ctx, req.Reserved == 0); err == nil {
+			a, err = d.r.run(ctx, q)
+		}
+	}
+	if err == nil && a.NeedsMore == 0 {
+		d.keep.Store(a.Keep)
+	}
+	d.history.note(req.Index, err)
 	reply := a.Reply
 	switch {
 	case err != nil:
@@ -148,24 +163,6 @@ func (d *Document) call(ctx context.Context, method string, req protocol.Request
 	default:
 		return reply, nil, nil
 	}
-}
-
-// run serves a request, unless its page has already failed for good.
-func (d *Document) run(ctx context.Context, q request) (response, error) {
-	if err := d.history.of(q.args.Index).final; err != nil {
-		return response{}, err
-	}
-	a, err := d.r.run(ctx, q)
-	if err == nil && a.Cold {
-		if err = d.r.rewarm(ctx, q.args.Reserved == 0); err == nil {
-			a, err = d.r.run(ctx, q)
-		}
-	}
-	if err == nil && a.NeedsMore == 0 {
-		d.keep.Store(a.Keep)
-	}
-	d.history.note(q.args.Index, err)
-	return a, err
 }
 
 // callForFile makes a call about the whole file. What an idle worker has is enough for all

@@ -16,6 +16,7 @@ import (
 
 	"quire/internal/document/pdffile"
 	"quire/internal/raster/child"
+	"quire/internal/raster/protocol"
 	"quire/internal/resource/worker"
 	"quire/internal/testkit/testenv"
 )
@@ -99,14 +100,14 @@ func render(t testing.TB, doc *Document, index int, target Target) *Page {
 	return page
 }
 
-func text(t testing.TB, doc *Document, index int) *TextLayer {
+func text(t testing.TB, doc *Document, index int) *protocol.Layer {
 	t.Helper()
 	layer, err := doc.textWithin(t.Context(), index, standard, doc.textPrice())
 	require.NoError(t, err)
 	return layer
 }
 
-func texts(layer *TextLayer) (lines []string) {
+func texts(layer *protocol.Layer) (lines []string) {
 	for _, line := range layer.Lines {
 		lines = append(lines, line.Text)
 	}

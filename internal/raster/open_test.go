@@ -21,6 +21,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/document/pixels"
+	"quire/internal/raster/protocol"
 	"quire/internal/testkit/testdoc"
 	"quire/internal/testkit/testenv"
 )
@@ -32,13 +33,13 @@ func TestOpenListsPagesAndBookmarks(t *testing.T) {
 	}
 	r := start(t, Options{})
 	doc := open(t, r, testdoc.TextPDF(pages...))
-	assert.Equal(t, Info{Kind: KindPDF, Pages: []PageInfo{{Width: 200, Height: 300}, {Width: 400, Height: 100}}}, doc.Info())
+	assert.Equal(t, Info{Kind: KindPDF, Pages: []protocol.PageInfo{{Width: 200, Height: 300}, {Width: 400, Height: 100}}}, doc.Info())
 	outline, err := doc.Outline(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, []Bookmark{{Title: "Première partie", Level: 1, Page: 0}, {Title: "Details", Level: 2, Page: 1}}, outline)
 
 	picture := pages[0].Image()
-	assert.Equal(t, Info{Kind: "png", Pages: []PageInfo{{Width: float64(picture.Width), Height: float64(picture.Height)}}},
+	assert.Equal(t, Info{Kind: "png", Pages: []protocol.PageInfo{{Width: float64(picture.Width), Height: float64(picture.Height)}}},
 		open(t, r, testdoc.PNG(picture)).Info())
 }
 
@@ -253,7 +254,7 @@ func TestADamagedScanIsNotPassedOffAsAPage(t *testing.T) {
 					}).String()
 				target := Target{DPI: 100}
 				if stamp != "" {
-					target.Part = &Part{Box: document.Box{0, 0, 50, 50}, WithoutText: true}
+					target.Part = &protocol.Part{Box: document.Box{0, 0, 50, 50}, WithoutText: true}
 				}
 				_, err := tryRender(t, open(t, r, s.draw(t, s.fill(), stamp)), 0, target)
 				assert.Equal(t, c.want, err, "%s, %s, %s", codec, name, stamp)

@@ -56,9 +56,6 @@ func (d *Document) Render(ctx context.Context, index int, target Target, bytesPe
 }
 
 func (d *Document) renderWithin(ctx context.Context, index int, target Target, bytes int64) (*Page, error) {
-	if why := d.info.Pages[index].Lost; why != "" {
-		return nil, &document.PageError{Why: why}
-	}
 	method, req := protocol.MethodRender, protocol.Request{Index: index, Target: target, Reserved: bytes}
 	if d.frames != nil {
 		method, req.Frame = protocol.MethodDecode, &d.frames[index]
@@ -68,7 +65,7 @@ func (d *Document) renderWithin(ctx context.Context, index int, target Target, b
 		return nil, err
 	}
 	rendered := reply.Rendered
-	img, err := pixels.Map(file, rendered.Shape())
+	img, err := pixels.Map(file, pixels.Shape{Width: rendered.Width, Height: rendered.Height, Channels: rendered.Channels})
 	if err != nil {
 		return nil, fmt.Errorf("receive page %d: %w", index, err)
 	}
@@ -88,7 +85,7 @@ func (d *Document) renderWithin(ctx context.Context, index int, target Target, b
 
 // Text extracts a PDF page's own text, placed in the frame that Render gives for the same
 // target. Its errors are Render's.
-func (d *Document) Text(ctx context.Context, index int, target Target) (layer *TextLayer, err error) {
+func (d *Document) Text(ctx context.Context, index int, target Target) (layer *protocol.Layer, err error) {
 	reservation, err := d.r.underBudget(ctx, stageText, d.textPrice(), func(bytes int64, _ *budget.Reservation) (err error) {
 		layer, err = d.textWithin(ctx, index, target, bytes)
 		return err
@@ -99,12 +96,9 @@ func (d *Document) Text(ctx context.Context, index int, target Target) (layer *T
 	return layer, err
 }
 
-func (d *Document) textWithin(ctx context.Context, index int, target Target, bytes int64) (*TextLayer, error) {
-	if why := d.info.Pages[index].Lost; why != "" {
-		return nil, &document.PageError{Why: why}
-	}
+func (d *Document) textWithin(ctx context.Context, index int, target Target, bytes int64) (*protocol.Layer, error) {
 	if d.frames != nil {
-		return &TextLayer{Doubt: "the page is an image"}, nil
+		return &protocol.Layer{Doubt: "the page is an image"}, nil
 	}
 	reply, _, err := d.call(ctx, protocol.MethodText, protocol.Request{Index: index, Target: target, Reserved: bytes})
 	if err != nil {

@@ -27,16 +27,10 @@ const (
 	killMargin = 24 << 20
 )
 
-// The types that cross from the worker unchanged.
+// The types of protocol that callers need.
 type (
 	// Target is the resolution that a page is wanted at.
 	Target = protocol.Target
-	// Part is a window on the frame of a page's TextLayer.
-	Part = protocol.Part
-	// PageInfo is what is known of a page that has not been loaded.
-	PageInfo = protocol.PageInfo
-	// TextLayer is a PDF page's own text.
-	TextLayer = protocol.Layer
 	// Bookmark is an entry of a PDF's outline.
 	Bookmark = protocol.Bookmark
 )
@@ -80,9 +74,9 @@ type Rasteriser struct {
 
 	documents atomic.Uint64
 
-	leases    leases
-	slowCalls atomic.Int64 // that are running in the pool
-	spareTurn *budget.Ledger
+	leases     leases
+	slowCalls  atomic.Int64 // that are running in the pool
+	spareInUse atomic.Bool
 
 	service    protocol.Service // renders in the server
 	serverTurn *budget.Ledger
@@ -106,7 +100,7 @@ func New(opts Options) *Rasteriser {
 	return &Rasteriser{
 		opts: opts, limits: limits, service: opts.NewService(inServer),
 		leases:     leases{ledger: opts.Ledger, idle: map[int]*lease{}},
-		serverTurn: budget.NewLedger(1), spareTurn: budget.NewLedger(1),
+		serverTurn: budget.NewLedger(1),
 		spec: &worker.Spec{
 			Kind:    protocol.Kind,
 			Options: limits,

@@ -11,6 +11,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/document/pixels"
+	"quire/internal/raster/protocol"
 	"quire/internal/testkit/testdoc"
 )
 
@@ -153,11 +154,11 @@ func TestCropAndRotationAgreeWithToSource(t *testing.T) {
 func TestAPartIsAWindowOnThePage(t *testing.T) {
 	doc := open(t, start(t, Options{}), newSheet(144, 72).draw(t, "BT /F 30 Tf 80 20 Td (M) Tj ET 130 0 14 72 re f"))
 	whole := render(t, doc, 0, standard).Image
-	part := render(t, doc, 0, Target{DPI: 200, Part: &Part{Box: document.Box{200, 50, 400, 180}}}).Image
+	part := render(t, doc, 0, Target{DPI: 200, Part: &protocol.Part{Box: document.Box{200, 50, 400, 180}}}).Image
 	for y := range part.Height {
 		require.Equal(t, whole.Row(y + 50)[200:], part.Row(y))
 	}
-	bare := render(t, doc, 0, Target{DPI: 200, Part: &Part{Box: document.Box{200, 50, 400, 180}, WithoutText: true}}).Image
+	bare := render(t, doc, 0, Target{DPI: 200, Part: &protocol.Part{Box: document.Box{200, 50, 400, 180}, WithoutText: true}}).Image
 	assert.InDelta(t, 14.0/72, pixels.Ink(bare), 0.006, "only the bar is left")
 	assert.Equal(t, whole.Pix, render(t, doc, 0, standard).Image.Pix, "the text is back")
 }

@@ -3,9 +3,9 @@ package raster
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
-	"quire/internal/resource/budget"
 	"quire/internal/resource/worker"
 )
 
@@ -21,16 +21,6 @@ const (
 
 var errTooSlow = errors.New("the call is too slow for the spare worker")
 
-// spare is the turn at the spare worker, and its memory.
-type spare struct{ turn, bytes *budget.Reservation }
-
-func (s *spare) release() {
-	if s != nil {
-		s.bytes.Release()
-		s.turn.Release()
-	}
-}
-
 // watchForSlowness counts a call in the pool as slow, from SlowAfter on until stop is called.
 func (r *Rasteriser) watchForSlowness(q request) (stop func()) {
 	timer := time.AfterFunc(r.opts.SlowAfter, func() {
@@ -44,54 +34,49 @@ func (r *Rasteriser) watchForSlowness(q request) (stop func()) {
 	}
 }
 
-// borrow waits for a worker of the pool or for the spare one, whichever is to be had first.
-func (r *Rasteriser) borrow(ctx context.Context, q request, maySpare bool) (*worker.Worker, *spare, error) {
+// borrow waits for a worker of the pool, or for the memory and the turn of the spare one, whichever is to be had first.
+func (r *Rasteriser) borrow(ctx context.Context, q request, maySpare bool) (w *worker.Worker, releaseSpare func(), err error) {
 	waiting, stop := context.WithCancel(ctx)
-	found := make(chan *spare, 1)
-	go func() {
-		defer close(found)
-		for maySpare {
+	var polling sync.WaitGroup
+	polling.Go(func() {
+		defer stop()
+		for releaseSpare == nil && waiting.Err() == nil {
 			select {
 			case <-waiting.Done():
-				return
 			case <-time.After(sparePoll):
-			}
-			if s := r.takeSpare(q); s != nil {
-				found <- s
-				stop()
-				return
+				if maySpare {
+					releaseSpare = r.takeSpare(q)
+				}
 			}
 		}
-	}()
-	w, err := r.opts.Pool.Acquire(waiting, r.spec)
+	})
+	w, err = r.opts.Pool.Acquire(waiting, r.spec)
 	stop()
-	s := <-found
-	if w == nil && s != nil {
-		return nil, s, nil
+	if polling.Wait(); w != nil && releaseSpare != nil {
+		releaseSpare()
+		return w, nil, nil
 	}
-	s.release()
-	return w, nil, err
+	return w, releaseSpare, err
 }
 
 // takeSpare must not wait for bytes, because the caller holds a reservation.
-func (r *Rasteriser) takeSpare(q request) *spare {
-	if r.slowCalls.Load() < int64(r.opts.Pool.Size()) || q.history.slow.Load() {
-		return nil
-	}
-	turn := r.spareTurn.TryReserve(1)
-	if turn == nil {
+func (r *Rasteriser) takeSpare(q request) (release func()) {
+	if r.slowCalls.Load() < int64(r.opts.Pool.Size()) || q.history.slow.Load() || !r.spareInUse.CompareAndSwap(false, true) {
 		return nil
 	}
 	bytes := r.opts.Ledger.TryReserve(WorkerBytes)
 	if bytes == nil {
-		turn.Release()
+		r.spareInUse.Store(false)
 		return nil
 	}
-	return &spare{turn: turn, bytes: bytes}
+	return func() {
+		bytes.Release()
+		r.spareInUse.Store(false)
+	}
 }
 
-func (r *Rasteriser) runInSpare(ctx context.Context, s *spare, q request) (a response, err error) {
-	defer s.release()
+func (r *Rasteriser) runInSpare(ctx context.Context, release func(), q request) (a response, err error) {
+	defer release()
 	ctx, cancel := context.WithTimeoutCause(ctx, r.opts.SlowAfter, errTooSlow)
 	defer cancel()
 	w, err := r.opts.SparePool.Acquire(ctx, r.spec)

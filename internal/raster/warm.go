@@ -45,13 +45,11 @@ func (r *Rasteriser) rewarm(ctx context.Context, mayWait bool) (err error) {
 		return nil
 	}
 	bytes := ledger.TryReserve(CompileBytes)
-	if bytes == nil && !mayWait {
-		return nil
+	if bytes == nil && mayWait {
+		bytes, err = ledger.Reserve(ctx, CompileBytes)
 	}
 	if bytes == nil {
-		if bytes, err = ledger.Reserve(ctx, CompileBytes); err != nil {
-			return err
-		}
+		return err
 	}
 	defer bytes.Release()
 	opts := r.opts

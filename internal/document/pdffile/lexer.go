@@ -84,6 +84,13 @@ func (l *Lexer) Find(text string, from, to int64) int64 {
 	return -1
 }
 
+// Tail is the end of a file, up to length bytes.
+func Tail(src *io.SectionReader, length int64) []byte {
+	end := make([]byte, min(length, src.Size()))
+	n, _ := src.ReadAt(end, src.Size()-int64(len(end))) // what cannot be read is not there
+	return end[:n]
+}
+
 // IsSpace reports whether a byte separates tokens.
 func IsSpace(c byte) bool {
 	return c == ' ' || c == '\n' || c == '\r' || c == '\t' || c == '\f' || c == 0

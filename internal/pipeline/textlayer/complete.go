@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"quire/internal/document"
-	"quire/internal/raster"
 	"quire/internal/raster/protocol"
 )
 
@@ -86,7 +85,7 @@ func join(words []document.Word) string {
 }
 
 // addPictures adds the text of the page's pictures to its lines, and returns its marks.
-func (r *Reader) addPictures(ctx context.Context, page *document.Page, layer *raster.TextLayer) (document.Marks, error) {
+func (r *Reader) addPictures(ctx context.Context, page *document.Page, layer *protocol.Layer) (document.Marks, error) {
 	own := len(page.Lines)
 	for _, picture := range layer.Pictures {
 		read, err := r.readPicture(ctx, page.Index, picture)
@@ -123,7 +122,7 @@ func (r *Reader) addPictures(ctx context.Context, page *document.Page, layer *ra
 
 func (r *Reader) readPicture(ctx context.Context, index int, picture protocol.Picture) (*document.Page, error) {
 	read := func() (*document.Page, error) {
-		return r.source.Read(ctx, index, raster.Part{Box: picture.Box, WithoutText: true})
+		return r.source.Read(ctx, index, protocol.Part{Box: picture.Box, WithoutText: true})
 	}
 	if picture.Key == "" {
 		return read()

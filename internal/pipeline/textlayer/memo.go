@@ -2,6 +2,7 @@ package textlayer
 
 import (
 	"context"
+	"slices"
 	"sync"
 )
 
@@ -33,43 +34,28 @@ func (o *once[T]) get(ctx context.Context, work func() (T, error)) (T, error) {
 
 // recent is a map that forgets the key that was used longest ago, so that memory does not follow the document.
 type recent[K comparable, V any] struct {
+	size int
+
 	mu      sync.Mutex
-	size    int
-	clock   int
-	entries map[K]*entry[V]
+	entries []*entry[K, V] // the last one used comes last
 }
 
-type entry[V any] struct {
+type entry[K, V any] struct {
+	key   K
 	value V
-	used  int
-}
-
-func newRecent[K comparable, V any](size int) *recent[K, V] {
-	return &recent[K, V]{size: size, entries: map[K]*entry[V]{}}
 }
 
 // at is the value of a key, which starts as the zero value.
 func (r *recent[K, V]) at(key K) *V {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.entries[key] == nil {
-		if len(r.entries) == r.size {
-			r.forgetOldest()
-		}
-		r.entries[key] = &entry[V]{}
+	found := &entry[K, V]{key: key}
+	if i := slices.IndexFunc(r.entries, func(e *entry[K, V]) bool { return e.key == key }); i >= 0 {
+		found = r.entries[i]
+		r.entries = slices.Delete(r.entries, i, i+1)
+	} else if len(r.entries) == r.size {
+		r.entries = slices.Delete(r.entries, 0, 1)
 	}
-	r.clock++
-	r.entries[key].used = r.clock
-	return &r.entries[key].value
-}
-
-func (r *recent[K, V]) forgetOldest() {
-	var oldest K
-	when := r.clock
-	for key, e := range r.entries {
-		if e.used <= when {
-			oldest, when = key, e.used
-		}
-	}
-	delete(r.entries, oldest)
+	r.entries = append(r.entries, found)
+	return &found.value
 }

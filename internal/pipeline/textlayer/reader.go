@@ -9,18 +9,18 @@ import (
 	"slices"
 
 	"quire/internal/document"
-	"quire/internal/raster"
+	"quire/internal/raster/protocol"
 )
 
 // PageSource looks at the pages of one document. No method holds memory or a worker once it has
 // returned. Quads and lines are in the pixels of the part. A failure that is only the
 // page's own is a *document.PageError.
 type PageSource interface {
-	Text(ctx context.Context, index int) (*raster.TextLayer, error)
+	Text(ctx context.Context, index int) (*protocol.Layer, error)
 	// Recognise returns one line for each quad, or errors.ErrUnsupported.
-	Recognise(ctx context.Context, index int, part raster.Part, quads []document.Quad) ([]document.Line, error)
+	Recognise(ctx context.Context, index int, part protocol.Part, quads []document.Quad) ([]document.Line, error)
 	// Read finds the lines of a part and reads them.
-	Read(ctx context.Context, index int, part raster.Part) (*document.Page, error)
+	Read(ctx context.Context, index int, part protocol.Part) (*document.Page, error)
 }
 
 // Reader reads the pages of one document. It is safe for concurrent use, and what it
@@ -38,8 +38,8 @@ func New(source PageSource, pages []int) *Reader {
 	return &Reader{
 		source:   source,
 		pages:    slices.Sorted(slices.Values(pages)),
-		fonts:    newRecent[int, pageFonts](4 * groupPages),
-		pictures: newRecent[string, once[*document.Page]](16),
+		fonts:    &recent[int, pageFonts]{size: 4 * groupPages},
+		pictures: &recent[string, once[*document.Page]]{size: 16},
 	}
 }
 
@@ -83,7 +83,7 @@ func (r *Reader) recognise(ctx context.Context, index int, frame document.Box, q
 	for _, q := range quads {
 		around = around.Union(q.Box())
 	}
-	part := raster.Part{Box: frame.Intersect(document.Box{
+	part := protocol.Part{Box: frame.Intersect(document.Box{
 		math.Floor(around[0] - margin), math.Floor(around[1] - margin), math.Ceil(around[2] + margin), math.Ceil(around[3] + margin),
 	})}
 	toPart := shift(-part.Box[0], -part.Box[1])
@@ -110,7 +110,10 @@ func (r *Reader) recognise(ctx context.Context, index int, frame document.Box, q
 func wordsWithin(lines []document.Line, box document.Box) document.Line {
 	var words []document.Word
 	for _, line := range lines {
-		for _, word := range wordsOf(line) {
+		if len(line.Words) == 0 {
+			line.Words = []document.Word{{Text: line.Text, Quad: line.Quad, Conf: line.Conf}}
+		}
+		for _, word := range line.Words {
 			b := word.Quad.Box()
 			if b.Intersect(box).Area() > 0.4*min(b.Area(), box.Area()) {
 				words = append(words, word)
@@ -122,13 +125,6 @@ func wordsWithin(lines []document.Line, box document.Box) document.Line {
 		within.Conf += word.Conf / float64(len(words))
 	}
 	return within
-}
-
-func wordsOf(line document.Line) []document.Word {
-	if len(line.Words) == 0 {
-		return []document.Word{{Text: line.Text, Quad: line.Quad, Conf: line.Conf}}
-	}
-	return line.Words
 }
 
 func shift(x, y float64) document.Transform { return document.Transform{1, 0, 0, 1, x, y} }

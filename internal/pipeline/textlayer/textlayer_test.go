@@ -25,6 +25,7 @@ import (
 	"quire/internal/pipeline/textlayer"
 	"quire/internal/raster"
 	rasterchild "quire/internal/raster/child"
+	"quire/internal/raster/protocol"
 	"quire/internal/resource/worker"
 	"quire/internal/testkit/testdoc"
 	"quire/internal/testkit/testenv"
@@ -72,12 +73,12 @@ func (e *pageSource) reader() *textlayer.Reader {
 
 var fast = engine.Options{Lang: "auto", Quality: engine.Fast}
 
-func (e *pageSource) Text(ctx context.Context, index int) (*raster.TextLayer, error) {
+func (e *pageSource) Text(ctx context.Context, index int) (*protocol.Layer, error) {
 	e.texts.Add(1)
 	return e.doc.Text(ctx, index, raster.Target{})
 }
 
-func (e *pageSource) Recognise(ctx context.Context, index int, part raster.Part, quads []document.Quad) ([]document.Line, error) {
+func (e *pageSource) Recognise(ctx context.Context, index int, part protocol.Part, quads []document.Quad) ([]document.Line, error) {
 	if e.noRecogniser {
 		return nil, errors.ErrUnsupported
 	}
@@ -90,7 +91,7 @@ func (e *pageSource) Recognise(ctx context.Context, index int, part raster.Part,
 	return e.engine.Recognise(ctx, page.Image, quads, fast)
 }
 
-func (e *pageSource) Read(ctx context.Context, index int, part raster.Part) (*document.Page, error) {
+func (e *pageSource) Read(ctx context.Context, index int, part protocol.Part) (*document.Page, error) {
 	e.read.Add(1)
 	page, err := e.doc.Render(ctx, index, raster.Target{Part: &part}, 0)
 	if err != nil {

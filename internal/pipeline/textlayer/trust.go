@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"quire/internal/document"
-	"quire/internal/raster"
 	"quire/internal/raster/protocol"
 )
 
@@ -35,13 +34,13 @@ type fontSamples struct {
 	fonts []protocol.Font // only those with samples
 }
 
-func samplesOf(layer *raster.TextLayer) fontSamples {
+func samplesOf(layer *protocol.Layer) fontSamples {
 	unsampled := func(f protocol.Font) bool { return len(f.Samples) == 0 }
 	return fontSamples{frame(layer.Width, layer.Height), slices.DeleteFunc(slices.Clone(layer.Fonts), unsampled)}
 }
 
 // layer extracts a page's text, and saves later pages from extracting it again for its fonts.
-func (r *Reader) layer(ctx context.Context, index int) (layer *raster.TextLayer, err error) {
+func (r *Reader) layer(ctx context.Context, index int) (layer *protocol.Layer, err error) {
 	_, err = r.fonts.at(index).samples.get(ctx, func() (fontSamples, error) {
 		if layer, err = r.source.Text(ctx, index); err != nil {
 			return fontSamples{}, err
@@ -97,7 +96,7 @@ func (r *Reader) firstCheck(ctx context.Context, id string, current, last int) (
 
 // trust reports whether the fonts of a page say what they show. A font with a small part,
 // such as one for symbols, does not cost the page: its words are doubtful.
-func (r *Reader) trust(ctx context.Context, index int, layer *raster.TextLayer) (doubtful []protocol.WordIndex, trusted bool, err error) {
+func (r *Reader) trust(ctx context.Context, index int, layer *protocol.Layer) (doubtful []protocol.WordIndex, trusted bool, err error) {
 	checked, sampled := false, 0
 	for _, f := range layer.Fonts {
 		correct, found, err := r.firstCheck(ctx, f.ID, index, index)

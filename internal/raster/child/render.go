@@ -27,7 +27,9 @@ func (c *call) render() error {
 				img, err = c.drawPart(page, found, p.size)
 				return err
 			}
-			p = p.after(failures)
+			if failures > 0 {
+				p.size, p.direct = p.size.Times(math.Pow(protocol.StepDown, float64(failures))), nil
+			}
 			lastTry = p.direct == nil && float64(max(p.size[0], p.size[1]))*protocol.StepDown < protocol.LeastSide
 			img, err = c.drawWhole(page, found, p)
 			return err
@@ -42,14 +44,6 @@ func (c *call) render() error {
 			return err
 		}
 	}
-}
-
-// after is the plan once that many tries have run out of memory.
-func (p plan) after(failures int) plan {
-	if failures > 0 {
-		p.size, p.direct = p.size.Times(math.Pow(protocol.StepDown, float64(failures))), nil
-	}
-	return p
 }
 
 func (c *call) drawWhole(page *pdfium.Page, found scan, p plan) (*pixels.Image, error) {

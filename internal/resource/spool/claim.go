@@ -117,9 +117,7 @@ func (w *overwriter) Write(data []byte) (int, error) {
 		return 0, err
 	}
 	n, err := w.file.WriteAt(data, w.size)
-	if (w.size+int64(n))/flushEvery > w.size/flushEvery {
-		flush(w.file)
-	}
+	flush(w.file, w.size, w.size+int64(n))
 	w.size += int64(n)
 	return n, Explain(err)
 }

@@ -83,17 +83,20 @@ func (d *Dir) release(n int64) {
 // kernel cannot reclaim them until they are on disk.
 const flushEvery = 4 << 20
 
-// flush waits for what was started last time, and starts on the rest. It is only advice.
-func flush(file *os.File) {
-	_ = unix.SyncFileRange(int(file.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WAIT_BEFORE|unix.SYNC_FILE_RANGE_WRITE)
+// flush follows a write that took a file from one size to another. Each flushEvery bytes, it waits
+// for what was started last time, and starts on the rest. It is only advice.
+func flush(file *os.File, from, to int64) {
+	if to/flushEvery > from/flushEvery {
+		_ = unix.SyncFileRange(int(file.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WAIT_BEFORE|unix.SYNC_FILE_RANGE_WRITE)
+	}
 }
 
 // File is a scratch file that is appended to, and counted against the spool's limit.
 // It takes one writer at a time.
 type File struct {
-	file          *os.File
-	dir           *Dir
-	size, flushed int64
+	file *os.File
+	dir  *Dir
+	size int64
 }
 
 // Write appends. After a failure the file is as it was before the call.
@@ -106,10 +109,8 @@ func (f *File) Write(data []byte) (int, error) {
 		f.dir.release(n)
 		return 0, Explain(err)
 	}
-	if f.size += n; f.size-f.flushed >= flushEvery {
-		flush(f.file)
-		f.flushed = f.size
-	}
+	flush(f.file, f.size, f.size+n)
+	f.size += n
 	return len(data), nil
 }
 

@@ -116,7 +116,9 @@ func (p *Pool) lend(ctx context.Context, spec *Spec, turn *budget.Reservation) (
 		}
 		w.kill(reason)
 		p.opts.OnRestart(spec.Kind, reason)
-		w = p.replace(w)
+		p.mu.Lock()
+		delete(p.lent, w) // its turn is kept for another
+		p.mu.Unlock()
 	}
 	p.recycle(p.makeRoom(spec))
 	proc, err := p.launch(ctx, spec)
@@ -149,14 +151,6 @@ func (p *Pool) reuse(w *Worker, spec *Spec) bool {
 		}
 	}
 	return false
-}
-
-// replace forgets a lent worker that has ended, and keeps its turn for another.
-func (p *Pool) replace(w *Worker) *Worker {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delete(p.lent, w)
-	return &Worker{pool: p, turn: w.turn}
 }
 
 // makeRoom counts a worker as starting, and returns the idle ones that have to end first.
@@ -286,13 +280,13 @@ func (p *Pool) Workers() []Status {
 	p.mu.Lock()
 	var all []Status
 	for w := range p.lent {
-		all = append(all, Status{Kind: w.spec.Kind, PID: w.pid(), Busy: true})
+		all = append(all, Status{Kind: w.spec.Kind, PID: w.PID(), Busy: true})
 	}
 	for _, entry := range p.idle {
-		all = append(all, Status{Kind: entry.spec.Kind, PID: entry.pid()})
+		all = append(all, Status{Kind: entry.spec.Kind, PID: entry.PID()})
 	}
 	for proc := range p.ending {
-		all = append(all, Status{Kind: proc.spec.Kind, PID: proc.pid()})
+		all = append(all, Status{Kind: proc.spec.Kind, PID: proc.PID()})
 	}
 	p.mu.Unlock()
 	for i := range all {
@@ -342,7 +336,7 @@ func (w *Worker) Release() {
 	}
 	w.released = true
 	defer w.turn.Release()
-	if limit := w.spec.RecycleAbove; limit > 0 && PrivateBytes(w.pid()) > limit {
+	if limit := w.spec.RecycleAbove; limit > 0 && PrivateBytes(w.PID()) > limit {
 		w.kill(Recycled)
 	}
 	p := w.pool

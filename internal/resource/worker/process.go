@@ -242,7 +242,7 @@ func (p *process) call(ctx context.Context, call Call) ([]*os.File, error) {
 
 // supervise waits for the call's outcome, and kills the worker if it must.
 func (p *process) supervise(ctx context.Context, done <-chan outcome, extraMemory int64) outcome {
-	watch := watchdog{pid: p.pid(), minInterval: minInterval}
+	watch := watchdog{pid: p.PID(), minInterval: minInterval}
 	if p.spec.Bounded {
 		watch.minInterval = maxInterval
 	}
@@ -300,9 +300,7 @@ func (p *process) kill(reason Reason) {
 }
 
 // PID is the id of the worker's process.
-func (w *Worker) PID() int { return w.pid() }
-
-func (p *process) pid() int { return p.cmd.Process.Pid }
+func (p *process) PID() int { return p.cmd.Process.Pid }
 
 func (p *process) exitDetail() string {
 	return strings.TrimSpace(fmt.Sprintf("%v %s", p.cmd.ProcessState, &p.stderr))

@@ -4,10 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"strconv"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 const (
@@ -80,27 +79,15 @@ func progress(pid int) (stopped bool, ticks int64) {
 	if len(fields) <= systemTime {
 		return false, 0
 	}
-	var user, system int64
-	if _, err := fmt.Sscan(string(fields[userTime]), &user); err != nil {
-		return false, 0
-	}
-	if _, err := fmt.Sscan(string(fields[systemTime]), &system); err != nil {
-		return false, 0
-	}
+	user, _ := strconv.ParseInt(string(fields[userTime]), 10, 64) // the kernel writes numbers
+	system, _ := strconv.ParseInt(string(fields[systemTime]), 10, 64)
 	return string(fields[state]) == "T", user + system
 }
 
-// readProc is the start of one of a process's files, or nil. It is called several times a
-// page, and takes three system calls where os.ReadFile takes ten.
+// readProc is one of a process's files, or nil once the process is gone.
 func readProc(pid int, name string) []byte {
-	fd, err := unix.Open(fmt.Sprintf("/proc/%d/%s", pid, name), unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil
-	}
-	defer unix.Close(fd) //nolint:errcheck // it was only read
-	text := make([]byte, 512)
-	n, _ := unix.Read(fd, text)
-	return text[:max(0, n)]
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
+	return text
 }
 
 // idleFailure is what has happened to an idle worker, or "". No page should pay for it.
@@ -109,7 +96,7 @@ func (p *process) idleFailure() Reason {
 	if p.cmd.Process.Signal(syscall.Signal(0)) != nil {
 		return Crashed
 	}
-	if stopped, _ := progress(p.pid()); stopped {
+	if stopped, _ := progress(p.PID()); stopped {
 		return Frozen
 	}
 	return ""

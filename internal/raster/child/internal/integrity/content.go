@@ -85,13 +85,7 @@ func inflate(s *scanner, data *io.SectionReader) (whole bool) {
 // endsInFlush reports whether deflated data that gave out at a place is whole up to a flush, with only padding after that.
 func endsInFlush(blocks *io.SectionReader, at int64) bool {
 	const flushMarker = "\x00\x00\xff\xff"
-	end := tail(blocks, int64(len(flushMarker)+longestPadding))
+	end := pdffile.Tail(blocks, int64(len(flushMarker)+longestPadding))
 	kept := bytes.TrimRight(end, padding)
 	return bytes.HasSuffix(kept, []byte(flushMarker)) && at >= blocks.Size()-int64(len(end)-len(kept))
-}
-
-func tail(data *io.SectionReader, length int64) []byte {
-	end := make([]byte, min(length, data.Size()))
-	n, _ := data.ReadAt(end, data.Size()-int64(len(end))) // what cannot be read is not there
-	return end[:n]
 }

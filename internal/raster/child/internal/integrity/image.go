@@ -33,7 +33,7 @@ func (v *visit) imageBreaksOff(stream *pdffile.Stream, isMask bool) bool {
 	case "/DCTDecode":
 		breaksOff = func(data *io.SectionReader, rows int) bool {
 			const endMarker, trailingJunk = "\xff\xd9", 64
-			return !bytes.Contains(tail(data, trailingJunk), []byte(endMarker)) && JPEGBreaksOff(data, rows)
+			return !bytes.Contains(pdffile.Tail(data, trailingJunk), []byte(endMarker)) && JPEGBreaksOff(data, rows)
 		}
 	case "/JPXDecode":
 		breaksOff = func(data *io.SectionReader, _ int) bool { return decode.JPEG2000BreaksOff(data) }

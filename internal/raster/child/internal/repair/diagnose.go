@@ -22,21 +22,15 @@ const (
 func IsPDF(src *io.SectionReader) bool {
 	l := pdffile.NewLexer(src)
 	if _, ok := nextObject(l, searchBytes); !ok {
-		return bytes.Contains(tail(src), []byte("startxref"))
+		return bytes.Contains(pdffile.Tail(src, pdffile.TailBytes), []byte("startxref"))
 	}
 	return l.Find("endobj", l.Pos, src.Size()) >= 0
-}
-
-func tail(src *io.SectionReader) []byte {
-	end := make([]byte, min(pdffile.TailBytes, src.Size()))
-	n, _ := src.ReadAt(end, src.Size()-int64(len(end))) // what cannot be read is not there
-	return end[:n]
 }
 
 // Diagnose says what is wrong with a PDF's two ends or its cross-reference table, or "".
 // pdfium opens many such files without complaint, and shows their lost pages as blank.
 func Diagnose(src *io.SectionReader) string {
-	l, end := pdffile.NewLexer(src), tail(src)
+	l, end := pdffile.NewLexer(src), pdffile.Tail(src, pdffile.TailBytes)
 	marker := bytes.LastIndex(end, []byte("%%EOF"))
 	switch {
 	case marker < 0 || bytes.Contains(end[marker:], []byte(" obj")):

@@ -39,7 +39,7 @@ func Scan(src *io.SectionReader, limit int64) (*Salvage, error) {
 	}
 	encrypted := x.trailer["/Encrypt"] != nil || x.encryption != 0
 	switch opaque := x.opaque || encrypted && x.packed; {
-	case opaque && bytes.Contains(tail(src), []byte("startxref")):
+	case opaque && bytes.Contains(pdffile.Tail(src, pdffile.TailBytes), []byte("startxref")):
 		return nil, ErrOpaque
 	case encrypted && (opaque || x.dict(x.trailer["/Encrypt"]) == nil):
 		return nil, document.Errorf(document.CodeCorruptDocument, "the PDF is encrypted and cut short, and cannot be decrypted without its end")
