@@ -53,7 +53,9 @@ func (e pageSource) Text(ctx context.Context, index int) (*protocol.Layer, error
 
 // Recognise uses any engine that can read given lines, whichever the document has:
 // the readings only check a font, and never reach the caller.
-func (e pageSource) Recognise(ctx context.Context, index int, part protocol.Part, quads []document.Quad) (lines []document.Line, err error) {
+func (e pageSource) Recognise(ctx context.Context, index int, part protocol.Part,
+	quads []document.Quad,
+) (lines []document.Line, err error) {
 	opts := engine.Options{Lang: e.d.req.Lang, Quality: engine.Fast}
 	for _, s := range e.d.p.engines {
 		recogniser, ok := s.Engine.(engine.Recogniser)
