@@ -48,7 +48,7 @@ func (a *App) wireModels(context.Context) error {
 	slices.Sort(prefixes)
 	m := &models{onClose: a.onClose, Schemas: extract.NewStore(schemas), admission: &llm.Admission{
 		Gated: gated, Ungated: gate.NewLocal(gate.Options{Limit: cfg.OCR.MaxConcurrency}), Prefixes: slices.Compact(prefixes),
-		Logger: a.logger, Observe: a.metrics.ModelCalls(),
+		Logger: a.logger, Observe: a.metrics.ModelCall,
 	}}
 	client, textModel := m.client(cfg, generalServer(cfg)), cmp.Or(cfg.VLM.TextModel, cfg.VLM.Model)
 

@@ -19,7 +19,7 @@ const altoHead = `<?xml version="1.0" encoding="UTF-8"?>
 const altoTail = "</Layout>\n</alto>\n"
 
 func altoPage(out *output, page *document.Page) {
-	place := func(box document.Box) string {
+	bounds := func(box document.Box) string {
 		x0, y0, x1, y1 := wholePixels(page, box)
 		return fmt.Sprintf(`HPOS="%d" VPOS="%d" WIDTH="%d" HEIGHT="%d"`, x0, y0, x1-x0, y1-y0)
 	}
@@ -27,27 +27,27 @@ func altoPage(out *output, page *document.Page) {
 	if page.Unread != "" {
 		out.printf(` QUALITY="Damaged" QUALITY_DETAIL="%s"`, escapeXML(page.Unread))
 	}
-	out.printf(">\n<PrintSpace %s>\n", place(document.Box{0, 0, float64(page.Width), float64(page.Height)}))
+	out.printf(">\n<PrintSpace %s>\n", bounds(document.Box{0, 0, float64(page.Width), float64(page.Height)}))
 	for b, block := range blocksOf(page) {
 		id := fmt.Sprintf("%d_%d", page.Index+1, b+1)
 		if len(block.lines) == 0 {
-			out.printf(`<Illustration ID="block_%s" %s/>`+"\n", id, place(block.box))
+			out.printf(`<Illustration ID="block_%s" %s/>`+"\n", id, bounds(block.box))
 			continue
 		}
 		end := "</TextBlock>\n"
 		if block.role == document.RoleTable {
-			out.printf(`<ComposedBlock ID="table_%s" TYPE="table" %s>`, id, place(block.box))
+			out.printf(`<ComposedBlock ID="table_%s" TYPE="table" %s>`, id, bounds(block.box))
 			end = "</TextBlock></ComposedBlock>\n"
 		}
-		out.printf(`<TextBlock ID="block_%s" %s>`+"\n", id, place(block.box))
+		out.printf(`<TextBlock ID="block_%s" %s>`+"\n", id, bounds(block.box))
 		for l, line := range block.lines {
-			out.printf(`<TextLine ID="line_%s_%d" %s>`, id, l+1, place(line.Quad.Box()))
+			out.printf(`<TextLine ID="line_%s_%d" %s>`, id, l+1, bounds(line.Quad.Box()))
 			for w, word := range line.Words {
 				if w > 0 {
 					out.put("<SP/>")
 				}
 				out.printf(`<String ID="word_%s_%d_%d" %s WC="%.4f" CONTENT="%s"/>`,
-					id, l+1, w+1, place(word.Quad.Box()), word.Conf, escapeXML(word.Text))
+					id, l+1, w+1, bounds(word.Quad.Box()), word.Conf, escapeXML(word.Text))
 			}
 			out.put("</TextLine>\n")
 		}

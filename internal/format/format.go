@@ -122,13 +122,11 @@ func Write(w io.Writer, f Format, result *document.Result) error {
 const pageBreak = "\n\n"
 
 func byPage(around frame, write func(*output, *document.Page)) func(io.Writer, *document.Result) error {
-	return func(w io.Writer, result *document.Result) error { return writePages(w, result.Pages, around, write) }
-}
-
-func writePages(w io.Writer, pages document.Pages, around frame, write func(*output, *document.Page)) error {
-	out := newOutput(w)
-	out.each(pages, around, write)
-	return out.flush()
+	return func(w io.Writer, result *document.Result) error {
+		out := newOutput(w)
+		out.each(result.Pages, around, write)
+		return out.flush()
+	}
 }
 
 func textPage(out *output, page *document.Page) { out.put(page.Text) }

@@ -23,7 +23,7 @@ const hocrTail = "</body>\n</html>\n"
 
 // hocrPage nests its elements as Tesseract does, which is what readers of hOCR expect.
 func hocrPage(out *output, page *document.Page) {
-	place := func(box document.Box) string {
+	bounds := func(box document.Box) string {
 		x0, y0, x1, y1 := wholePixels(page, box)
 		return fmt.Sprintf("bbox %d %d %d %d", x0, y0, x1, y1)
 	}
@@ -38,18 +38,18 @@ func hocrPage(out *output, page *document.Page) {
 	for b, block := range blocksOf(page) {
 		id := fmt.Sprintf("%d_%d", page.Index+1, b+1)
 		if len(block.lines) == 0 {
-			out.printf(`<div class="ocr_photo" id="block_%s" title="%s"></div>`+"\n", id, place(block.box))
+			out.printf(`<div class="ocr_photo" id="block_%s" title="%s"></div>`+"\n", id, bounds(block.box))
 			continue
 		}
-		out.printf(`<div class="ocr_carea" id="block_%s" title="%s"><p class="ocr_par" id="par_%[1]s" title="%[2]s">`+"\n", id, place(block.box))
+		out.printf(`<div class="ocr_carea" id="block_%s" title="%s"><p class="ocr_par" id="par_%[1]s" title="%[2]s">`+"\n", id, bounds(block.box))
 		for l, line := range block.lines {
-			out.printf(`<span class="ocr_line" id="line_%s_%d" title="%s%s">`, id, l+1, place(line.Quad.Box()), textAngle(line))
+			out.printf(`<span class="ocr_line" id="line_%s_%d" title="%s%s">`, id, l+1, bounds(line.Quad.Box()), textAngle(line))
 			for w, word := range line.Words {
 				if w > 0 {
 					out.put(" ")
 				}
 				out.printf(`<span class="ocrx_word" id="word_%s_%d_%d" title="%s; x_wconf %.0f">%s</span>`,
-					id, l+1, w+1, place(word.Quad.Box()), 100*word.Conf, escapeXML(word.Text))
+					id, l+1, w+1, bounds(word.Quad.Box()), 100*word.Conf, escapeXML(word.Text))
 			}
 			out.put("</span>\n")
 		}

@@ -91,13 +91,30 @@ func (o *output) value(v any) {
 	}
 }
 
-// object is a value with these keys, which may be streamed.
-func object(fields ...Field) streamed {
-	return func(out *output) {
+// Object is a value with these keys, which may be streamed.
+func Object(fields ...Field) any {
+	return streamed(func(out *output) {
 		out.put("{")
 		out.fields(fields)
 		out.put("}")
-	}
+	})
+}
+
+// WriteValue writes JSON and a newline, for APIs that have a shape of their own.
+func WriteValue(w io.Writer, v any) error { return newOutput(w).line(v) }
+
+// line sends a value on a line of its own.
+func (o *output) line(v any) error {
+	o.value(v)
+	o.put("\n")
+	return o.flush()
+}
+
+// Array is a value with one item for each page.
+func Array(pages document.Pages, item func(*document.Page) any) any {
+	return streamed(func(out *output) {
+		out.each(pages, frame{head: "[", between: ",", tail: "]"}, func(out *output, page *document.Page) { out.value(item(page)) })
+	})
 }
 
 // encode is json.Marshal, but it leaves the markup of tables legible. It returns nil after an error.

@@ -40,9 +40,7 @@ func PageRecord(page *document.Page, repaired string) any {
 // Page writes the next page.
 func (s *Stream) Page(page *document.Page) error {
 	s.summary.Add(page)
-	s.out.value(PageRecord(page, s.repaired))
-	s.out.put("\n")
-	return s.out.flush()
+	return s.out.line(PageRecord(page, s.repaired))
 }
 
 // Summary adds up the pages written so far.
@@ -51,19 +49,13 @@ func (s *Stream) Summary() *Summary { return &s.summary }
 // Finish ends the stream with the summary record. It ranges over result.Pages only for a long list of pages.
 func (s *Stream) Finish(result *document.Result) error {
 	fields := append([]Field{{"type", "summary"}}, headFields(result)...)
-	return s.end(append(fields, tailFields(result, &s.summary)...))
+	return s.out.line(Object(append(fields, tailFields(result, &s.summary)...)...))
 }
 
 // Fail ends the stream with an error record that is safe to show to the client.
 func (s *Stream) Fail(cause error) error {
 	failure := document.AsError(cause)
-	return s.end([]Field{{"type", "error"}, {"code", failure.Code}, {"detail", failure.Message}})
-}
-
-func (s *Stream) end(fields []Field) error {
-	s.out.value(object(fields...))
-	s.out.put("\n")
-	return s.out.flush()
+	return s.out.line(Object(Field{"type", "error"}, Field{"code", failure.Code}, Field{"detail", failure.Message}))
 }
 
 func writeNDJSON(w io.Writer, result *document.Result) error {

@@ -2,7 +2,6 @@ package format
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -133,10 +132,10 @@ func (s *Summary) fields(result *document.Result) []Field {
 		if left := s.markers - len(s.spots); left > 0 {
 			report = append(report, Field{"truncated", left})
 		}
-		fields = append(fields, Field{"unreadable", object(report...)})
+		fields = append(fields, Field{"unreadable", Object(report...)})
 	}
 	if s.Unread.Count > 0 {
-		fields = append(fields, Field{"unread_pages", s.list(result.Pages, unreadEntry)})
+		fields = append(fields, Field{"unread_pages", s.UnreadPages(result.Pages)})
 	}
 	if len(s.recovered) > 0 {
 		var parts []string
@@ -153,12 +152,8 @@ func (s *Summary) fields(result *document.Result) []Field {
 
 func unreadEntry(n note) (any, bool) { return UnreadPage{n.page, n.unread}, n.unread != "" }
 
-// WriteUnread writes the value of unread_pages. pages are those that were added.
-func (s *Summary) WriteUnread(w io.Writer, pages document.Pages) error {
-	out := newOutput(w)
-	out.value(s.list(pages, unreadEntry))
-	return out.flush()
-}
+// UnreadPages is the value of unread_pages. pages are those that were added.
+func (s *Summary) UnreadPages(pages document.Pages) any { return s.list(pages, unreadEntry) }
 
 // list is an array with the entry of each page that has one.
 func (s *Summary) list(pages document.Pages, entry func(note) (any, bool)) streamed {

@@ -68,7 +68,7 @@ func (s *Service) runUntilIdle(ctx context.Context) error {
 	if err := s.queue.Start(ctx); err != nil {
 		return err
 	}
-	for pause(ctx, idleCheckInterval) {
+	for store.Sleep(ctx, idleCheckInterval) {
 		if found, err := s.hasSlices(ctx); err == nil && !found && s.queue.Stop(ctx) == nil {
 			s.log.DebugContext(ctx, "the job queue is idle")
 			return nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"quire/internal/document"
 	"quire/internal/jobs/store"
 )
 
@@ -44,21 +45,20 @@ func (s *Service) measureBacklog(ctx context.Context) (*Backlog, error) {
 }
 
 // maintain is what every replica does by the clock.
-func (s *Service) maintain(ctx context.Context) {
+func (s *Service) maintain(ctx context.Context) (err error) {
+	defer document.Contain(&err)
 	s.working.trim(time.Now())
 	s.previews.trim(time.Now())
 	backlog, err := s.measureBacklog(ctx)
 	wasUp := s.backlog.Swap(backlog) != nil
 	if err == nil {
-		err = errors.Join(
-			s.dropUnless(ctx, s.working, "finished_at IS NULL"),
-			s.dropUnless(ctx, s.previews, "status <> 'cancelled'"),
-			s.expire(ctx),
-		)
+		err = errors.Join(s.dropUnless(ctx, s.working, "finished_at IS NULL"), s.dropUnless(ctx, s.previews, "status <> 'cancelled'"),
+			s.expire(ctx))
 	}
-	if err != nil && wasUp && ctx.Err() == nil {
-		s.log.ErrorContext(ctx, "job maintenance failed", "error", err)
+	if !wasUp || ctx.Err() != nil { // an outage is reported once
+		return nil
 	}
+	return err
 }
 
 // dropUnless catches up with what other replicas have ended or erased.

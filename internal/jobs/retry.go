@@ -99,7 +99,7 @@ func transient(err error) bool {
 func persist(ctx context.Context, save func(context.Context) error) error {
 	for {
 		err := save(context.WithoutCancel(ctx))
-		if !transient(err) || !pause(ctx, outagePause) {
+		if !transient(err) || !store.Sleep(ctx, outagePause) {
 			return err
 		}
 	}
@@ -168,7 +168,7 @@ func (s *Service) conclude(ctx context.Context, r *run, err error) error {
 		return river.JobSnooze(0)
 	case wait:
 		s.log.DebugContext(ctx, "slice waits", "job", r.job, "error", err)
-		pause(ctx, outagePause)
+		store.Sleep(ctx, outagePause)
 		return river.JobSnooze(min(cmp.Or(document.AsError(err).RetryAfter, outagePause), maxSnooze))
 	case retry:
 		s.log.WarnContext(ctx, "slice failed; will try again", "job", r.job, "failures", h.Failures, "error", err)

@@ -15,7 +15,6 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"quire/internal/document"
 	"quire/internal/jobs/store"
 	"quire/internal/task"
 )
@@ -88,19 +87,14 @@ func (s *Service) Run(ctx context.Context) {
 	var maintaining sync.WaitGroup
 	defer maintaining.Wait()
 	maintaining.Go(func() {
-		once := func() (panicked error) {
-			defer document.Contain(&panicked)
-			s.maintain(ctx)
-			return nil
-		}
-		for more := true; more; more = pause(ctx, maintenanceInterval) {
-			if err := once(); err != nil {
+		for more := true; more; more = store.Sleep(ctx, maintenanceInterval) {
+			if err := s.maintain(ctx); err != nil {
 				s.log.ErrorContext(ctx, "job maintenance failed", "error", err)
 			}
 		}
 	})
 	for s.awaitSlices(ctx) {
-		if err := s.runUntilIdle(ctx); err != nil && pause(ctx, maintenanceInterval) {
+		if err := s.runUntilIdle(ctx); err != nil && store.Sleep(ctx, maintenanceInterval) {
 			s.log.WarnContext(ctx, "the job queue did not start; trying again", "error", err)
 		}
 	}
@@ -110,14 +104,4 @@ func (s *Service) Run(ctx context.Context) {
 func (s *Service) Close() {
 	s.working.dropAll()
 	s.previews.dropAll()
-}
-
-// pause reports false if ctx ended first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

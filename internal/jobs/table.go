@@ -37,14 +37,10 @@ func queryOne(ctx context.Context, db store.Querier, statement string, args ...a
 		job, err = scan(row)
 		return err
 	}, statement, args...)
-	switch {
-	case err != nil:
-		return nil, err
-	case job == nil:
-		return nil, errNoSuchJob
-	default:
-		return job, nil
+	if err == nil && job == nil {
+		err = errNoSuchJob
 	}
+	return job, err
 }
 
 func (s *Service) find(ctx context.Context, where string, args ...any) (*Job, error) {

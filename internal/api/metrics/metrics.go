@@ -7,6 +7,7 @@
 package metrics
 
 import (
+	"cmp"
 	"net/http"
 	"strconv"
 	"sync/atomic"
@@ -34,6 +35,9 @@ type Metrics struct {
 	cpuSeconds     *prometheus.CounterVec
 	restarts       *prometheus.CounterVec
 	fallbacks      *prometheus.CounterVec
+	modelCalls     *prometheus.CounterVec
+	modelWaits     *prometheus.HistogramVec
+	modelRuns      *prometheus.HistogramVec
 
 	pagesRead atomic.Int64
 }
@@ -49,20 +53,24 @@ func New() *Metrics {
 	}
 	// From pricing a PDF to reading a long one.
 	buckets := []float64{.001, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 180, 600}
-	histogram := func(name, help string, labels ...string) *prometheus.HistogramVec {
+	modelBuckets := []float64{.01, .1, .5, 1, 2.5, 5, 10, 30, 60, 120, 300}
+	histogram := func(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
 		return factory.NewHistogramVec(prometheus.HistogramOpts{Namespace: namespace, Name: name, Help: help, Buckets: buckets}, labels)
 	}
 
 	return &Metrics{
 		registry:       registry,
 		requests:       counter("requests_total", "HTTP requests answered, by route and status.", "route", "status"),
-		requestSeconds: histogram("request_duration_seconds", "Time from a request's headers to the end of its reply.", "route"),
+		requestSeconds: histogram("request_duration_seconds", "Time from a request's headers to the end of its reply.", buckets, "route"),
 		errors:         counter("errors_total", "Failures reported to callers, by their stable code.", "code"),
 		pages:          counter("pages_total", "Pages finished, by engine and outcome.", "engine", "outcome"),
-		stageSeconds:   histogram("stage_duration_seconds", "Time that a document or a page spends in each stage.", "stage"),
+		stageSeconds:   histogram("stage_duration_seconds", "Time that a document or a page spends in each stage.", buckets, "stage"),
 		cpuSeconds:     counter("stage_cpu_seconds_total", "CPU time that workers spend on each stage.", "stage"),
 		restarts:       counter("worker_restarts_total", "Worker processes that had to be replaced, by kind and reason.", "kind", "reason"),
 		fallbacks:      counter("fallbacks_total", "Times that one engine or renderer took over from another.", "from", "to"),
+		modelCalls:     counter("model_calls_total", "Model calls, by task and outcome: ok, or an error's code.", "task", "outcome"),
+		modelWaits:     histogram("model_wait_seconds", "Time that a model call waits for a slot.", modelBuckets, "task"),
+		modelRuns:      histogram("model_call_seconds", "Time that a model call holds its slot.", modelBuckets, "task"),
 	}
 }
 
@@ -85,11 +93,7 @@ func (m *Metrics) Error(code document.Code) {
 
 // Page counts a finished page. One that needed no engine has the engine "none".
 func (m *Metrics) Page(page *document.Page) {
-	engine := page.Engine
-	if engine == "" {
-		engine = "none"
-	}
-	m.pages.WithLabelValues(engine, outcome(page)).Inc()
+	m.pages.WithLabelValues(cmp.Or(page.Engine, "none"), outcome(page)).Inc()
 	m.pagesRead.Add(1)
 }
 
@@ -129,4 +133,13 @@ func (m *Metrics) WorkerRestart(kind, reason string) {
 // Fallback counts a hand-over from one engine or renderer to another.
 func (m *Metrics) Fallback(from, to string) {
 	m.fallbacks.WithLabelValues(from, to).Inc()
+}
+
+// ModelCall records a call to a model server.
+func (m *Metrics) ModelCall(task string, waited, ran time.Duration, err error) {
+	m.modelCalls.WithLabelValues(task, cmp.Or(string(document.CodeOf(err)), "ok")).Inc()
+	m.modelWaits.WithLabelValues(task).Observe(waited.Seconds())
+	if ran > 0 {
+		m.modelRuns.WithLabelValues(task).Observe(ran.Seconds())
+	}
 }

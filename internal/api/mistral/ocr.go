@@ -47,12 +47,8 @@ func (d door) ocr(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	reply, err := NewReply(req, result, summary, file.Size)
-	if err != nil {
-		return err
-	}
 	w.Header().Set("Content-Type", format.JSON.ContentType())
-	return reply.Write(w)
+	return WriteReply(w, req, result, summary, file.Size)
 }
 
 // checkedSpec is the task that a request asks for.

@@ -32,10 +32,8 @@ func bill() *document.Page {
 
 func firstPage(t *testing.T, req *mistral.Request) map[string]json.RawMessage {
 	t.Helper()
-	reply, err := mistral.NewReply(req, &document.Result{Pages: document.PagesOf(bill())}, &format.Summary{NumPages: 1}, 1)
-	require.NoError(t, err)
 	var out bytes.Buffer
-	require.NoError(t, reply.Write(&out))
+	require.NoError(t, mistral.WriteReply(&out, req, &document.Result{Pages: document.PagesOf(bill())}, &format.Summary{NumPages: 1}, 1))
 	var body struct{ Pages []map[string]json.RawMessage }
 	require.NoError(t, json.Unmarshal(out.Bytes(), &body))
 	return body.Pages[0]
@@ -69,14 +67,15 @@ func TestOptionsTakePartsOutOfTheMarkdown(t *testing.T) {
 }
 
 func TestAnAnnotationIsTheFieldsOrAFailure(t *testing.T) {
-	answer := func(structured string) (*mistral.Reply, error) {
-		return mistral.NewReply(&mistral.Request{}, &document.Result{Structured: json.RawMessage(structured)}, &format.Summary{}, 1)
+	var out strings.Builder
+	answer := func(structured string) error {
+		result := &document.Result{Structured: json.RawMessage(structured), Pages: document.PagesOf()}
+		return mistral.WriteReply(&out, &mistral.Request{}, result, &format.Summary{}, 1)
 	}
-	reply, err := answer(`{"schema":"inline","fields":{"total":2}}`)
-	require.NoError(t, err)
-	assert.JSONEq(t, `{"total":2}`, *reply.Annotation)
+	require.NoError(t, answer(`{"schema":"inline","fields":{"total":2}}`))
+	assert.Contains(t, out.String(), `"document_annotation":"{\"total\":2}"`)
 
-	_, err = answer(`{"schema":"inline","fields":null,"_parse_error":"not JSON"}`)
+	err := answer(`{"schema":"inline","fields":null,"_parse_error":"not JSON"}`)
 	assert.Equal(t, document.CodeModelFailed, document.CodeOf(err))
 }
 
@@ -87,10 +86,9 @@ func TestWordsKeepTheirScoresAfterAWideTableOrALongRewrittenWord(t *testing.T) {
 		Tables:  []document.Table{{Rows: [][]string{append([]string{"top"}, make([]string, 20)...), {"under"}}}},
 		Lines:   []document.Line{{Words: []document.Word{{Text: "top"}, {Text: "under"}, {Text: escaped}, {Text: "end"}}}},
 	}
-	reply, err := mistral.NewReply(&mistral.Request{Confidence: "word"}, &document.Result{Pages: document.PagesOf(page)}, &format.Summary{}, 1)
-	require.NoError(t, err)
 	var out strings.Builder
-	require.NoError(t, reply.Write(&out))
+	result := &document.Result{Pages: document.PagesOf(page)}
+	require.NoError(t, mistral.WriteReply(&out, &mistral.Request{Confidence: "word"}, result, &format.Summary{}, 1))
 	for _, word := range []string{"top", "under", "end"} {
 		assert.Contains(t, out.String(), `{"text":"`+word+`","confidence"`)
 	}

@@ -54,10 +54,7 @@ func (d door) batch(w http.ResponseWriter, r *http.Request) error {
 	}
 
 	read := func(ctx context.Context, i int) {
-		entries[i].err = server.Recovering(func() (err error) {
-			entries[i].path, err = d.readEntry(ctx, c, c.Files[i], spec)
-			return err
-		})
+		entries[i].path, entries[i].err = d.readEntry(ctx, c, c.Files[i], spec)
 	}
 	err = c.Run(r.Context(), func(ctx context.Context) error {
 		// One more than the engines can take keeps them busy when each file is a single page.
@@ -85,7 +82,8 @@ func (d door) batch(w http.ResponseWriter, r *http.Request) error {
 }
 
 // readEntry reads one file to its JSON, so that nothing of it stays open while the rest are read.
-func (d door) readEntry(ctx context.Context, c *server.Call, file server.Upload, spec task.Spec) (string, error) {
+func (d door) readEntry(ctx context.Context, c *server.Call, file server.Upload, spec task.Spec) (path string, err error) {
+	defer document.Contain(&err)
 	run, err := c.Start(ctx, file, spec)
 	if err != nil {
 		return "", err

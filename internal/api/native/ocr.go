@@ -18,49 +18,36 @@ func (d door) checkedSpec(c *server.Call, kind task.Kind) (task.Spec, error) {
 	return spec, err
 }
 
-// ocr reads one document.
-func (d door) ocr(w http.ResponseWriter, r *http.Request) error {
-	c, err := d.AdmitForm(r, server.FormSpec{})
-	if err != nil {
-		return err
-	}
-	defer c.Close()
-	spec, err := d.checkedSpec(c, task.OCR)
-	if err != nil {
-		return err
-	}
-	if spec.Format == format.NDJSON {
-		return d.stream(w, c, spec)
-	}
-	run, err := c.RunTask(c.Files[0], spec)
-	if err != nil {
-		return err
-	}
-	return d.writeResult(w, r, run.Spec, run.Result, func() error {
-		if run.PDF != nil {
-			return server.SendFile(w, r, run.PDF, run.PDF.Size(), "")
+// runTask is the route that does a kind of task for one document, while its caller waits.
+func (d door) runTask(kind task.Kind) http.HandlerFunc {
+	return d.Handle(func(w http.ResponseWriter, r *http.Request) error {
+		c, err := d.AdmitForm(r, server.FormSpec{})
+		if err != nil {
+			return err
 		}
-		return format.Write(w, spec.Format, run.Result)
+		defer c.Close()
+		spec, err := d.checkedSpec(c, kind)
+		if err != nil {
+			return err
+		}
+		if spec.Format == format.NDJSON {
+			return d.stream(w, c, spec)
+		}
+		run, err := c.RunTask(c.Files[0], spec)
+		if err != nil {
+			return err
+		}
+		if kind == task.Sections {
+			describeBody(w, spec.Format, run.Spec.ResultName())
+			return run.Products.Writers[spec.Format](server.Direct(r))
+		}
+		return d.writeResult(w, r, run.Spec, run.Result, func() error {
+			if run.PDF != nil {
+				return server.SendFile(w, r, run.PDF, run.PDF.Size(), "")
+			}
+			return format.Write(w, spec.Format, run.Result)
+		})
 	})
-}
-
-// sections turns one document into retrieval rows.
-func (d door) sections(w http.ResponseWriter, r *http.Request) error {
-	c, err := d.AdmitForm(r, server.FormSpec{})
-	if err != nil {
-		return err
-	}
-	defer c.Close()
-	spec, err := d.checkedSpec(c, task.Sections)
-	if err != nil {
-		return err
-	}
-	run, err := c.RunTask(c.Files[0], spec)
-	if err != nil {
-		return err
-	}
-	describeBody(w, spec.Format, run.Spec.ResultName())
-	return run.Products.Writers[spec.Format](server.Direct(r))
 }
 
 // writeResult settles the status and the headers, and then has the body sent.

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"quire/internal/api/server"
+	"quire/internal/task"
 )
 
 type door struct {
@@ -24,10 +25,10 @@ func Mount(s *server.Server, resources func() Resources, shareOCR func(http.Hand
 	s.Public.With(server.Quietly).Get("/metrics", s.Metrics.Handler().ServeHTTP)
 	polled.Get("/v1/status", s.Handle(d.status))
 
-	r.With(shareOCR).Post("/v1/ocr", s.Handle(d.ocr))
+	r.With(shareOCR).Post("/v1/ocr", d.runTask(task.OCR))
 	r.Post("/v1/ocr/batch", s.Handle(d.batch))
 	r.Get("/v1/ocr/engines", s.Handle(d.listEngines))
-	r.Post("/v1/sections", s.Handle(d.sections))
+	r.Post("/v1/sections", d.runTask(task.Sections))
 
 	r.Get("/v1/ocr/schemas", s.Handle(d.listSchemas))
 	r.Post("/v1/ocr/schemas", s.Handle(d.putSchema))

@@ -87,9 +87,9 @@ func processPages(w http.ResponseWriter, c *server.Call, file server.Upload) err
 		return err
 	}
 	w.Header().Set("Content-Type", format.JSON.ContentType())
-	return format.WriteArray(w, result.Pages, func(page *document.Page) any {
+	return format.WriteValue(w, format.Array(result.Pages, func(page *document.Page) any {
 		return pageObject{format.PageMarkdown(page), metadata{
 			Source: file.Name, Page: page.Index, PageLabel: strconv.Itoa(page.Index + 1), TotalPages: summary.NumPages, Unread: page.Unread,
 		}}
-	})
+	}))
 }

@@ -63,17 +63,3 @@ func (b *boundedBody) Read(p []byte) (int, error) {
 
 // errUploadBroke marks a failure that also ends the request's context, and says more than that does.
 var errUploadBroke = errors.New("the connection failed")
-
-// explained is a reader whose failures pass through a function.
-type explained struct {
-	io.Reader
-	explain func(error) error
-}
-
-func (e explained) Read(p []byte) (int, error) {
-	n, err := e.Reader.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // only a bare EOF ends a stream
-		err = e.explain(err)
-	}
-	return n, err
-}

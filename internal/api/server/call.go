@@ -73,7 +73,7 @@ func (s *Server) overloaded(more string) error {
 
 // Run waits for the call's slot, does its work under an account and a deadline of
 // its own, and gives the slot up. So a reply is written holding nothing but disk.
-func (c *Call) Run(ctx context.Context, work func(context.Context) error) error {
+func (c *Call) Run(ctx context.Context, work func(context.Context) error) (err error) {
 	defer c.Ticket.Done()
 	if err := c.awaitSlot(ctx); err != nil {
 		return err
@@ -85,7 +85,8 @@ func (c *Call) Run(ctx context.Context, work func(context.Context) error) error 
 			"the request took more than the %g s of ocr.request_timeout_s: raise that, or send the document to /v1/jobs", c.Timeout.Seconds()))
 		defer cancel()
 	}
-	return explain(ctx, Recovering(func() error { return work(ctx) }))
+	defer document.Contain(&err)
+	return explain(ctx, work(ctx))
 }
 
 func (c *Call) awaitSlot(ctx context.Context) error {
@@ -93,19 +94,16 @@ func (c *Call) awaitSlot(ctx context.Context) error {
 		return c.Ticket.Start(ctx)
 	}
 	// Each holds a connection, and some of those must be left for other calls and for health checks.
-	s := c.server
+	s, until, why := c.server, c.waitUntil, ", and none ended within mistral.wait_s"
 	defer s.waiting.Add(-1)
 	if limit := s.Limits.Waiting; s.waiting.Add(1) > int64(limit) && limit > 0 {
-		if c.Ticket.TryStart() {
-			return nil
-		}
-		return s.overloaded(fmt.Sprintf(", and %d more wait, which is half of server.max_connections", limit))
+		until, why = time.Now(), fmt.Sprintf(", and %d more wait, which is half of server.max_connections", limit)
 	}
-	waiting, cancel := context.WithDeadline(ctx, c.waitUntil)
+	waiting, cancel := context.WithDeadline(ctx, until)
 	defer cancel()
 	err := c.Ticket.Start(waiting)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return s.overloaded(", and none ended within mistral.wait_s")
+		return s.overloaded(why)
 	}
 	return err
 }

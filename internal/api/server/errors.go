@@ -28,41 +28,34 @@ const (
 // statusClientGone is nginx's status for a caller that hung up. Only the log and the metrics see it.
 const statusClientGone = 499
 
+var statuses = map[document.Code]int{
+	codeInvalidKey:                 http.StatusUnauthorized,
+	codeCrossOrigin:                http.StatusForbidden,
+	codeUnknownHost:                http.StatusForbidden,
+	codeBadRange:                   http.StatusRequestedRangeNotSatisfiable,
+	document.CodeNotFound:          http.StatusNotFound,
+	codeMethodNotAllowed:           http.StatusMethodNotAllowed,
+	codeClientStalled:              http.StatusRequestTimeout,
+	document.CodeConflict:          http.StatusConflict,
+	document.CodeTooLarge:          http.StatusRequestEntityTooLarge,
+	CodeUnsupportedMedia:           http.StatusUnsupportedMediaType,
+	codeValidation:                 http.StatusUnprocessableEntity,
+	document.CodeOverloaded:        http.StatusTooManyRequests,
+	document.CodeCancelled:         statusClientGone,
+	document.CodeModelFailed:       http.StatusBadGateway,
+	document.CodeUnread:            http.StatusBadGateway,
+	document.CodeFetchFailed:       http.StatusBadGateway,
+	document.CodeModelBusy:         http.StatusServiceUnavailable,
+	document.CodeUnavailable:       http.StatusServiceUnavailable,
+	document.CodeEngineUnavailable: http.StatusServiceUnavailable,
+	document.CodeTimeout:           http.StatusGatewayTimeout,
+	document.CodeStorageFull:       http.StatusInsufficientStorage,
+}
+
 // StatusOf is the one mapping from errors to HTTP.
 func StatusOf(code document.Code) int {
-	switch code {
-	case codeInvalidKey:
-		return http.StatusUnauthorized
-	case codeCrossOrigin, codeUnknownHost:
-		return http.StatusForbidden
-	case codeBadRange:
-		return http.StatusRequestedRangeNotSatisfiable
-	case document.CodeNotFound:
-		return http.StatusNotFound
-	case codeMethodNotAllowed:
-		return http.StatusMethodNotAllowed
-	case codeClientStalled:
-		return http.StatusRequestTimeout
-	case document.CodeConflict:
-		return http.StatusConflict
-	case document.CodeTooLarge:
-		return http.StatusRequestEntityTooLarge
-	case CodeUnsupportedMedia:
-		return http.StatusUnsupportedMediaType
-	case codeValidation:
-		return http.StatusUnprocessableEntity
-	case document.CodeOverloaded:
-		return http.StatusTooManyRequests
-	case document.CodeCancelled:
-		return statusClientGone
-	case document.CodeModelFailed, document.CodeUnread, document.CodeFetchFailed:
-		return http.StatusBadGateway
-	case document.CodeModelBusy, document.CodeUnavailable, document.CodeEngineUnavailable:
-		return http.StatusServiceUnavailable
-	case document.CodeTimeout:
-		return http.StatusGatewayTimeout
-	case document.CodeStorageFull:
-		return http.StatusInsufficientStorage
+	if status, listed := statuses[code]; listed {
+		return status
 	}
 	if code.CallerFault() {
 		return http.StatusBadRequest

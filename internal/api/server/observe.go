@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"regexp"
-	"runtime/debug"
 	"time"
 
 	"github.com/go-chi/chi/v5"
 
 	"quire/internal/api/metrics"
+	"quire/internal/document"
 )
 
 // loggableID is a caller's own request id that is fit for a log line.
@@ -87,18 +86,12 @@ func Quietly(next http.Handler) http.Handler {
 // Handle adapts a route that leaves answering its error to the server.
 func (s *Server) Handle(route func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if err := Recovering(func() error { return route(w, r) }); err != nil {
+		contained := func() (err error) {
+			defer document.Contain(&err)
+			return route(w, r)
+		}
+		if err := contained(); err != nil {
 			s.fail(w, r, err)
 		}
 	}
-}
-
-// Recovering turns a panic into an error, so that it costs one request.
-func Recovering(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return work()
 }

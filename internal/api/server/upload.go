@@ -176,7 +176,7 @@ func (f *formReader) read(parts *multipart.Reader) error {
 		if err != nil {
 			return malformed(err)
 		}
-		content := explained{part, malformed}
+		content := document.ExplainedReader{ReadCloser: part, Explain: malformed}
 		if err := f.take(part, content); err != nil {
 			return err
 		}

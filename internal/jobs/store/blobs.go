@@ -150,7 +150,7 @@ func (s *Store) OpenBlob(ctx context.Context, name string) (io.ReadCloser, error
 	if err != nil {
 		return nil, s.blobFailure(ctx, err)
 	}
-	return blobReader{content, func(err error) error { return s.blobFailure(ctx, err) }}, nil
+	return document.ExplainedReader{ReadCloser: content, Explain: func(err error) error { return s.blobFailure(ctx, err) }}, nil
 }
 
 func (s *Store) blobFailure(ctx context.Context, err error) error {
@@ -158,20 +158,6 @@ func (s *Store) blobFailure(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	}
 	return s.bucket.describe(err)
-}
-
-// blobReader tells a download that broke off from a fault in what reads it.
-type blobReader struct {
-	io.ReadCloser
-	describe func(error) error
-}
-
-func (r blobReader) Read(p []byte) (int, error) {
-	n, err := r.ReadCloser.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // a Reader's end is io.EOF itself
-		err = r.describe(err)
-	}
-	return n, err
 }
 
 // Sweep erases the blobs that were dropped or have expired. What it cannot erase

@@ -32,16 +32,6 @@ func Into(dest ...any) func(Row) error {
 	return func(row Row) error { return row.Scan(dest...) }
 }
 
-// Exec implements Querier.
-func (s *Store) Exec(ctx context.Context, query string, args ...any) (int64, error) {
-	return session{s, s.db}.Exec(ctx, query, args...)
-}
-
-// Query implements Querier.
-func (s *Store) Query(ctx context.Context, each func(Row) error, query string, args ...any) error {
-	return session{s, s.db}.Query(ctx, each, query, args...)
-}
-
 // Strings runs a query whose result is one column of text.
 func (s *Store) Strings(ctx context.Context, query string, args ...any) ([]string, error) {
 	var column []string

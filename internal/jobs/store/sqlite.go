@@ -89,7 +89,7 @@ func lockExclusive(ctx context.Context, file *os.File) error {
 		if !errors.Is(err, syscall.EWOULDBLOCK) {
 			return err
 		}
-		if time.Now().After(deadline) || !sleep(ctx, lockWait/40) {
+		if time.Now().After(deadline) || !Sleep(ctx, lockWait/40) {
 			return refusal("data.dir is in use by another Quire server: give each its own, " +
 				"or share jobs through jobs.database_url and jobs.storage_url")
 		}

@@ -55,6 +55,7 @@ type backend interface {
 
 // Store is the database and the blobs. It is safe for concurrent use.
 type Store struct {
+	Querier
 	db      *sql.DB
 	backend backend
 	queue   riverdriver.Driver[*sql.Tx]
@@ -87,6 +88,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		return nil, err
 	}
 
+	s.Querier = session{s, s.db}
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s.stop = stop
 	if err := s.prepare(ctx); errors.Is(err, ErrRefused) {
@@ -143,7 +145,7 @@ func (s *Store) usable() error {
 // maintain waits for the database, and then erases blobs as their time comes.
 func (s *Store) maintain(ctx context.Context) {
 	for s.usable() != nil {
-		if !sleep(ctx, reconnectInterval) {
+		if !Sleep(ctx, reconnectInterval) {
 			return
 		}
 		if s.prepare(ctx) == nil {
@@ -153,14 +155,14 @@ func (s *Store) maintain(ctx context.Context) {
 	for {
 		s.Sweep(ctx)
 		s.spare.fill()
-		if !sleep(ctx, sweepInterval) {
+		if !Sleep(ctx, sweepInterval) {
 			return
 		}
 	}
 }
 
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
+// Sleep reports false if ctx ended first.
+func Sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():
 		return false

@@ -39,8 +39,8 @@ type Extractor struct{ opts Options }
 // New makes an Extractor.
 func New(opts Options) *Extractor { return &Extractor{opts: opts} }
 
-// outcome is the API's "structured" object.
-type outcome struct {
+// Outcome is the API's "structured" object.
+type Outcome struct {
 	Schema          string          `json:"schema"`
 	Fields          json.RawMessage `json:"fields"`
 	Note            string          `json:"_note,omitempty"`
@@ -57,7 +57,7 @@ func (x *Extractor) Run(ctx context.Context, plan *Plan, pages document.Pages) (
 	if x.opts.Disabled != "" { // a stored plan may come to a replica that is set up otherwise
 		return nil, document.Errorf(document.CodeNotConfigured, "structured extraction is off: %s", x.opts.Disabled)
 	}
-	out := &outcome{Schema: plan.Label}
+	out := &Outcome{Schema: plan.Label}
 	parts, textBytes, err := x.countParts(pages, out)
 	if err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func (x *Extractor) Run(ctx context.Context, plan *Plan, pages document.Pages) (
 
 // countParts counts the parts, so that a text with too many costs no model call, and notes what it lacks.
 // textBytes is the size of the longest part or page.
-func (x *Extractor) countParts(pages document.Pages, out *outcome) (parts, textBytes int, err error) {
+func (x *Extractor) countParts(pages document.Pages, out *Outcome) (parts, textBytes int, err error) {
 	flawed := 0
 	watched := func(yield func(*document.Page, error) bool) {
 		for page, err := range pages {
@@ -127,7 +127,7 @@ func (x *Extractor) countParts(pages document.Pages, out *outcome) (parts, textB
 	return parts, textBytes, nil
 }
 
-func (x *Extractor) readParts(ctx context.Context, plan *Plan, pages document.Pages, parts int, out *outcome) error {
+func (x *Extractor) readParts(ctx context.Context, plan *Plan, pages document.Pages, parts int, out *Outcome) error {
 	var merged merger
 	part := 0
 	for text, err := range split(pages, x.opts.MaxChars) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"quire/internal/format"
 	"quire/internal/resource/spool"
 )
 
@@ -22,20 +23,15 @@ type Result struct {
 
 // head is all of the reply but its rows.
 type head struct {
-	Object      string             `json:"object"`
-	Filename    string             `json:"filename"`
-	NumPages    int                `json:"num_pages"`
-	NumRows     int                `json:"num_rows"`
-	Summaries   bool               `json:"summaries"`
-	Note        string             `json:"note,omitempty"`
-	UnreadPages []unreadPage       `json:"unread_pages,omitempty"`
-	Config      Config             `json:"page_memory_config"`
-	Timers      map[string]float64 `json:"timers"`
-}
-
-type unreadPage struct {
-	Page int    `json:"page"`
-	Why  string `json:"why"`
+	Object      string              `json:"object"`
+	Filename    string              `json:"filename"`
+	NumPages    int                 `json:"num_pages"`
+	NumRows     int                 `json:"num_rows"`
+	Summaries   bool                `json:"summaries"`
+	Note        string              `json:"note,omitempty"`
+	UnreadPages []format.UnreadPage `json:"unread_pages,omitempty"`
+	Config      Config              `json:"page_memory_config"`
+	Timers      map[string]float64  `json:"timers"`
 }
 
 func (res *Result) finish() {
@@ -53,7 +49,7 @@ func (res *Result) finish() {
 			titlesCut = append(titlesCut, pg.number())
 		}
 		if pg.unread != "" {
-			res.head.UnreadPages = append(res.head.UnreadPages, unreadPage{Page: pg.number(), Why: pg.unread})
+			res.head.UnreadPages = append(res.head.UnreadPages, format.UnreadPage{Page: pg.number(), Why: pg.unread})
 		}
 	}
 	if titlesCut != nil {

@@ -109,26 +109,12 @@ func (t *Ticket) Start(ctx context.Context) error {
 			return err
 		}
 	}
-	t.run()
-	return nil
-}
-
-// TryStart is Start without waiting, and reports whether a slot was free.
-func (t *Ticket) TryStart() bool {
-	free := t.queue.slots.TryAcquire(1)
-	if free {
-		t.run()
-	}
-	return free
-}
-
-func (t *Ticket) run() {
-	q := t.queue
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.tick()
 	q.running++
 	t.phase = running
+	return nil
 }
 
 // Done gives up the request's slot. It may be called more than once, but not during Start.

@@ -83,7 +83,7 @@ func (f *Fetcher) Open(ctx context.Context, address string) (io.ReadCloser, erro
 		return nil, failed(errors.Unwrap(err)) // the outer error quotes the URL
 	}
 	if resp.StatusCode == http.StatusOK {
-		return download{resp.Body}, nil
+		return document.ExplainedReader{ReadCloser: resp.Body, Explain: failed}, nil
 	}
 	defer resp.Body.Close()
 	code := document.CodeInvalidRequest
@@ -98,14 +98,4 @@ func failed(err error) error {
 		return refusal
 	}
 	return document.Errorf(document.CodeFetchFailed, "the document could not be fetched from its host").Because(err)
-}
-
-type download struct{ io.ReadCloser }
-
-func (d download) Read(p []byte) (int, error) {
-	n, err := d.ReadCloser.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = failed(err)
-	}
-	return n, err
 }
