@@ -36,7 +36,6 @@ notice() {
 	cat deploy/package/NOTICES.txt
 	notice "ONNX Runtime" "$(dirname "$library")/LICENSE"
 	notice "ONNX Runtime's own third parties" "$(dirname "$library")/ThirdPartyNotices.txt"
-	for file in internal/raster/child/internal/decode/heif/codecs/LICENSE.*; do notice "HEIC and AVIF codecs: ${file##*.}" "$file"; done
 	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' ./cmd/quire | sort -u |
 		while read -r module dir; do
 			find "$dir" -maxdepth 2 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) | sort |
