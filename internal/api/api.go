@@ -1,4 +1,4 @@
-// Package api puts the HTTP API together. Each door is a subfolder with its own routes:
+// Package api puts the HTTP API together. Each set of routes is a subfolder:
 // native, mistral, openwebui and web. What they share is in server.
 package api
 
@@ -10,7 +10,7 @@ import (
 	"quire/internal/api/web"
 )
 
-// New makes a server that has every door.
+// New makes a server that has every route.
 func New(opts server.Options, resources func() native.Resources) (*server.Server, error) {
 	s := server.New(opts)
 	shareOCR := mistral.Mount(s)

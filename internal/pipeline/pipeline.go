@@ -1,5 +1,5 @@
 // Package pipeline reads documents a window of pages at a time, inside the memory
-// budget. Every front door goes through it.
+// budget. Routes, jobs and the command line all go through it.
 //
 // A page takes what it needs in one order: its document's turn to render, a slot among
 // the pages held, bytes, a raster worker (which it returns), a turn at its engine, a read

@@ -1,6 +1,6 @@
 // Package task is what a caller can ask for: a document's text, with or without extracted
 // fields, or its sections. It declares, parses and checks the options, and does the work,
-// for every door of the API and for jobs alike.
+// for every route of the API and for jobs alike.
 package task
 
 import (

@@ -49,8 +49,8 @@ func newFileObject(file store.File) fileObject {
 	}
 }
 
-func (d door) putFile(w http.ResponseWriter, r *http.Request) error {
-	c, err := d.AdmitForm(r, server.FormSpec{WhenFull: server.Wait})
+func (h handlers) putFile(w http.ResponseWriter, r *http.Request) error {
+	c, err := h.AdmitForm(r, server.FormSpec{WhenFull: server.Wait})
 	if err != nil {
 		return err
 	}
@@ -67,14 +67,14 @@ func (d door) putFile(w http.ResponseWriter, r *http.Request) error {
 		return sent.Err
 	}
 	file := store.File{Name: sent.Name, Purpose: purpose, MediaType: sent.MediaType}
-	file, err = d.Files.Put(r.Context(), server.Owner(r), file, sent.Path)
+	file, err = h.Files.Put(r.Context(), server.Owner(r), file, sent.Path)
 	if err != nil {
 		return err
 	}
 	return server.WriteJSON(w, http.StatusOK, newFileObject(file))
 }
 
-func (d door) listFiles(w http.ResponseWriter, r *http.Request) error {
+func (h handlers) listFiles(w http.ResponseWriter, r *http.Request) error {
 	query := server.QueryForm(r)
 	page, size := query.Within("page", 0, math.MaxInt32, 0), query.Within("page_size", 1, maxListLength, usualListLength)
 	purpose := cmp.Or(query.Text("purpose"), filePurpose)
@@ -86,7 +86,7 @@ func (d door) listFiles(w http.ResponseWriter, r *http.Request) error {
 	list, total := server.StartList(w, "data"), 0
 	if purpose == filePurpose {
 		var err error
-		total, err = d.Files.List(r.Context(), server.Owner(r), page*size, size, func(file store.File) error {
+		total, err = h.Files.List(r.Context(), server.Owner(r), page*size, size, func(file store.File) error {
 			return list.Add(newFileObject(file))
 		})
 		if err != nil {
@@ -99,24 +99,24 @@ func (d door) listFiles(w http.ResponseWriter, r *http.Request) error {
 	}{"list", total})
 }
 
-func (d door) getFile(w http.ResponseWriter, r *http.Request) error {
-	file, err := d.Files.Get(r.Context(), server.Owner(r), chi.URLParam(r, "id"))
+func (h handlers) getFile(w http.ResponseWriter, r *http.Request) error {
+	file, err := h.Files.Get(r.Context(), server.Owner(r), chi.URLParam(r, "id"))
 	if err != nil {
 		return err
 	}
 	return server.WriteJSON(w, http.StatusOK, newFileObject(file))
 }
 
-func (d door) deleteFile(w http.ResponseWriter, r *http.Request) error {
+func (h handlers) deleteFile(w http.ResponseWriter, r *http.Request) error {
 	id := chi.URLParam(r, "id")
-	if err := d.Files.Delete(r.Context(), server.Owner(r), id); err != nil {
+	if err := h.Files.Delete(r.Context(), server.Owner(r), id); err != nil {
 		return err
 	}
 	return server.WriteJSON(w, http.StatusOK, fileHead{ID: id, Object: "file", Deleted: true})
 }
 
-func (d door) fileContent(w http.ResponseWriter, r *http.Request) error {
-	file, content, err := d.Files.Open(r.Context(), server.Owner(r), chi.URLParam(r, "id"))
+func (h handlers) fileContent(w http.ResponseWriter, r *http.Request) error {
+	file, content, err := h.Files.Open(r.Context(), server.Owner(r), chi.URLParam(r, "id"))
 	if err != nil {
 		return err
 	}
@@ -151,30 +151,30 @@ func parseSignedURL(address string) (signedLink, bool) {
 	return signedLink{id: id, signature: query.Get("signature"), until: time.Unix(until, 0)}, ours
 }
 
-func (d door) signFile(w http.ResponseWriter, r *http.Request) error {
+func (h handlers) signFile(w http.ResponseWriter, r *http.Request) error {
 	query := server.QueryForm(r)
 	hours := query.Within("expiry", 1, maxLinkHours, usualLinkHours)
 	if err := query.Err(); err != nil {
 		return err
 	}
 	id, until := chi.URLParam(r, "id"), time.Now().Add(time.Duration(hours)*time.Hour)
-	signature, err := d.Files.Sign(r.Context(), server.Owner(r), id, until)
+	signature, err := h.Files.Sign(r.Context(), server.Owner(r), id, until)
 	if err != nil {
 		return err
 	}
 	proof := url.Values{"expires": {strconv.FormatInt(until.Unix(), 10)}, "signature": {signature}}
-	return server.WriteJSON(w, http.StatusOK, map[string]string{"url": d.BaseURL(r) + signedPath + id + "?" + proof.Encode()})
+	return server.WriteJSON(w, http.StatusOK, map[string]string{"url": h.BaseURL(r) + signedPath + id + "?" + proof.Encode()})
 }
 
-func (d door) signedFile(w http.ResponseWriter, r *http.Request) error {
+func (h handlers) signedFile(w http.ResponseWriter, r *http.Request) error {
 	link, _ := parseSignedURL(r.URL.String())
-	file, content, err := d.openSigned(r, link)
+	file, content, err := h.openSigned(r, link)
 	if err != nil {
 		return err
 	}
 	return sendFile(w, r, file, content)
 }
 
-func (d door) openSigned(r *http.Request, link signedLink) (store.File, io.ReadCloser, error) {
-	return d.Files.OpenSigned(r.Context(), link.id, link.until, link.signature, d.HasAccess)
+func (h handlers) openSigned(r *http.Request, link signedLink) (store.File, io.ReadCloser, error) {
+	return h.Files.OpenSigned(r.Context(), link.id, link.until, link.signature, h.HasAccess)
 }

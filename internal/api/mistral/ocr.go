@@ -11,9 +11,9 @@ import (
 )
 
 // ocr is POST /v1/ocr with a JSON body.
-func (d door) ocr(w http.ResponseWriter, r *http.Request) error {
+func (h handlers) ocr(w http.ResponseWriter, r *http.Request) error {
 	// Base64 takes a third more, and escapes and line breaks add to that.
-	c, body, err := d.AdmitBody(r, d.Limits.UploadBytes+server.FormSlack)
+	c, body, err := h.AdmitBody(r, h.Limits.UploadBytes+server.FormSlack)
 	if err != nil {
 		return err
 	}
@@ -33,12 +33,12 @@ func (d door) ocr(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return server.InvalidJSON(err)
 	}
-	spec, err := d.checkedSpec(c, req)
+	spec, err := h.checkedSpec(c, req)
 	if err != nil {
 		return err
 	}
 	if file.Path == "" {
-		if err := d.obtain(r, req.Document, save); err != nil {
+		if err := h.obtain(r, req.Document, save); err != nil {
 			return err
 		}
 	}
@@ -52,7 +52,7 @@ func (d door) ocr(w http.ResponseWriter, r *http.Request) error {
 }
 
 // checkedSpec is the task that a request asks for.
-func (d door) checkedSpec(c *server.Call, req *Request) (task.Spec, error) {
+func (h handlers) checkedSpec(c *server.Call, req *Request) (task.Spec, error) {
 	spec := task.Spec{Task: task.OCR, Output: task.Output{Format: format.JSON}}
 	if req.Document == (Document{}) {
 		return spec, server.Invalid(server.Problem{
@@ -65,24 +65,24 @@ func (d door) checkedSpec(c *server.Call, req *Request) (task.Spec, error) {
 	spec.Request.Pages, spec.Structured, spec.Schema = string(req.Pages), req.Annotation != nil, req.AnnotationSchema()
 	req.Annotation = nil // decoded, it takes many times the size that was reserved
 	// Mistral's own model names all stand for the default engine.
-	for _, engine := range d.Pipeline.Engines() {
+	for _, engine := range h.Pipeline.Engines() {
 		if strings.EqualFold(engine.Name, req.Model) {
 			spec.Request.Engine = engine.Name
 		}
 	}
-	err := d.Tasks.Check(c.Request.Context(), &spec, c.Memory)
+	err := h.Tasks.Check(c.Request.Context(), &spec, c.Memory)
 	return spec, err
 }
 
 // obtain gives save a document that did not come in the request.
-func (d door) obtain(r *http.Request, where Document, save func(io.Reader) error) (err error) {
+func (h handlers) obtain(r *http.Request, where Document, save func(io.Reader) error) (err error) {
 	var content io.ReadCloser
 	if where.URL() == "" {
-		_, content, err = d.Files.Open(r.Context(), server.Owner(r), where.FileID)
+		_, content, err = h.Files.Open(r.Context(), server.Owner(r), where.FileID)
 	} else if link, ours := parseSignedURL(where.URL()); ours {
-		_, content, err = d.openSigned(r, link)
+		_, content, err = h.openSigned(r, link)
 	} else {
-		content, err = d.Fetcher.Open(r.Context(), where.URL())
+		content, err = h.Fetcher.Open(r.Context(), where.URL())
 	}
 	if err != nil {
 		return err

@@ -13,23 +13,23 @@ import (
 	"quire/internal/document"
 )
 
-type door struct{ *server.Server }
+type handlers struct{ *server.Server }
 
 // Mount adds the routes, each of which is described in api/openapi. POST /v1/ocr is the native
-// door's too, so this door's part of it is a middleware, which takes the calls that send JSON.
+// API's too, so this package's part of it is a middleware, which takes the calls that send JSON.
 func Mount(s *server.Server) (shareOCR func(http.Handler) http.Handler) {
-	d, r := door{s}, s.Private
+	h, r := handlers{s}, s.Private
 	s.ErrorBody = errorBody
 
-	r.Post("/v1/files", s.Handle(d.putFile))
-	r.Get("/v1/files", s.Handle(d.listFiles))
-	r.Get("/v1/files/{id}", s.Handle(d.getFile))
-	r.Delete("/v1/files/{id}", s.Handle(d.deleteFile))
-	r.Get("/v1/files/{id}/url", s.Handle(d.signFile))
-	r.Get("/v1/files/{id}/content", s.Handle(d.fileContent))
-	s.Public.Get(signedPath+"{id}", s.Handle(d.signedFile)) // its signature stands in for a token
+	r.Post("/v1/files", s.Handle(h.putFile))
+	r.Get("/v1/files", s.Handle(h.listFiles))
+	r.Get("/v1/files/{id}", s.Handle(h.getFile))
+	r.Delete("/v1/files/{id}", s.Handle(h.deleteFile))
+	r.Get("/v1/files/{id}/url", s.Handle(h.signFile))
+	r.Get("/v1/files/{id}/content", s.Handle(h.fileContent))
+	s.Public.Get(signedPath+"{id}", s.Handle(h.signedFile)) // its signature stands in for a token
 
-	return middleware.Maybe(func(http.Handler) http.Handler { return s.Handle(d.ocr) }, isMistral)
+	return middleware.Maybe(func(http.Handler) http.Handler { return s.Handle(h.ocr) }, isMistral)
 }
 
 func isMistral(r *http.Request) bool {

@@ -27,8 +27,8 @@ type entry struct {
 }
 
 // batch reads many documents. One that fails gets an error for its result, and costs the others nothing.
-func (d door) batch(w http.ResponseWriter, r *http.Request) error {
-	c, err := d.AdmitForm(r, server.FormSpec{Many: true})
+func (h handlers) batch(w http.ResponseWriter, r *http.Request) error {
+	c, err := h.AdmitForm(r, server.FormSpec{Many: true})
 	if err != nil {
 		return err
 	}
@@ -45,21 +45,22 @@ func (d door) batch(w http.ResponseWriter, r *http.Request) error {
 	}
 
 	entries := make([]entry, len(c.Files))
-	if err := d.Tasks.Check(r.Context(), &spec, c.Memory); err != nil {
+	if err := h.Tasks.Check(r.Context(), &spec, c.Memory); err != nil {
 		for i := range entries {
 			entries[i].err = err
 		}
 		c.Ticket.Done()
-		return d.writeBatch(w, c, entries)
+		return h.writeBatch(w, c, entries)
 	}
 
 	read := func(ctx context.Context, i int) {
-		entries[i].path, entries[i].err = d.readEntry(ctx, c, c.Files[i], spec)
+		entries[i].path, entries[i].err = h.readEntry(ctx, c, c.Files[i], spec)
 	}
 	err = c.Run(r.Context(), func(ctx context.Context) error {
-		// One more than the engines can take keeps them busy when each file is a single page.
+		// Files of one page keep the engines busy only if others are being opened, rendered and written meanwhile.
+		// The pipeline bounds the pages that have pixels, however many files are open.
 		var files errgroup.Group
-		files.SetLimit(min(d.Pipeline.Stats().Width+1, maxOpenInBatch))
+		files.SetLimit(maxOpenInBatch)
 		for i := 0; i < len(entries) && ctx.Err() == nil; i++ {
 			files.Go(func() error {
 				read(ctx, i)
@@ -78,11 +79,11 @@ func (d door) batch(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return d.writeBatch(w, c, entries)
+	return h.writeBatch(w, c, entries)
 }
 
 // readEntry reads one file to its JSON, so that nothing of it stays open while the rest are read.
-func (d door) readEntry(ctx context.Context, c *server.Call, file server.Upload, spec task.Spec) (path string, err error) {
+func (h handlers) readEntry(ctx context.Context, c *server.Call, file server.Upload, spec task.Spec) (path string, err error) {
 	defer document.Contain(&err)
 	run, err := c.Start(ctx, file, spec)
 	if err != nil {
@@ -97,11 +98,11 @@ func (d door) readEntry(ctx context.Context, c *server.Call, file server.Upload,
 		return "", err
 	}
 	defer out.Close()
-	run.Result.Pages = spool.Load(ctx, d.Heap, run.Pages.All())
+	run.Result.Pages = spool.Load(ctx, h.Heap, run.Pages.All())
 	return out.Name(), format.WriteJSON(out, run.Result, format.Field{Key: "filename", Value: file.Name})
 }
 
-func (d door) writeBatch(w http.ResponseWriter, c *server.Call, entries []entry) error {
+func (h handlers) writeBatch(w http.ResponseWriter, c *server.Call, entries []entry) error {
 	ok := 0
 	for _, e := range entries {
 		if e.err == nil {
@@ -119,7 +120,7 @@ func (d door) writeBatch(w http.ResponseWriter, c *server.Call, entries []entry)
 		if e.err == nil {
 			err = copyFile(server.Direct(c.Request), e.path)
 		} else {
-			err = json.NewEncoder(w).Encode(newBatchFailure(c.Files[i], d.Record(c.Request, e.err)))
+			err = json.NewEncoder(w).Encode(newBatchFailure(c.Files[i], h.Record(c.Request, e.err)))
 		}
 		if err != nil {
 			return err

@@ -37,9 +37,9 @@ type engineDetails struct {
 }
 
 // listEngines lists the engines by name, and then the named configurations.
-func (d door) listEngines(w http.ResponseWriter, _ *http.Request) error {
+func (h handlers) listEngines(w http.ResponseWriter, _ *http.Request) error {
 	var engines, configurations []engineObject
-	all := d.Pipeline.Engines()
+	all := h.Pipeline.Engines()
 	slices.SortFunc(all, func(a, b pipeline.EngineStatus) int { return cmp.Compare(a.Name, b.Name) })
 	for _, engine := range all {
 		if engine.Base == "" {
@@ -48,7 +48,7 @@ func (d door) listEngines(w http.ResponseWriter, _ *http.Request) error {
 			configurations = append(configurations, newEngineObject(engine))
 		}
 	}
-	configured, serving := d.Pipeline.DefaultEngine()
+	configured, serving := h.Pipeline.DefaultEngine()
 	return server.WriteJSON(w, http.StatusOK, struct {
 		Object        string         `json:"object"`
 		Default       string         `json:"default"`

@@ -28,12 +28,12 @@ func listLimit(query *server.Form) int {
 }
 
 // submitJob answers 202 only once the job would survive a crash.
-func (d door) submitJob(w http.ResponseWriter, r *http.Request) error {
+func (h handlers) submitJob(w http.ResponseWriter, r *http.Request) error {
 	key := r.Header.Get("Idempotency-Key")
 	if len(key) > maxIdempotencyKey {
 		return document.Errorf(document.CodeInvalidRequest, "Idempotency-Key must be at most %d bytes", maxIdempotencyKey)
 	}
-	c, err := d.AdmitForm(r, server.FormSpec{})
+	c, err := h.AdmitForm(r, server.FormSpec{})
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (d door) submitJob(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	spec, err := d.checkedSpec(c, kind)
+	spec, err := h.checkedSpec(c, kind)
 	if err != nil {
 		return err
 	}
@@ -54,34 +54,34 @@ func (d door) submitJob(w http.ResponseWriter, r *http.Request) error {
 
 	var job *jobs.Job
 	err = c.Run(r.Context(), func(ctx context.Context) (err error) {
-		job, err = d.Jobs.Submit(ctx, jobs.Submission{Owner: server.Owner(r), Key: key, Path: sent.Path, Spec: spec})
+		job, err = h.Jobs.Submit(ctx, jobs.Submission{Owner: server.Owner(r), Key: key, Path: sent.Path, Spec: spec})
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Location", d.Reference(r, "/v1/jobs/"+job.ID))
-	return server.WriteJSON(w, http.StatusAccepted, d.jobObject(job))
+	w.Header().Set("Location", h.Reference(r, "/v1/jobs/"+job.ID))
+	return server.WriteJSON(w, http.StatusAccepted, h.jobObject(job))
 }
 
 // job is the caller's job that the path names.
-func (d door) job(r *http.Request) (*jobs.Job, error) {
-	job, err := d.Jobs.Get(r.Context(), server.Owner(r), chi.URLParam(r, "id"))
+func (h handlers) job(r *http.Request) (*jobs.Job, error) {
+	job, err := h.Jobs.Get(r.Context(), server.Owner(r), chi.URLParam(r, "id"))
 	if err != nil {
 		return nil, err
 	}
 	return job, server.Memory(r).Add(job.HeapBytes())
 }
 
-func (d door) getJob(w http.ResponseWriter, r *http.Request) error {
-	job, err := d.job(r)
+func (h handlers) getJob(w http.ResponseWriter, r *http.Request) error {
+	job, err := h.job(r)
 	if err != nil {
 		return err
 	}
-	return server.WriteJSON(w, http.StatusOK, d.jobObject(job))
+	return server.WriteJSON(w, http.StatusOK, h.jobObject(job))
 }
 
-func (d door) listJobs(w http.ResponseWriter, r *http.Request) error {
+func (h handlers) listJobs(w http.ResponseWriter, r *http.Request) error {
 	query := server.QueryForm(r)
 	filter := jobs.Filter{Status: jobs.Status(query.Text("status")), After: query.Text("after"), Limit: listLimit(query)}
 	if !slices.Contains([]jobs.Status{"", jobs.Queued, jobs.Running, jobs.Done, jobs.Failed, jobs.Cancelled}, filter.Status) {
@@ -91,9 +91,9 @@ func (d door) listJobs(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	list, last := server.StartList(w, "data"), ""
-	more, err := d.Jobs.List(r.Context(), server.Owner(r), filter, func(job *jobs.Job) error {
+	more, err := h.Jobs.List(r.Context(), server.Owner(r), filter, func(job *jobs.Job) error {
 		last = job.ID
-		return list.Add(d.jobObject(job))
+		return list.Add(h.jobObject(job))
 	})
 	if err != nil {
 		return err
@@ -109,8 +109,8 @@ func (d door) listJobs(w http.ResponseWriter, r *http.Request) error {
 	return list.End(rest)
 }
 
-func (d door) deleteJob(w http.ResponseWriter, r *http.Request) error {
-	job, err := d.Jobs.Delete(r.Context(), server.Owner(r), chi.URLParam(r, "id"))
+func (h handlers) deleteJob(w http.ResponseWriter, r *http.Request) error {
+	job, err := h.Jobs.Delete(r.Context(), server.Owner(r), chi.URLParam(r, "id"))
 	if err != nil {
 		return err
 	}
@@ -155,13 +155,13 @@ type jobObject struct {
 	Error *document.Error `json:"error"`
 }
 
-func (d door) jobObject(job *jobs.Job) jobObject {
+func (h handlers) jobObject(job *jobs.Job) jobObject {
 	spec, now := job.Spec, time.Now()
 	o := jobObject{
 		jobHead: jobHead{job.ID, "job", job.Status}, Task: spec.Task, Filename: spec.Filename, Bytes: spec.Bytes, Engine: job.Outcome.Engine,
 		NumPages: job.NumPages, PagesDone: job.PagesDone, PagesUnread: job.PagesUnread, Error: job.Outcome.Error,
 		Created: timestamp(job.Created), Started: timestamp(job.Started),
-		Finished: timestamp(job.Finished), Expires: timestamp(d.Jobs.Expiry(job)),
+		Finished: timestamp(job.Finished), Expires: timestamp(h.Jobs.Expiry(job)),
 	}
 	o.Settings.Request, o.Settings.Format, o.Settings.Structured = spec.Request, spec.Format, spec.Plan != nil
 	// A stage that has not ended has lasted until now, or until the job ended.

@@ -23,8 +23,8 @@ import (
 )
 
 // jobResult answers as the direct call would have.
-func (d door) jobResult(w http.ResponseWriter, r *http.Request) error {
-	job, err := d.job(r)
+func (h handlers) jobResult(w http.ResponseWriter, r *http.Request) error {
+	job, err := h.job(r)
 	if err != nil {
 		return err
 	}
@@ -36,15 +36,15 @@ func (d door) jobResult(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	spec, result := job.Spec, &job.Outcome.Result
-	result.Pages = d.ReplyPages(r, d.Jobs.AllPages(r.Context(), job))
+	result.Pages = h.ReplyPages(r, h.Jobs.AllPages(r.Context(), job))
 	switch {
 	case spec.Task == task.Sections:
 		describeBody(w, spec.Format, job.ID+spec.Format.Extension())
-		return d.sendProduct(w, r, job, string(spec.Format))
+		return h.sendProduct(w, r, job, string(spec.Format))
 	case spec.Format == format.PDF:
-		return d.jobPDF(w, r, job)
+		return h.jobPDF(w, r, job)
 	}
-	return d.writeResult(w, r, spec, result, func() error {
+	return h.writeResult(w, r, spec, result, func() error {
 		etag := fmt.Sprintf("%s-%s-%s", job.ID, spec.Format, buildID())
 		return server.Send(w, r, etag, func(to io.Writer) error { return format.Write(to, spec.Format, result) })
 	})
@@ -59,27 +59,27 @@ var buildID = sync.OnceValue(func() string {
 
 // jobPDF makes the searchable PDF at the first download and stores it with the job. So
 // later ones cost no worker and no spool, and have the same bytes to resume from.
-func (d door) jobPDF(w http.ResponseWriter, r *http.Request, job *jobs.Job) error {
+func (h handlers) jobPDF(w http.ResponseWriter, r *http.Request, job *jobs.Job) error {
 	name, unlock := string(format.PDF), job.Spec.Request.Unlock
 	if job.Spec.InvalidateSignatures {
 		name += " invalidate_signatures"
 	}
-	send := func() error { return d.sendProduct(w, r, job, name) }
+	send := func() error { return h.sendProduct(w, r, job, name) }
 	if unlock || job.Outcome.Products[name] == "" {
-		c, err := d.Admit(r, server.Refuse)
+		c, err := h.Admit(r, server.Refuse)
 		if err != nil {
 			return err
 		}
 		defer c.Close()
-		pdf, err := d.makeJobPDF(c, job)
+		pdf, err := h.makeJobPDF(c, job)
 		if err != nil {
 			return err
 		}
 		if !unlock { // an unlocked copy is never left in storage
-			err = d.Jobs.AddProduct(r.Context(), job, name, pdf.Path())
+			err = h.Jobs.AddProduct(r.Context(), job, name, pdf.Path())
 		}
 		if err != nil {
-			d.Logger.WarnContext(r.Context(), "a job's searchable PDF is sent without being stored", "job", job.ID, "error", err)
+			h.Logger.WarnContext(r.Context(), "a job's searchable PDF is sent without being stored", "job", job.ID, "error", err)
 		}
 		if unlock || err != nil {
 			send = func() error { return server.SendFile(w, r, pdf, pdf.Size(), "") }
@@ -87,12 +87,12 @@ func (d door) jobPDF(w http.ResponseWriter, r *http.Request, job *jobs.Job) erro
 			c.Close()
 		}
 	}
-	return d.writeResult(w, r, job.Spec, &job.Outcome.Result, send)
+	return h.writeResult(w, r, job.Spec, &job.Outcome.Result, send)
 }
 
-func (d door) makeJobPDF(c *server.Call, job *jobs.Job) (pdf *task.PDF, err error) {
+func (h handlers) makeJobPDF(c *server.Call, job *jobs.Job) (pdf *task.PDF, err error) {
 	err = c.Run(c.Request.Context(), func(ctx context.Context) error {
-		doc, err := d.Jobs.Open(ctx, job, c.Dir)
+		doc, err := h.Jobs.Open(ctx, job, c.Dir)
 		if err != nil {
 			return err
 		}
@@ -101,7 +101,7 @@ func (d door) makeJobPDF(c *server.Call, job *jobs.Job) (pdf *task.PDF, err erro
 			return err
 		}
 		defer c.Memory.Remove(doc.HeapBytes())
-		if pdf, err = d.Tasks.Searchable(ctx, job.Spec, doc, c.Dir, d.Jobs.AllPages(ctx, job)); err == nil {
+		if pdf, err = h.Tasks.Searchable(ctx, job.Spec, doc, c.Dir, h.Jobs.AllPages(ctx, job)); err == nil {
 			c.CloseLater(pdf)
 		}
 		return err
@@ -109,8 +109,8 @@ func (d door) makeJobPDF(c *server.Call, job *jobs.Job) (pdf *task.PDF, err erro
 	return pdf, err
 }
 
-func (d door) sendProduct(w http.ResponseWriter, r *http.Request, job *jobs.Job, name string) error {
-	product, err := d.Jobs.Product(r.Context(), job, name)
+func (h handlers) sendProduct(w http.ResponseWriter, r *http.Request, job *jobs.Job, name string) error {
+	product, err := h.Jobs.Product(r.Context(), job, name)
 	if err != nil {
 		return err
 	}
@@ -138,19 +138,19 @@ func noResult(job *jobs.Job) error {
 }
 
 // jobPages lets a client watch pages arrive. It holds one page at a time.
-func (d door) jobPages(w http.ResponseWriter, r *http.Request) error {
+func (h handlers) jobPages(w http.ResponseWriter, r *http.Request) error {
 	query := server.QueryForm(r)
 	next, limit := query.Within("from", 0, math.MaxInt32, 0), listLimit(query)
 	if err := query.RefuseOptions(); err != nil {
 		return err
 	}
-	job, err := d.job(r)
+	job, err := h.job(r)
 	if err != nil {
 		return err
 	}
 
 	list := server.StartList(w, "pages")
-	for page, err := range d.ReplyPages(r, d.Jobs.Pages(r.Context(), job, next, next+limit)) {
+	for page, err := range h.ReplyPages(r, h.Jobs.Pages(r.Context(), job, next, next+limit)) {
 		if err == nil {
 			err = list.Add(format.PageRecord(page, job.Outcome.Repaired))
 		}
@@ -164,7 +164,7 @@ func (d door) jobPages(w http.ResponseWriter, r *http.Request) error {
 
 // jobPageImage shows a page of a job's document. The JPEG passes through the spool,
 // so that a slow client holds no pixels.
-func (d door) jobPageImage(w http.ResponseWriter, r *http.Request) error {
+func (h handlers) jobPageImage(w http.ResponseWriter, r *http.Request) error {
 	const quality, leastPixels, usualPixels, mostPixels = 85, 16, 1400, 4000
 	query := server.QueryForm(r)
 	size := query.Within("size", leastPixels, mostPixels, usualPixels)
@@ -175,11 +175,11 @@ func (d door) jobPageImage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return document.Errorf(document.CodeNotFound, "pages are numbered from 0")
 	}
-	job, err := d.job(r)
+	job, err := h.job(r)
 	if err != nil {
 		return err
 	}
-	c, err := d.Admit(r, server.Refuse)
+	c, err := h.Admit(r, server.Refuse)
 	if err != nil {
 		return err
 	}
@@ -190,7 +190,7 @@ func (d door) jobPageImage(w http.ResponseWriter, r *http.Request) error {
 	}
 	c.CloseLater(jpeg)
 	err = c.Run(r.Context(), func(ctx context.Context) error {
-		return d.Jobs.View(ctx, job, index, size, func(img *pixels.Image) error { return pixels.EncodeJPEG(jpeg, img, quality) })
+		return h.Jobs.View(ctx, job, index, size, func(img *pixels.Image) error { return pixels.EncodeJPEG(jpeg, img, quality) })
 	})
 	if err != nil {
 		return err

@@ -10,28 +10,28 @@ import (
 )
 
 // checkedSpec is the task that a call's form asks for.
-func (d door) checkedSpec(c *server.Call, kind task.Kind) (task.Spec, error) {
+func (h handlers) checkedSpec(c *server.Call, kind task.Kind) (task.Spec, error) {
 	spec, err := task.Parse(kind, c.Form, c.Request.Header.Get("Accept"))
 	if err == nil {
-		err = d.Tasks.Check(c.Request.Context(), &spec, c.Memory)
+		err = h.Tasks.Check(c.Request.Context(), &spec, c.Memory)
 	}
 	return spec, err
 }
 
 // runTask is the route that does a kind of task for one document, while its caller waits.
-func (d door) runTask(kind task.Kind) http.HandlerFunc {
-	return d.Handle(func(w http.ResponseWriter, r *http.Request) error {
-		c, err := d.AdmitForm(r, server.FormSpec{})
+func (h handlers) runTask(kind task.Kind) http.HandlerFunc {
+	return h.Handle(func(w http.ResponseWriter, r *http.Request) error {
+		c, err := h.AdmitForm(r, server.FormSpec{})
 		if err != nil {
 			return err
 		}
 		defer c.Close()
-		spec, err := d.checkedSpec(c, kind)
+		spec, err := h.checkedSpec(c, kind)
 		if err != nil {
 			return err
 		}
 		if spec.Format == format.NDJSON {
-			return d.stream(w, c, spec)
+			return h.stream(w, c, spec)
 		}
 		run, err := c.RunTask(c.Files[0], spec)
 		if err != nil {
@@ -41,7 +41,7 @@ func (d door) runTask(kind task.Kind) http.HandlerFunc {
 			describeBody(w, spec.Format, run.Spec.ResultName())
 			return run.Products.Writers[spec.Format](server.Direct(r))
 		}
-		return d.writeResult(w, r, run.Spec, run.Result, func() error {
+		return h.writeResult(w, r, run.Spec, run.Result, func() error {
 			if run.PDF != nil {
 				return server.SendFile(w, r, run.PDF, run.PDF.Size(), "")
 			}
@@ -51,18 +51,18 @@ func (d door) runTask(kind task.Kind) http.HandlerFunc {
 }
 
 // writeResult settles the status and the headers, and then has the body sent.
-func (d door) writeResult(w http.ResponseWriter, r *http.Request, spec task.Spec, result *document.Result, send func() error) error {
+func (h handlers) writeResult(w http.ResponseWriter, r *http.Request, spec task.Spec, result *document.Result, send func() error) error {
 	summary, err := server.Summarise(w, result)
 	if err != nil {
 		return err
 	}
-	if err = d.NothingRead(summary); err == nil {
+	if err = h.NothingRead(summary); err == nil {
 		describeBody(w, spec.Format, spec.ResultName())
 		return send()
 	}
-	unread := d.Record(r, err)
+	unread := h.Record(r, err)
 	w.Header().Set("Content-Type", format.JSON.ContentType())
-	w.WriteHeader(d.UnreadStatus)
+	w.WriteHeader(h.UnreadStatus)
 	return format.WriteJSON(w, result,
 		format.Field{Key: "error", Value: server.ErrorObject{Message: unread.Message, Type: string(unread.Code)}},
 		format.Field{Key: "detail", Value: unread.Message},

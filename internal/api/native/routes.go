@@ -8,38 +8,38 @@ import (
 	"quire/internal/task"
 )
 
-type door struct {
+type handlers struct {
 	*server.Server
 	resources func() Resources
 }
 
 // Mount adds the routes, each of which is described in api/openapi. resources is asked at
-// each call of the status route. shareOCR may take calls of POST /v1/ocr for another door.
+// each call of the status route. shareOCR may take calls of POST /v1/ocr for another API.
 func Mount(s *server.Server, resources func() Resources, shareOCR func(http.Handler) http.Handler) {
-	d, r, polled := door{s, resources}, s.Private, s.Private.With(server.Quietly)
+	h, r, polled := handlers{s, resources}, s.Private, s.Private.With(server.Quietly)
 
 	for _, path := range []string{"/healthz", "/health", "/v1/health"} {
 		s.Probes.Get(path, s.Handle(health))
 	}
-	s.Probes.Get("/readyz", s.Handle(d.ready))
+	s.Probes.Get("/readyz", s.Handle(h.ready))
 	s.Public.With(server.Quietly).Get("/metrics", s.Metrics.Handler().ServeHTTP)
-	polled.Get("/v1/status", s.Handle(d.status))
+	polled.Get("/v1/status", s.Handle(h.status))
 
-	r.With(shareOCR).Post("/v1/ocr", d.runTask(task.OCR))
-	r.Post("/v1/ocr/batch", s.Handle(d.batch))
-	r.Get("/v1/ocr/engines", s.Handle(d.listEngines))
-	r.Post("/v1/sections", d.runTask(task.Sections))
+	r.With(shareOCR).Post("/v1/ocr", h.runTask(task.OCR))
+	r.Post("/v1/ocr/batch", s.Handle(h.batch))
+	r.Get("/v1/ocr/engines", s.Handle(h.listEngines))
+	r.Post("/v1/sections", h.runTask(task.Sections))
 
-	r.Get("/v1/ocr/schemas", s.Handle(d.listSchemas))
-	r.Post("/v1/ocr/schemas", s.Handle(d.putSchema))
-	r.Get("/v1/ocr/schemas/{name}", s.Handle(d.getSchema))
-	r.Delete("/v1/ocr/schemas/{name}", s.Handle(d.deleteSchema))
+	r.Get("/v1/ocr/schemas", s.Handle(h.listSchemas))
+	r.Post("/v1/ocr/schemas", s.Handle(h.putSchema))
+	r.Get("/v1/ocr/schemas/{name}", s.Handle(h.getSchema))
+	r.Delete("/v1/ocr/schemas/{name}", s.Handle(h.deleteSchema))
 
-	r.Post("/v1/jobs", s.Handle(d.submitJob))
-	r.Get("/v1/jobs", s.Handle(d.listJobs))
-	polled.Get("/v1/jobs/{id}", s.Handle(d.getJob))
-	r.Delete("/v1/jobs/{id}", s.Handle(d.deleteJob))
-	r.With(s.LimitDownloads).Get("/v1/jobs/{id}/result", s.Handle(d.jobResult))
-	polled.With(s.LimitDownloads).Get("/v1/jobs/{id}/pages", s.Handle(d.jobPages))
-	polled.Get("/v1/jobs/{id}/pages/{index}/image", s.Handle(d.jobPageImage))
+	r.Post("/v1/jobs", s.Handle(h.submitJob))
+	r.Get("/v1/jobs", s.Handle(h.listJobs))
+	polled.Get("/v1/jobs/{id}", s.Handle(h.getJob))
+	r.Delete("/v1/jobs/{id}", s.Handle(h.deleteJob))
+	r.With(s.LimitDownloads).Get("/v1/jobs/{id}/result", s.Handle(h.jobResult))
+	polled.With(s.LimitDownloads).Get("/v1/jobs/{id}/pages", s.Handle(h.jobPages))
+	polled.Get("/v1/jobs/{id}/pages/{index}/image", s.Handle(h.jobPageImage))
 }

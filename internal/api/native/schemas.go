@@ -10,29 +10,29 @@ import (
 	"quire/internal/task/extract"
 )
 
-func (d door) listSchemas(w http.ResponseWriter, r *http.Request) error {
+func (h handlers) listSchemas(w http.ResponseWriter, r *http.Request) error {
 	list := server.StartList(w, "schemas")
-	if err := d.Schemas.List(r.Context(), func(schema extract.Listing) error { return list.Add(schema) }); err != nil {
+	if err := h.Schemas.List(r.Context(), func(schema extract.Listing) error { return list.Add(schema) }); err != nil {
 		return err
 	}
 	return list.End(nil)
 }
 
-func (d door) getSchema(w http.ResponseWriter, r *http.Request) error {
-	schema, err := d.Schemas.Get(r.Context(), chi.URLParam(r, "name"))
+func (h handlers) getSchema(w http.ResponseWriter, r *http.Request) error {
+	schema, err := h.Schemas.Get(r.Context(), chi.URLParam(r, "name"))
 	if err != nil {
 		return err
 	}
 	return server.WriteJSON(w, http.StatusOK, schema)
 }
 
-func (d door) putSchema(w http.ResponseWriter, r *http.Request) error {
+func (h handlers) putSchema(w http.ResponseWriter, r *http.Request) error {
 	var schema extract.Schema
 	if err := server.ReadJSON(r, extract.MaxSchemaBytes, &schema); err != nil {
 		return err
 	}
-	err := extract.Compiling(r.Context(), d.Heap, len(schema.Body), func() (err error) {
-		schema, err = d.Schemas.Put(r.Context(), schema)
+	err := extract.Compiling(r.Context(), h.Heap, len(schema.Body), func() (err error) {
+		schema, err = h.Schemas.Put(r.Context(), schema)
 		return err
 	})
 	if document.CodeOf(err) == document.CodeInvalidField {
@@ -44,9 +44,9 @@ func (d door) putSchema(w http.ResponseWriter, r *http.Request) error {
 	return server.WriteJSON(w, http.StatusOK, schema)
 }
 
-func (d door) deleteSchema(w http.ResponseWriter, r *http.Request) error {
+func (h handlers) deleteSchema(w http.ResponseWriter, r *http.Request) error {
 	name := chi.URLParam(r, "name")
-	if err := d.Schemas.Delete(r.Context(), name); err != nil {
+	if err := h.Schemas.Delete(r.Context(), name); err != nil {
 		return err
 	}
 	return server.WriteJSON(w, http.StatusOK, map[string]string{"deleted": name})

@@ -18,14 +18,14 @@ func health(w http.ResponseWriter, _ *http.Request) error {
 }
 
 // ready says whether a document sent now could be read. A full queue still counts as ready.
-func (d door) ready(w http.ResponseWriter, _ *http.Request) error {
-	if d.Queue.Stats().Draining {
+func (h handlers) ready(w http.ResponseWriter, _ *http.Request) error {
+	if h.Queue.Stats().Draining {
 		return admission.ShuttingDown()
 	}
-	if _, serving := d.Pipeline.DefaultEngine(); serving == "" {
+	if _, serving := h.Pipeline.DefaultEngine(); serving == "" {
 		return document.Errorf(document.CodeEngineUnavailable, "no engine can serve as ocr.default_engine: /v1/ocr/engines gives the reasons")
 	}
-	if err := d.Spool.Probe(); err != nil {
+	if err := h.Spool.Probe(); err != nil {
 		return document.Errorf(document.CodeUnavailable, "%s", document.AsError(err).Message).Because(err)
 	}
 	return server.WriteJSON(w, http.StatusOK, map[string]bool{"ready": true})
@@ -64,12 +64,12 @@ type pageCounts struct {
 }
 
 // status feeds the web page's live panel.
-func (d door) status(w http.ResponseWriter, _ *http.Request) error {
-	pages := d.Pipeline.Stats()
+func (h handlers) status(w http.ResponseWriter, _ *http.Request) error {
+	pages := h.Pipeline.Stats()
 	return server.WriteJSON(w, http.StatusOK, struct {
 		Resources
 		Queue      admission.Stats `json:"queue"`
 		Pages      pageCounts      `json:"pages"`
 		SpoolBytes int64           `json:"spool_bytes"`
-	}{d.resources(), d.Queue.Stats(), pageCounts{pages.Running, pages.Waiting, pages.Width}, d.Spool.Used()})
+	}{h.resources(), h.Queue.Stats(), pageCounts{pages.Running, pages.Waiting, pages.Width}, h.Spool.Used()})
 }

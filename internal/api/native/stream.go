@@ -11,7 +11,7 @@ import (
 
 // stream sends each page as soon as it is final. The pages pass through the spool,
 // so reading runs ahead of a slow client and is never held up by it.
-func (d door) stream(w http.ResponseWriter, c *server.Call, spec task.Spec) error {
+func (h handlers) stream(w http.ResponseWriter, c *server.Call, spec task.Spec) error {
 	ctx, stop := context.WithCancelCause(c.Request.Context())
 	opened, done := make(chan *task.Run, 1), make(chan struct{})
 	var repaired string
@@ -47,10 +47,10 @@ func (d door) stream(w http.ResponseWriter, c *server.Call, spec task.Spec) erro
 		if out.Summary().NumPages == 0 {
 			return err // there is still time for a status
 		}
-		return out.Fail(d.Record(c.Request, err))
+		return out.Fail(h.Record(c.Request, err))
 	}
 
-	for page, err := range d.StreamPages(c.Request, run.Pages.Follow(ctx)) {
+	for page, err := range h.StreamPages(c.Request, run.Pages.Follow(ctx)) {
 		if err != nil {
 			return fail(err)
 		}
@@ -61,9 +61,9 @@ func (d door) stream(w http.ResponseWriter, c *server.Call, spec task.Spec) erro
 	if <-done; readErr != nil {
 		return fail(readErr)
 	}
-	if unread := d.NothingRead(out.Summary()); unread != nil {
+	if unread := h.NothingRead(out.Summary()); unread != nil {
 		return fail(unread)
 	}
-	run.Result.Pages = d.ReplyPages(c.Request, run.Pages.All())
+	run.Result.Pages = h.ReplyPages(c.Request, run.Pages.All())
 	return out.Finish(run.Result)
 }

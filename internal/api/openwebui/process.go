@@ -18,9 +18,9 @@ import (
 )
 
 // Mount adds the route, which is described in api/openapi.
-func Mount(s *server.Server) { s.Private.Put("/process", s.Handle(door{s}.process)) }
+func Mount(s *server.Server) { s.Private.Put("/process", s.Handle(handlers{s}.process)) }
 
-type door struct{ *server.Server }
+type handlers struct{ *server.Server }
 
 // pageObject is one page's text. Vector stores take only flat metadata, and no nulls.
 type pageObject struct {
@@ -36,8 +36,8 @@ type metadata struct {
 	Unread     string `json:"unread,omitempty"`
 }
 
-func (d door) process(w http.ResponseWriter, r *http.Request) error {
-	c, body, err := d.AdmitBody(r, 0)
+func (h handlers) process(w http.ResponseWriter, r *http.Request) error {
+	c, body, err := h.AdmitBody(r, 0)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-// Package server is what every door of the API shares: tokens, admission, uploads and
+// Package server is what all routes of the API share: tokens, admission, uploads and
 // forms, the buffered reply, and the one mapping from errors to statuses. It has no routes.
 package server
 
@@ -69,7 +69,7 @@ type Limits struct {
 	Downloads int
 }
 
-// Server answers the routes that doors add to it. Serve it with package clients, which times what it reads and writes.
+// Server answers the routes that other packages add to it. Serve it with package clients, which times what it reads and writes.
 type Server struct {
 	http.Handler
 	Options
@@ -78,7 +78,7 @@ type Server struct {
 	// Private routes need a token. Public ones do not, and Probes are not even asked for a
 	// known host: they come under whatever name a load balancer likes.
 	Private, Public, Probes chi.Router
-	// ErrorBody, if set, gives an error the shape that the request's door answers in.
+	// ErrorBody, if set, gives an error the shape that the request's API answers in.
 	ErrorBody func(*http.Request, ErrorBody) any
 
 	waiting   atomic.Int64 // callers that wait for a slot
