@@ -45,6 +45,9 @@ func (b Box) Intersect(o Box) Box {
 	return both
 }
 
+// Grow moves the left and right sides out by x, and the top and bottom by y. Negative ones move in.
+func (b Box) Grow(x, y float64) Box { return Box{b[0] - x, b[1] - y, b[2] + x, b[3] + y} }
+
 // Quad is the outline of upright text that fills the box.
 func (b Box) Quad() Quad {
 	return Quad{{b[0], b[1]}, {b[2], b[1]}, {b[2], b[3]}, {b[0], b[3]}}

@@ -55,6 +55,9 @@ type Page struct {
 	Meta map[string]any `json:"meta,omitempty"`
 }
 
+// Box is the whole frame.
+func (p *Page) Box() Box { return Box{0, 0, float64(p.Width), float64(p.Height)} }
+
 // SetMeta records a fact about the page for clients. The value must encode as JSON.
 func (p *Page) SetMeta(key string, value any) {
 	if p.Meta == nil {

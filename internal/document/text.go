@@ -2,7 +2,10 @@ package document
 
 import (
 	"regexp"
+	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/bidi"
 )
 
 // Symbols are bullets even when they touch the text. Dashes and numbers need a
@@ -24,6 +27,25 @@ func CutListMarker(text string) (marker, rest string) {
 // between words, in characters about as wide as they are high.
 func Unspaced(r rune) bool {
 	return r >= 0x2E80 && (r <= 0x30FF || unicode.Is(unicode.Han, r) || 0xFF00 <= r && r <= 0xFF60)
+}
+
+// RightToLeft reports whether r belongs to a script that is written from right to left.
+func RightToLeft(r rune) bool {
+	const firstHebrew = 0x590 // no script before it does
+	if r < firstHebrew {
+		return false
+	}
+	properties, _ := bidi.LookupRune(r)
+	return properties.Class() == bidi.R || properties.Class() == bidi.AL
+}
+
+// JoinWords is the words' text, with a space between each two.
+func JoinWords(words []Word) string {
+	texts := make([]string, len(words))
+	for i, word := range words {
+		texts[i] = word.Text
+	}
+	return strings.Join(texts, " ")
 }
 
 // LabelForm is the label of a region whose rows each pair labels with values.

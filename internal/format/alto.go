@@ -27,7 +27,7 @@ func altoPage(out *output, page *document.Page) {
 	if page.Unread != "" {
 		out.printf(` QUALITY="Damaged" QUALITY_DETAIL="%s"`, escapeXML(page.Unread))
 	}
-	out.printf(">\n<PrintSpace %s>\n", bounds(document.Box{0, 0, float64(page.Width), float64(page.Height)}))
+	out.printf(">\n<PrintSpace %s>\n", bounds(page.Box()))
 	for b, block := range blocksOf(page) {
 		id := fmt.Sprintf("%d_%d", page.Index+1, b+1)
 		if len(block.lines) == 0 {

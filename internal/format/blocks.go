@@ -18,7 +18,7 @@ type block struct {
 // blocksOf gives every word of the page a line and every line a block, whichever
 // of the three its engine left out.
 func blocksOf(page *document.Page) []block {
-	whole := document.Box{0, 0, float64(page.Width), float64(page.Height)}
+	whole := page.Box()
 	lines := page.Lines
 	if len(lines) == 0 {
 		lines = []document.Line{{Text: page.Text, Quad: whole.Quad()}}

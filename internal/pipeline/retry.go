@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -29,10 +30,7 @@ func (d *Document) retryDegraded(ctx context.Context, page *document.Page, reade
 	if page.Degraded == "" {
 		return page, nil
 	}
-	why := page.Unread
-	if why == "" {
-		why = fmt.Sprintf("%s's reply was %s", page.Engine, page.Degraded)
-	}
+	why := cmp.Or(page.Unread, fmt.Sprintf("%s's reply was %s", page.Engine, page.Degraded))
 	better, err := d.readAgain(ctx, page.Index, reader, retry{reason: page.Degraded, why: why, minLength: 1})
 	if better == nil {
 		return page, err

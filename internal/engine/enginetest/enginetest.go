@@ -112,7 +112,7 @@ func (s Subject) readsSample(t *testing.T, img *pixels.Image) {
 // checkLine holds a line to what layout and the output formats rely on.
 func checkLine(t *testing.T, page *document.Page, line document.Line) {
 	t.Helper()
-	frame := document.Box{0, 0, float64(page.Width), float64(page.Height)}
+	frame := page.Box()
 	check := func(text string, quad document.Quad, conf float64) {
 		assert.NotEmpty(t, strings.TrimSpace(text))
 		assert.True(t, 0 <= conf && conf <= 1, "%q has confidence %v", text, conf)

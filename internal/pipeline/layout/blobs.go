@@ -82,7 +82,7 @@ func (c *canvas) blobs() (solid []blob, all bool) {
 			all = false
 		}
 	}
-	for _, group := range clusters(sparse, func(a, b blob) bool { return touch(grow(a.box, c.textHeight, c.textHeight), b.box) }) {
+	for _, group := range clusters(sparse, func(a, b blob) bool { return touch(a.box.Grow(c.textHeight, c.textHeight), b.box) }) {
 		var joined blob
 		for _, b := range group {
 			joined = blob{joined.box.Union(b.box), append(joined.cells, b.cells...)}
@@ -204,7 +204,7 @@ func (c *canvas) isRing(b blob) bool {
 // isFrame reports whether the blob surrounds some text, as the border of a stamp does.
 func (c *canvas) isFrame(b blob) bool {
 	const borderShare = 0.25
-	middle, text, all := grow(b.box, -borderShare*b.box.Width(), -borderShare*b.box.Height()), 0, 0
+	middle, text, all := b.box.Grow(-borderShare*b.box.Width(), -borderShare*b.box.Height()), 0, 0
 	for y := int(middle[1]); y < int(middle[3]); y += c.step {
 		for x := int(middle[0]); x < int(middle[2]); x += c.step {
 			if all++; c.at(x, y)&nearText != 0 {

@@ -26,8 +26,8 @@ func (a *arranger) figures(marks document.Marks, stacks, tables []*unit) (figure
 	for _, b := range found[:min(len(found), maxFigures)] {
 		box := a.frame.box(b.outline.Quad())
 		holds := func(u *unit) bool { return u.box.Intersect(box).Area() > heldShare*box.Area() }
-		reach, inner := grow(box, a.body.height, a.body.height/2), grow(box, -a.body.height/2, -a.body.height/2)
-		if b.label == "signature" && isChart(stacks, grow(reach, a.body.height, a.body.height)) {
+		reach, inner := box.Grow(a.body.height, a.body.height/2), box.Grow(-a.body.height/2, -a.body.height/2)
+		if b.label == "signature" && isChart(stacks, reach.Grow(a.body.height, a.body.height)) {
 			b.label = "figure"
 		}
 		text := textShare(stacks, box)

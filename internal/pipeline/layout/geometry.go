@@ -36,10 +36,6 @@ func cover(spans []span) []span {
 	return joined
 }
 
-func grow(b document.Box, x, y float64) document.Box {
-	return document.Box{b[0] - x, b[1] - y, b[2] + x, b[3] + y}
-}
-
 func touch(a, b document.Box) bool {
 	return xSpan(a).overlap(xSpan(b)) >= 0 && ySpan(a).overlap(ySpan(b)) >= 0
 }

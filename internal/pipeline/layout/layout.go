@@ -10,6 +10,7 @@
 package layout
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -25,7 +26,7 @@ func Arrange(page *document.Page, marks document.Marks) {
 	pieces := cutPieces(page.Lines, frame, rules)
 	a := &arranger{
 		frame: frame, rules: rules, limited: marks.Partial || !all, body: bodyType(pieces),
-		bounds: frame.box(document.Box{0, 0, float64(page.Width), float64(page.Height)}.Quad()),
+		bounds: frame.box(page.Box().Quad()),
 	}
 
 	a.trimDropCapitals(pieces)
@@ -76,10 +77,8 @@ func fill(page *document.Page, blocks []block) {
 	var texts []string
 	for _, b := range blocks {
 		region := document.Region{
-			Label: b.label, Role: b.role, Level: b.level, Box: b.outline, Conf: figureConf, Text: textOf(b.rows, "\n"),
-		}
-		if region.Label == "" {
-			region.Label = string(b.role)
+			Label: cmp.Or(b.label, string(b.role)), Role: b.role, Level: b.level,
+			Box: b.outline, Conf: figureConf, Text: textOf(b.rows, "\n"),
 		}
 		conf := 0.0
 		for _, line := range joinPieces(source, slices.Concat(b.rows...)) {

@@ -71,7 +71,7 @@ const (
 // paint sets state on the cells whose centres are in the quad, grown along and across its direction.
 func (c *canvas) paint(quad document.Quad, along, across float64, state cellState) {
 	f, step := newFrame(quad.Angle(), false), float64(c.step)
-	quad = f.toUpright.Invert().ApplyQuad(grow(f.box(quad), along, across).Quad())
+	quad = f.toUpright.Invert().ApplyQuad(f.box(quad).Grow(along, across).Quad())
 	box := quad.Box()
 	for row := max(0, int(box[1]/step)); row <= min(c.rows-1, int(box[3]/step)); row++ {
 		y, x := (float64(row)+0.5)*step, span{math.Inf(1), math.Inf(-1)}

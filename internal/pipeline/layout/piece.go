@@ -42,7 +42,7 @@ func cutPieces(lines []document.Line, f frame, r rules) []*piece {
 	for i, line := range lines {
 		whole := newPiece(i, line, f)
 		starts := whole.breaks(line.Words, f, r)
-		if len(starts) == 0 || joinWords(line.Words) != strings.Join(strings.Fields(line.Text), " ") {
+		if len(starts) == 0 || document.JoinWords(line.Words) != strings.Join(strings.Fields(line.Text), " ") {
 			pieces = append(pieces, whole)
 			continue
 		}
@@ -123,7 +123,7 @@ func (p *piece) yAt(x float64) float64 {
 // core is the box without the margin that detectors leave, which may overlap a neighbour's.
 func (p *piece) core() document.Box {
 	const endMarginHeights, sideMarginHeights = 0.15, 0.2
-	return grow(p.box, -min(endMarginHeights*p.size, maxMarginShare*p.box.Width()),
+	return p.box.Grow(-min(endMarginHeights*p.size, maxMarginShare*p.box.Width()),
 		-min(sideMarginHeights*p.size, maxMarginShare*p.box.Height()))
 }
 
@@ -158,21 +158,13 @@ func boxOf(pieces []*piece) document.Box {
 	return box
 }
 
-func joinWords(words []document.Word) string {
-	texts := make([]string, len(words))
-	for i, word := range words {
-		texts[i] = word.Text
-	}
-	return strings.Join(texts, " ")
-}
-
 // partOf is the line cut down to the words from first up to end.
 func partOf(line document.Line, first, end int) document.Line {
 	if first == 0 && end == len(line.Words) {
 		return line
 	}
 	line.Words = line.Words[first:end:end]
-	line.Text, line.Quad = joinWords(line.Words), trimmed(line.Quad, line.Words)
+	line.Text, line.Quad = document.JoinWords(line.Words), trimmed(line.Quad, line.Words)
 	return line
 }
 

@@ -32,7 +32,7 @@ func (a *arranger) ruledTables(pieces []*piece) (tables []*unit, rest []*piece) 
 func (a *arranger) tableUnit(g *grid, box document.Box) *unit {
 	b := g.block()
 	b.outline = a.frame.onPage(box)
-	return &unit{box: grow(box, -toleranceHeights*a.body.height, -toleranceHeights*a.body.height), block: &b}
+	return &unit{box: box.Grow(-toleranceHeights*a.body.height, -toleranceHeights*a.body.height), block: &b}
 }
 
 // ruledGrid returns nil if the rules frame something else: a chart, or columns of text.

@@ -11,7 +11,7 @@ func (a *arranger) sideways(pieces []*piece) (units []*unit, marginal []block, r
 	text := xSpan(boxOf(wordy))
 	for _, group := range clusters(turned, func(p, q *piece) bool {
 		reach := min(p.size, q.size)
-		return p.turn == q.turn && touch(grow(p.box, reach, reach), q.box)
+		return p.turn == q.turn && touch(p.box.Grow(reach, reach), q.box)
 	}) {
 		own := newFrame(a.frame.angle+float64(group[0].turn)*quarterTurn, a.frame.mirrored)
 		upright := make([]*piece, len(group))

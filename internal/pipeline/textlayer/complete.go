@@ -41,7 +41,7 @@ func (r *Reader) reread(ctx context.Context, page *document.Page, doubtful []pro
 	for i, at := range doubtful {
 		quads[i] = page.Lines[at[0]].Words[at[1]].Quad
 	}
-	seen, err := r.recognise(ctx, page.Index, frame(page.Width, page.Height), quads)
+	seen, err := r.recognise(ctx, page.Index, page.Box(), quads)
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func (r *Reader) reread(ctx context.Context, page *document.Page, doubtful []pro
 			word.Conf = seen[i].Conf
 			line.Conf = min(line.Conf, word.Conf)
 		}
-		line.Text = join(line.Words)
+		line.Text = document.JoinWords(line.Words)
 	}
 	page.Lines = slices.DeleteFunc(page.Lines, func(line document.Line) bool { return line.Text == "" })
 	return nil
@@ -74,14 +74,6 @@ func fillIn(word, reading string) string {
 	read := []rune(reading)
 	from, to := utf8.RuneCountInString(head), len(read)-utf8.RuneCountInString(tail)
 	return head + string(read[min(from, len(read)):max(min(from, len(read)), to)]) + tail
-}
-
-func join(words []document.Word) string {
-	texts := make([]string, len(words))
-	for i, word := range words {
-		texts[i] = word.Text
-	}
-	return strings.Join(texts, " ")
 }
 
 // addPictures adds the text of the page's pictures to its lines, and returns its marks.
@@ -104,7 +96,7 @@ func (r *Reader) addPictures(ctx context.Context, page *document.Page, layer *pr
 			page.Source, page.Engine = document.SourceMixed, read.Engine
 		}
 		// A scan under a stamp or a header: the page is only as good as its reading.
-		if read.Degraded != "" && 2*picture.Box.Area() > frame(page.Width, page.Height).Area() {
+		if read.Degraded != "" && 2*picture.Box.Area() > page.Box().Area() {
 			page.Degraded, page.Engine = read.Degraded, read.Engine
 		}
 	}

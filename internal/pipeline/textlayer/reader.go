@@ -120,7 +120,7 @@ func wordsWithin(lines []document.Line, box document.Box) document.Line {
 			}
 		}
 	}
-	within := document.Line{Text: join(words)}
+	within := document.Line{Text: document.JoinWords(words)}
 	for _, word := range words {
 		within.Conf += word.Conf / float64(len(words))
 	}
@@ -128,7 +128,3 @@ func wordsWithin(lines []document.Line, box document.Box) document.Line {
 }
 
 func shift(x, y float64) document.Transform { return document.Transform{1, 0, 0, 1, x, y} }
-
-func frame(width, height int) document.Box {
-	return document.Box{0, 0, float64(width), float64(height)}
-}

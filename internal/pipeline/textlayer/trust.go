@@ -36,7 +36,7 @@ type fontSamples struct {
 
 func samplesOf(layer *protocol.Layer) fontSamples {
 	unsampled := func(f protocol.Font) bool { return len(f.Samples) == 0 }
-	return fontSamples{frame(layer.Width, layer.Height), slices.DeleteFunc(slices.Clone(layer.Fonts), unsampled)}
+	return fontSamples{layer.Box(), slices.DeleteFunc(slices.Clone(layer.Fonts), unsampled)}
 }
 
 // layer extracts a page's text, and saves later pages from extracting it again for its fonts.

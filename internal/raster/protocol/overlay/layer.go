@@ -43,7 +43,7 @@ func Write(w io.Writer, pages document.Pages) error {
 }
 
 func layerOf(page *document.Page) Layer {
-	frame := document.Box{0, 0, float64(page.Width), float64(page.Height)}.Quad()
+	frame := page.Box().Quad()
 	l := Layer{Index: page.Index, Whole: page.Source != document.SourceMixed, Page: page.ToSource.ApplyQuad(frame)}
 	lines := page.Lines
 	if len(lines) == 0 {

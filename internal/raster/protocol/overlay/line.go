@@ -7,8 +7,6 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/text/unicode/bidi"
-
 	"quire/internal/document"
 )
 
@@ -76,7 +74,7 @@ func setLine(source document.Line) Line {
 		l.Words = append(l.Words,
 			Word{Text: visualOrder(text), X: left, Y: end[1] * (left + right) / 2 / end[0], Width: right - left, Spaced: !joined})
 	}
-	if strings.ContainsFunc(source.Text, rightToLeft) {
+	if strings.ContainsFunc(source.Text, document.RightToLeft) {
 		slices.SortStableFunc(l.Words, func(a, b Word) int { return cmp.Compare(a.X, b.X) })
 	}
 	space(l.Words)
@@ -102,17 +100,14 @@ func (l Line) Transformed(t document.Transform) Line {
 	return l
 }
 
-func rightToLeft(r rune) bool {
-	properties, _ := bidi.LookupRune(r)
-	return properties.Class() == bidi.R || properties.Class() == bidi.AL
+func leftToRight(r rune) bool {
+	return unicode.IsDigit(r) || (unicode.IsLetter(r) && !document.RightToLeft(r))
 }
-
-func leftToRight(r rune) bool { return unicode.IsDigit(r) || (unicode.IsLetter(r) && !rightToLeft(r)) }
 
 func mostlyRightToLeft(text string) bool {
 	balance := 0
 	for _, r := range text {
-		if rightToLeft(r) {
+		if document.RightToLeft(r) {
 			balance++
 		} else if unicode.IsLetter(r) {
 			balance--
@@ -124,7 +119,7 @@ func mostlyRightToLeft(text string) bool {
 // visualOrder is a word's characters from left to right. PDFs hold right-to-left text
 // that way, and extractors turn it back. Numbers and Latin inside it keep their order.
 func visualOrder(text string) string {
-	if !strings.ContainsFunc(text, rightToLeft) {
+	if !strings.ContainsFunc(text, document.RightToLeft) {
 		return text
 	}
 	runes := []rune(text)
@@ -134,7 +129,7 @@ func visualOrder(text string) string {
 			continue
 		}
 		last := i
-		for j := i; j < len(runes) && !rightToLeft(runes[j]); j++ {
+		for j := i; j < len(runes) && !document.RightToLeft(runes[j]); j++ {
 			if leftToRight(runes[j]) {
 				last = j
 			}

@@ -172,7 +172,7 @@ func (a *artwork) addRule(from, to document.Point) {
 		a.moreRules = true
 		return
 	}
-	b := roundBox(grow(box, 0.5))
+	b := roundBox(box.Grow(0.5, 0.5))
 	if b.Width() > b.Height() {
 		a.rules = append(a.rules, b.Quad())
 	} else {

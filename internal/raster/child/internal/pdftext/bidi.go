@@ -5,20 +5,14 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/text/unicode/bidi"
+	"quire/internal/document"
 )
 
-func rightToLeft(r rune) bool {
-	if r < 0x590 {
-		return false
-	}
-	properties, _ := bidi.LookupRune(r)
-	return properties.Class() == bidi.R || properties.Class() == bidi.AL
+func isRightToLeft(g glyph) bool { return document.RightToLeft(g.first()) }
+func isLeftToRight(g glyph) bool {
+	return unicode.IsLetter(g.first()) && !document.RightToLeft(g.first())
 }
-
-func isRightToLeft(g glyph) bool { return rightToLeft(g.first()) }
-func isLeftToRight(g glyph) bool { return unicode.IsLetter(g.first()) && !rightToLeft(g.first()) }
-func isDigit(g glyph) bool       { return unicode.IsDigit(g.first()) }
+func isDigit(g glyph) bool { return unicode.IsDigit(g.first()) }
 
 // logical puts a line that is in visual order in the order that it is read in. It undoes
 // Unicode's bidirectional algorithm for text without explicit embeddings.
@@ -120,7 +114,7 @@ func pairBrackets(line []glyph) {
 // unreverse mends a right-to-left ligature. pdfium turns its letters round with the rest
 // of the line, unless they come from one presentation form, as these common ones may.
 func unreverse(ligature string) string {
-	if len(ligature) <= 2 || !strings.ContainsFunc(ligature, rightToLeft) ||
+	if len(ligature) <= 2 || !strings.ContainsFunc(ligature, document.RightToLeft) ||
 		slices.Contains([]string{"لا", "لأ", "لإ", "لآ", "الله", "لله"}, ligature) {
 		return ligature
 	}

@@ -25,7 +25,7 @@ func (cs *clusters) add(box document.Box, weight int, reach float64) {
 	for before := -1; before != len(*cs); {
 		before = len(*cs)
 		*cs = slices.DeleteFunc(*cs, func(c cluster) bool {
-			near := grow(box, reach).Intersect(c.box) != document.Box{}
+			near := box.Grow(reach, reach).Intersect(c.box) != document.Box{}
 			if near {
 				box, weight, fused = box.Union(c.box), weight+c.weight, fused || c.fused
 			}
@@ -48,8 +48,4 @@ func (cs *clusters) fuse() {
 // heavier is the clusters that have at least the given weight.
 func (cs *clusters) heavier(weight int) clusters {
 	return slices.DeleteFunc(slices.Clone(*cs), func(c cluster) bool { return c.weight < weight })
-}
-
-func grow(b document.Box, by float64) document.Box {
-	return document.Box{b[0] - by, b[1] - by, b[2] + by, b[3] + by}
 }

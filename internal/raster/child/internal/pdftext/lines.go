@@ -79,7 +79,7 @@ func nextRow(glyphs []glyph) run {
 		}
 	}
 	row.glyphs = glyphs[:n]
-	row.bidi = slices.ContainsFunc(row.glyphs, func(g glyph) bool { return rightToLeft(g.first()) })
+	row.bidi = slices.ContainsFunc(row.glyphs, isRightToLeft)
 	return row
 }
 

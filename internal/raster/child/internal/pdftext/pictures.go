@@ -19,7 +19,7 @@ func (a *artwork) pictures(page *pdfium.Page) []protocol.Picture {
 	var found clusters
 	for _, c := range slices.Concat(a.images, a.cutouts, a.outlines.heavier(shortWord)) {
 		if a.legible(c.box) {
-			found.add(grow(c.box, pictureMargin*a.point), 1, 0)
+			found.add(c.box.Grow(pictureMargin*a.point, pictureMargin*a.point), 1, 0)
 		}
 	}
 	if len(found) > maxPictures {
