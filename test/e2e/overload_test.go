@@ -171,3 +171,15 @@ func TestShutdown(t *testing.T) {
 		assert.NoError(t, server.Wait())
 	})
 }
+
+func TestABatchHasPagesReadyForItsEngine(t *testing.T) {
+	const files, openAtOnce = 18, 16
+	server := startHeld(t, harness.Settings{"ocr.max_concurrency": 1})
+
+	reply := later(t, server.Client, batch(slices.Repeat([][]byte{picture()}, files), harness.Field("engine", "vlm")))
+	server.awaitPage(t)
+	server.AwaitMetric(t, openAtOnce-1, "quire_pages_waiting")
+
+	server.release()
+	assert.Contains(t, string(reply().Body), fmt.Sprintf(`"num_ok":%d,`, files))
+}
