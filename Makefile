@@ -4,13 +4,22 @@ BUILD_NAME = $(or $(VERSION),$(shell git describe --tags --always --dirty 2>/dev
 DEPS := test/deps/install.sh
 FUZZTIME ?= 2m
 
-# The race detector compiles everything a second time, so it runs where goroutines share state.
-RACE_PACKAGES := $(wildcard $(addprefix ./internal/, \
-	api/server/admission api/server/clients cli/bulk cli/client llm/gate resource/budget resource/spool resource/worker))
-PLAIN_PACKAGES = $(filter-out $(RACE_PACKAGES:./%=quire/%),$(shell go list ./...))
+# SQLite's C is the longest step of a cold build, and longer still at the default of -O2 -g.
+export CGO_CFLAGS ?= -O1
+
+# Each test runs once: under the race detector where goroutines share state, and plain elsewhere.
+RACE_PACKAGES = $(shell go list $(addprefix ./internal/, \
+	api api/metrics api/server/... cli/... jobs/... llm/gate pipeline pipeline/textlayer raster resource/... task/...))
+PLAIN_PACKAGES = $(filter-out $(RACE_PACKAGES) quire/test/e2e quire/test/jobs,$(shell go list ./...))
+# The API and jobs are mostly tested through the binary, so test/jobs and these tests of test/e2e get a race build of it.
+RACE_E2E := ^Test(Contract|AFullQueue|AShortRequestPasses|Shutdown|StalledUploads|SectionsWithAModel|MistralOCR|OpenWebUI)
+# This one moves too many bytes for a race build.
+PLAIN_JOBS := ^TestSlowReadersHold
+# A race build starts bin/quire as its worker, except in the tests of worker itself, which bring their own.
+RACE := -race -ldflags '-X quire/internal/resource/worker.executable=$(CURDIR)/bin/quire' -ldflags quire/internal/resource/worker=
 
 .DEFAULT_GOAL := build
-.PHONY: build run test test-deps fuzz lint clean help
+.PHONY: build run test test-plain test-race test-deps fuzz lint clean help
 .NOTPARALLEL:
 
 ifeq ($(shell uname -s),Linux)
@@ -35,9 +44,21 @@ build run:
 endif
 
 # Vetting is left to lint, which does all of it.
-test: test-deps ## Run the tests, against real parts
-	QUIRE_TEST_BINARY=$(CURDIR)/bin/quire go test -vet=off $(PLAIN_PACKAGES)
-	go test -vet=off -race $(RACE_PACKAGES)
+test: test-plain test-race ## Run the tests, against real parts
+
+test-plain: export QUIRE_TEST_BINARY := $(CURDIR)/bin/quire
+test-plain: test-deps
+	go test -vet=off $(PLAIN_PACKAGES)
+	go test -vet=off -skip '$(RACE_E2E)' ./test/e2e
+	go test -vet=off -run '$(PLAIN_JOBS)' ./test/jobs
+
+test-race: export GORACE := halt_on_error=1 atexit_sleep_ms=0
+test-race: export QUIRE_TEST_BINARY := $(CURDIR)/bin/quire-race
+test-race: test-deps ## Run only the tests that use the race detector
+	CGO_CFLAGS=-O0 go build $(RACE) -o bin/quire-race ./cmd/quire
+	CGO_CFLAGS=-O0 go test -vet=off -count=1 $(RACE) $(RACE_PACKAGES)
+	go test -vet=off -count=1 -skip '$(PLAIN_JOBS)' ./test/jobs
+	go test -vet=off -count=1 -run '$(RACE_E2E)' ./test/e2e
 
 test-deps: ## Build, and install what the tests need, with the runtime and the models under .cache
 	$(DEPS) tests & $(MAKE) --no-print-directory build; built=$$?; wait $$! && exit $$built

@@ -12,7 +12,7 @@ cd "$(dirname "$0")/../.."
 
 readonly downloads=.cache/package/$arch models=$prefix/share/quire/models docs=$prefix/share/doc/quire
 mkdir -p "$prefix/bin" "$prefix/lib/quire" "$models" "$docs"
-export CGO_ENABLED=1 GOARCH=$arch
+export CGO_ENABLED=1 CGO_CFLAGS=${CGO_CFLAGS:--O1} GOARCH=$arch
 
 for model in tiny_det tiny_rec small_rec; do
 	if [[ -n ${MODELS:-} && -d $MODELS/PP-OCRv6_${model}_onnx ]]; then

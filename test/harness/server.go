@@ -93,6 +93,9 @@ func Start(tb testing.TB, settings Settings, tweaks ...func(*exec.Cmd)) *Server 
 	s := launch(tb, settings.Complete(tb), tweaks)
 	tb.Cleanup(func() {
 		s.Kill()
+		if strings.Contains(s.Log(), "WARNING: DATA RACE") {
+			tb.Error("the server has a data race")
+		}
 		if tb.Failed() {
 			tb.Logf("the server's log:\n%s", s.Log())
 		}
