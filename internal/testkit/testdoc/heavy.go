@@ -13,7 +13,7 @@ import (
 // Report is a PDF of short born-digital pages, with the things that make one costly to read.
 type Report struct {
 	Pages int
-	// Slow lists the pages that take many minutes to draw.
+	// Slow lists the pages that take far longer to draw than any test waits.
 	Slow []int
 	// Dense lists the pages that have 26,000 numbers besides their line.
 	Dense []int
@@ -34,7 +34,7 @@ func (r Report) PDF() []byte {
 	var file bytes.Buffer
 	w := pdffile.NewWriter(&file)
 	plainFont := fmt.Sprintf("/Font<</F %v>>", w.Add("<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>"))
-	tree, resources := w.Reserve(), w.Add("<<%s/ExtGState<</Faint<</ca 0.5>>>>>>", plainFont)
+	tree, resources := w.Reserve(), w.Add("<<%s/ExtGState<</Faint<</ca 0.5/BM/Hue>>>>>>", plainFont)
 	appearance := func(text string) string {
 		return fmt.Sprintf("/AP<</N %v>>", w.AddDeflated(fmt.Sprintf("/Subtype/Form/BBox[0 0 200 12]/Resources<<%s>>", plainFont),
 			fmt.Appendf(nil, "BT /F 10 Tf 2 3 Td (%s) Tj ET", text)))
