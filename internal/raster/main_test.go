@@ -32,9 +32,11 @@ func cacheDir() string { return filepath.Join(testenv.Root(), ".cache", "pdfium"
 
 func TestMain(m *testing.M) {
 	worker.Main(worker.Kinds{child.Kind: child.New})
-	if err := Warm(context.Background(), Options{NewService: child.NewService, CacheDir: cacheDir()}); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+	for _, inProcess := range []bool{false, true} { // each has a build of its own
+		if err := Warm(context.Background(), Options{NewService: child.NewService, CacheDir: cacheDir(), InProcess: inProcess}); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
 	}
 	goleak.VerifyTestMain(m)
 }
