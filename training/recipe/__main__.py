@@ -7,17 +7,22 @@ from typing import Any
 import torch
 from torch import nn
 
-from . import detector, export, recogniser, wordlists
+from . import detector, export, recogniser, text, wordlists
+from .alphabet import CYRILLIC_GREEK, LATIN
 from .fonts import Library
-from .lines import Real
+from .lines import Drawn, Real
 from .train import Run, Task, train
 
 _ROOT = Path(__file__).resolve().parents[2]
 _WEIGHTS = _ROOT / "training/weights"
 _MODELS = _ROOT / "internal/engine/paddle/child/internal/builtin"
 _WORD_LISTS = _ROOT / "internal/engine/paddle/wordlist/lists"
-_STEPS = {"detector": 17_500, "recogniser": 23_500}
+_STEPS = {"detector": 17_500, "latin": 23_500, "cyrillic-greek": 6_000}
 _DECAY = 0.75
+_RECOGNISERS = {
+    "latin": (LATIN, text.LANGUAGES),
+    "cyrillic-greek": (CYRILLIC_GREEK, text.CYRILLIC_GREEK_LANGUAGES),
+}
 
 
 def _arguments() -> argparse.Namespace:
@@ -50,6 +55,19 @@ def _trained(name: str, task: Task[Any], args: argparse.Namespace) -> nn.Module:
     return task.network
 
 
+def _recogniser(name: str, args: argparse.Namespace) -> None:
+    torch.manual_seed(args.seed)
+    alphabet, languages = _RECOGNISERS[name]
+    network = recogniser.Recogniser(alphabet)
+    if alphabet is not LATIN:  # strokes and wear are the same in any alphabet
+        latin = recogniser.Recogniser(LATIN)
+        latin.load_state_dict(torch.load(_WEIGHTS / "latin.pt"))
+        network.start_from(latin)
+    drawn = Drawn(Library(args.fonts), alphabet, languages)
+    _trained(name, recogniser.task(network, drawn, Real(args.lines, alphabet)), args)
+    export.recogniser(network, name, args.out or _MODELS)
+
+
 def main() -> None:
     args = _arguments()
     parts = args.parts or [*_STEPS, "words"]
@@ -60,11 +78,9 @@ def main() -> None:
     if "detector" in parts:
         torch.manual_seed(args.seed)
         export.detector(_trained("detector", detector.task(Library(args.fonts), args.seed), args), args.out or _MODELS)
-    if "recogniser" in parts:
-        torch.manual_seed(args.seed)
-        export.recogniser(
-            _trained("recogniser", recogniser.task(Library(args.fonts), Real(args.lines)), args), args.out or _MODELS
-        )
+    for name in _RECOGNISERS:
+        if name in parts:
+            _recogniser(name, args)
 
 
 if __name__ == "__main__":

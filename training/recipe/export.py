@@ -8,7 +8,7 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
-from .alphabet import ALPHABET, SCRIPTS
+from .alphabet import SCRIPTS
 from .detector import Detector
 from .lines import HEIGHT
 from .recogniser import FRAME_CHANNELS, Recogniser
@@ -31,7 +31,7 @@ class _Chances(nn.Module):
 
     def __init__(self, network: Recogniser) -> None:
         super().__init__()
-        parts, summed = network.letters_head, nn.Linear(FRAME_CHANNELS, len(ALPHABET) + 1)
+        parts, summed = network.letters_head, nn.Linear(FRAME_CHANNELS, len(network.alphabet.classes) + 1)
         summed.load_state_dict(
             {"weight": parts.get_buffer("parts") @ parts.get_parameter("weight"), "bias": parts.get_parameter("bias")}
         )
@@ -58,7 +58,7 @@ def detector(network: Detector, folder: Path) -> None:
     )
 
 
-def recogniser(network: Recogniser, folder: Path) -> None:
+def recogniser(network: Recogniser, name: str, folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         floats = Path(scratch, "floats.onnx")
         torch.onnx.export(
@@ -75,12 +75,12 @@ def recogniser(network: Recogniser, folder: Path) -> None:
         small = [node.name for node in onnx.load(floats).graph.node if "scripts_head" in node.name]
         quantize_dynamic(
             floats,
-            folder / "recogniser.onnx",
+            folder / f"{name}.onnx",
             ["MatMul"],
             per_channel=True,
             reduce_range=True,
             weight_type=QuantType.QInt8,
-            nodes_to_exclude=small + [name + "_MatMul" for name in small],
+            nodes_to_exclude=small + [node + "_MatMul" for node in small],
         )
-    (folder / "alphabet.txt").write_text(ALPHABET + "\n", "utf-8")
+    (folder / f"{name}.txt").write_text("".join(network.alphabet.classes) + "\n", "utf-8")
     (folder / "scripts.txt").write_text("\n".join(SCRIPTS) + "\n", "utf-8")

@@ -122,6 +122,7 @@ class Library:
         self.written: list[Font] = []
         for path in self.outlines:
             self._add(path, folder)
+        self.machine_readable = self.named(r"ocrb\.|ocr-b\.")
         self.signs = self.named(
             "symbola|dejavusans\\.|dejavuserif\\.|freeserif\\.|notosanssymbols2|notosans-regular|notoserif-regular"
         )
@@ -155,7 +156,7 @@ class Library:
     def pick(self, letters: str = "") -> Font:
         """A font by chance, with the given letters if one is found soon."""
         groups: Sequence[list[Font]] = (self.printed, self.typed, self.bitmaps, self.written)
-        for _ in range(12):
+        for _ in range(30):
             font = random.choice(random.choices(groups, (69, 15, 14, 2))[0])
             if font.letters.issuperset(letters):
                 break

@@ -15,15 +15,15 @@ _EUROPEAN = r"^(liberation|dejavus|free(serif|sans|mono)|noto(sans|serif)-|robot
 # For each source: its script, how often it is drawn, the names of its fonts, and wordfreq's
 # language or else the range of its letters.
 _SOURCES: dict[str, tuple[str, float, str, str | range]] = {
-    "ru": ("cyrillic", 10, _EUROPEAN + "|^pt|^cmun(rm|ss|tt|ti)|oldstandard", "ru"),
+    "ru": ("cyrillic", 12, _EUROPEAN + "|^pt|^cmun(rm|ss|tt|ti)|oldstandard", "ru"),
     "uk": ("cyrillic", 4, _EUROPEAN, "uk"),
     "el": ("greek", 10, _EUROPEAN + "|gfsdidot", "el"),
     "zh": ("han", 11, "wqy|uming", "zh"),
     "ja": ("kana", 6, "ipaex|wqy|dotgothic", "ja"),
-    "ko": ("hangul", 6, "nanum", "ko"),
+    "ko": ("hangul", 8, "nanum|wqy", "ko"),
     "ar": ("arabic", 7, r"noto.*arabic|dejavusans(-bold)?\.|freeserif\.", "ar"),
     "he": ("hebrew", 7, r"noto.*hebrew|dejavusans\.|liberation(sans|serif)-regular", "he"),
-    "hi": ("indic", 4, r"noto.*devanagari|freeserif\.", "hi"),
+    "hi": ("indic", 6, r"noto.*devanagari|freeserif\.", "hi"),
     "bn": ("indic", 1, "noto.*bengali", "bn"),
     "ta": ("indic", 1, "noto.*tamil-", "ta"),
     "th": ("thai", 4, r"noto.*thai-|tlwgtypist\.|freeserif\.", range(0xE01, 0xE3A)),
@@ -50,11 +50,11 @@ def _on_its_side(ink: Array, advance: float) -> Array:
 
 
 class Foreign:
-    def __init__(self, library: Library) -> None:
-        self.fonts = {name: library.named(source[2]) for name, source in _SOURCES.items()}
+    def __init__(self, library: Library, but: tuple[str, ...] = ()) -> None:
+        self.fonts = {name: library.named(source[2]) for name, source in _SOURCES.items() if source[0] not in but}
 
     def pick(self) -> tuple[str, Font]:
-        name = random.choices(list(_SOURCES), [s[1] for s in _SOURCES.values()])[0]
+        name = random.choices(list(self.fonts), [_SOURCES[name][1] for name in self.fonts])[0]
         return name, random.choice(self.fonts[name])
 
     def word(self, name: str, font: Font, variant: bool) -> Line:

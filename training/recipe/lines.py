@@ -9,9 +9,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from . import text, wear
-from .alphabet import CLASS, NO_SCRIPT, SCRIPTS
-from .arrays import Array, chance, noise, paste, scaled
+from . import pictures, text, wear
+from .alphabet import NO_SCRIPT, REDACTION, SCRIPTS, Alphabet
+from .arrays import Array, chance, paste, scaled
 from .fonts import BASELINE, EM, ROWS, Library
 from .foreign import Foreign
 from .typeset import Line, Style, joined
@@ -65,46 +65,61 @@ def _squeezed(width: float, words: str | None) -> float:
 class Drawn:
     """Makes lines from fonts."""
 
-    def __init__(self, library: Library) -> None:
-        self.library, self.foreign = library, Foreign(library)
+    def __init__(self, library: Library, alphabet: Alphabet, languages: dict[str, float]) -> None:
+        self.library, self.languages, self.foreign = library, languages, Foreign(library, alphabet.scripts)
+        self.letters = frozenset(alphabet.printed)
 
-    def latin(self, wanted: str) -> Line:
+    def set(self, wanted: str) -> Line:
         font = self.library.pick("".join(filter(str.isalpha, wanted)))
         if len(wanted) > 15 and chance(0.12) and (cut := wanted.find(" ", random.randint(3, len(wanted) - 5))) > 0:
-            parts = self.latin(wanted[:cut]), self.latin(wanted[cut + 1 :])  # a label and its value
+            parts = self.set(wanted[:cut]), self.set(wanted[cut + 1 :])  # a label and its value
             line = joined(list(parts), int(EM * random.uniform(0.35, 1.2)))
             line.text = f"{parts[0].text} {parts[1].text}".strip()
             return line
         return Style(self.library, font).set(wanted)
 
-    def clean(self) -> Line:
+    def sentence(self, least: int, most: int, codes: float = 0) -> Line:
+        return self.set(text.sentence(random.randint(least, most), text.language_among(self.languages), codes))
+
+    def clean(self, codes: float) -> Line:
         luck = random.random()
-        if luck < 0.11:
+        if luck < 0.09:
             line = self.foreign.line(random.randint(1, 5))
             return _inverted(line) if chance(0.2) else line
-        if luck < 0.135:
-            parts = [self.foreign.line(random.randint(1, 3)), self.latin(text.sentence(random.randint(3, 12)))]
+        if luck < 0.125:
+            parts = [self.foreign.line(random.randint(1, 3)), self.sentence(3, 12)]
             return joined(random.sample(parts, 2), int(EM * random.uniform(0.2, 0.6)))
-        if luck < 0.165:
-            return _inverted(self.latin(text.sentence(random.randint(6, 22))))
-        if luck < 0.175:
-            return _not_text()
-        if luck < 0.235:
-            return self.latin(text.lone_character())
-        return self.latin(text.sentence(random.randint(1, 10) if luck < 0.46 else random.randint(12, 42)))
+        if luck < 0.15:
+            return _inverted(self.sentence(6, 22))
+        if luck < 0.19:
+            ink = pictures.not_text() if chance(0.85) else _askew(self.sentence(6, 14).ink)
+            return Line(ink, "", np.zeros(ink.shape[1], int))
+        if luck < 0.194:
+            return Style(self.library, random.choice(self.library.machine_readable)).set(text.machine_readable())
+        if luck < 0.255 + codes / 2:
+            return self.set(text.lone_character())
+        return self.sentence(1, 10, codes) if luck < 0.47 + codes / 2 else self.sentence(12, 42, codes)
 
     def sample(self) -> Sample:
-        line = self.clean()
+        # In crisp print an O differs from a 0, and the recogniser should go by that. In worn print it has to guess.
+        crisp = chance(0.16)
+        line = self.clean(0.3 if crisp else 0)
         tall = EM * LINE_EMS * min(1.45, max(0.78, random.lognormvariate(0, 0.1)))
         left, right = (int(EM * random.uniform(0.05, 0.6)) for _ in range(2))
         ink = np.pad(line.ink[:, :3000], ((0, 0), (left, right)))
         scripts = np.pad(line.scripts[:3000], (left, right), constant_values=NO_SCRIPT)
-        ink = wear.stained(wear.printed(_framed(_cluttered(ink), tall).astype("f") / 255))
-        grey = wear.photographed(wear.sampled(ink, EM))
+        banded = line.text and REDACTION not in line.text and chance(0.02)
+        ink = _framed(_on_a_band(ink, left, right) if banded else _cluttered(ink), tall).astype("f") / 255
+        if crisp:
+            grey = wear.photographed(scaled(ink, scale := random.uniform(0.5, 1), scale))
+        else:
+            grey = wear.photographed(wear.sampled(wear.stained(wear.printed(ink)), EM))
         if chance(0.03):
             grey = 255 - grey
         width = _squeezed(len(scripts) * HEIGHT / tall, line.text)
-        return _sample(grey, width, line.text, scripts)
+        # The capital of µ, for one, is in no Latin alphabet.
+        known = line.text is not None and self.letters.issuperset(line.text)
+        return _sample(grey, width, line.text if known else None, scripts)
 
 
 def _inverted(line: Line) -> Line:
@@ -112,18 +127,24 @@ def _inverted(line: Line) -> Line:
     return Line(ink, None, np.where(line.scripts == 0, SCRIPTS.index("inverted"), line.scripts)[::-1])
 
 
-def _not_text() -> Line:
-    """A scrap of a picture, a rule or a bar code, which reads as nothing."""
-    width = random.randint(20, 260)
-    luck = random.random()
-    if luck < 0.3:
-        ink = np.repeat(noise((1, width), random.choice((2, 3))) > 0, ROWS, 0) * 255.0
-    elif luck < 0.7:
-        ink = np.clip((noise((ROWS, width), random.choice((3, 5, 16))) - random.uniform(0, 2)) * 300, 0, 255)
-    else:
-        ink = np.zeros((ROWS, width + 60))
-        ink[(y := random.randint(25, 55)) : y + random.randint(1, 4)] = 255
-    return Line(ink.astype("B"), "", np.full(ink.shape[1], NO_SCRIPT))
+def _askew(ink: Array) -> Array:
+    """The scraps of a watermark or a stamp that a level box holds."""
+    width = ink.shape[1]
+    turn = cv2.getRotationMatrix2D(
+        (width / 2, ROWS / 2), random.choice((-1, 1)) * random.uniform(22, 60), random.uniform(0.6, 1.5)
+    )
+    turn[0, 2] -= max(0, width / 2 - 60)
+    turned: Array = cv2.warpAffine(ink, turn, (min(width, 120), ROWS))
+    return turned
+
+
+def _on_a_band(ink: Array, left: int, right: int) -> Array:
+    """Light print on a dark band that hardly fills the line's box, with paper around it."""
+    rows = slice(BASELINE - random.randint(28, 38), BASELINE + random.randint(4, 16))
+    columns = slice(random.randint(0, left) * chance(0.7), ink.shape[1] - random.randint(0, right) * chance(0.7))
+    band = np.zeros_like(ink)
+    band[rows, columns] = 255 - ink[rows, columns]
+    return band
 
 
 def _cluttered(ink: Array) -> Array:
@@ -143,17 +164,19 @@ def _cluttered(ink: Array) -> Array:
         y, x = BASELINE - random.randint(29, 38), random.choice((0, width - 3))
         ink[y : y + random.randint(1, 3)] = 255 * chance(0.6)
         ink[:, x : x + random.randint(1, 3)] = 255
-    if chance(0.012):  # struck through
+    if chance(0.025):  # struck through
         y, start = BASELINE - random.randint(8, 13), random.randint(0, width // 2)
         ink[y : y + random.randint(1, 3), start : start + random.randint(60, 300)] = 255
-    if chance(0.06):  # the other side of the sheet, a watermark or a stamp
+    if chance(0.08):  # the other side of the sheet, a watermark or a stamp
         faint = cv2.blur(own[:, ::-1], (3, 3))
-        if chance(0.5):
+        if across := chance(0.6):
             turn = cv2.getRotationMatrix2D(
                 (random.uniform(0, width), BASELINE), random.uniform(-50, 50), random.uniform(1.2, 3)
             )
             faint = cv2.warpAffine(own, turn, (width, ROWS))
-        paste(ink, cv2.convertScaleAbs(faint, alpha=random.uniform(0.1, 0.3)), 0, random.randint(-14, 14))
+        paste(
+            ink, cv2.convertScaleAbs(faint, alpha=random.uniform(0.1, 0.3 + 0.2 * across)), 0, random.randint(-14, 14)
+        )
     if chance(0.02):  # a pen's stroke
         x = random.randint(0, width)
         cv2.line(
@@ -180,7 +203,7 @@ def _framed(ink: Array, tall: float) -> Array:
 class Real:
     """Real lines: a folder of zips, each with images and a lines.tsv of their names and text."""
 
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, alphabet: Alphabet) -> None:
         self.lines: list[tuple[Array, str]] = []
         self.held_out: list[tuple[Array, str]] = []
         for path in sorted(folder.glob("*.zip")) if folder else ():
@@ -188,7 +211,7 @@ class Real:
                 for i, row in enumerate(archive.read("lines.tsv").decode().splitlines()):
                     name, words = row.split("\t", 1)
                     words = " ".join(unicodedata.normalize("NFC", words).translate(_TRANSCRIBED).split())
-                    if words and CLASS.keys() >= set(words):
+                    if words and set(alphabet.printed) >= set(words):
                         grey = np.asarray(cv2.imdecode(np.frombuffer(archive.read(name), "B"), cv2.IMREAD_GRAYSCALE))
                         (self.lines if i % 30 else self.held_out).append((grey, words))
 

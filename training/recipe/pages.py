@@ -1,6 +1,7 @@
 """Made-up pages for the detector: paragraphs, tables, forms and pictures, with the place and size of each line."""
 
 import random
+import string
 from dataclasses import dataclass
 
 import cv2
@@ -17,6 +18,7 @@ from .typeset import Style
 SIDE = 1024
 # The detector marks a band along the middle of each line, this many ems thick.
 BAND_EMS = 0.42
+_CAPITAL_EMS = 0.69
 
 
 @dataclass
@@ -25,21 +27,26 @@ class Words:
 
     words: list[Array]
     cells: list[Array]
+    initials: list[Array]
     # space is in ems.
     space: float
 
 
 def words_in_one_style(library: Library, foreign: Foreign) -> Words:
     style = Style(library, library.pick() if chance(0.8) else random.choice(library.bitmaps))
-    cells = [style.set(text.lone_character() if chance(0.55) else text.sentence(3)).ink for _ in range(10)]
-    cells += [style.set(random.choice("---–—+")).ink for _ in range(random.choice((0, 1, 3)))]
+    language = text.language_among(text.LANGUAGES)
+    initials = [Style(library, style.font).set(random.choice(string.ascii_uppercase)).ink for _ in range(3)]
+    cells = [style.set(text.lone_character() if chance(0.55) else text.sentence(3, language)).ink for _ in range(10)]
+    cells += [style.set(random.choice("---–—+++×*☐☐☑☒✓")).ink for _ in range(random.choice((0, 1, 3, 8)))]
     if chance(0.16):
         (name, font), variant = foreign.pick(), chance(0.15)
-        return Words([foreign.word(name, font, variant).ink for _ in range(24)], cells, foreign.gap(name) / EM)
+        return Words(
+            [foreign.word(name, font, variant).ink for _ in range(24)], cells, initials, foreign.gap(name) / EM
+        )
     # A dash that stands by itself looks like a rule, and takes many examples to learn.
     signs = random.choices("———––--:;?!»*+=", k=random.choice((0, 2, 4, 6)))
-    lines = [style.set(word) for word in text.sentence(190).split() + signs]
-    return Words([line.ink for line in lines if line.text], cells, style.space / EM + 0.08)
+    lines = [style.set(word) for word in text.sentence(190, language).split() + signs]
+    return Words([line.ink for line in lines if line.text], cells, initials, style.space / EM + 0.08)
 
 
 class Area:
@@ -112,8 +119,17 @@ def _paragraphs(area: Area, style: Words, em: float) -> None:
         left, y = column * (width + gutter), em * random.choice((1, 1, random.uniform(1, 2)))
         if column and chance(0.2):
             area.rule(left - gutter / 2, 0, left - gutter / 2, area.height)
+        beside, inset = 0, 0.0  # the lines that are left to stand beside a drop cap, and its room
         while y < area.height - 0.3 * em:
-            last, indent = chance(0.17) or centred, 2 * em * chance(0.1)
+            if not beside and not centred and width > 9 * em and y + 3 * lead < area.height and chance(0.035):
+                beside = random.choice((2, 2, 3, 3, 4))
+                size = em + (beside - 1) * lead / _CAPITAL_EMS
+                initial = _sized([random.choice(style.initials)], size, 1)
+                inset = (
+                    area.write(initial, left, y + (beside - 1) * lead, size, 0) - left + em * random.uniform(0.1, 0.5)
+                )
+            last, indent = (chance(0.17) or centred) and not beside, inset if beside else 2 * em * chance(0.1)
+            beside = max(0, beside - 1)
             line = _fitting(words, (width - indent) * (random.uniform(0.1, 0.9) if last else 1), space)
             spare = width - indent - sum(w.shape[1] for w in line)
             gap = min(1.45 * em, spare / max(1, len(line) - 1)) if justified and not last else space
@@ -146,11 +162,32 @@ def _table(area: Area, style: Words, em: float) -> None:
         x += width + margin * (1 if down else 2)
 
 
+def _comb(area: Area, cells: list[Array], x: float, baseline: float, em: float) -> float:
+    """A row of boxes with a character in each of the first, which are one line. It returns where the row ends."""
+    pitch, boxes = em * random.uniform(1.0, 1.7), random.randint(4, 14)
+    letters = [c for c in cells if c.shape[1] < 0.85 * pitch]
+    top, bottom = baseline - em * random.uniform(0.9, 1.1), baseline + em * random.uniform(0.3, 0.45)
+    padded = []
+    for letter in random.choices(letters, k=random.randint(2, boxes)) if letters else ():
+        spare = round(pitch) - letter.shape[1]
+        padded.append(np.pad(letter, ((0, 0), (spare // 2, spare - spare // 2))))
+    area.write(padded, x, baseline, em, 0)
+    end = x + boxes * round(pitch)
+    for y in (top, bottom)[chance(0.2) :]:
+        area.rule(x, y, end, y)
+    for left in range(int(x), int(end) + 1, round(pitch)):
+        cv2.line(area.ink, (left, int(top)), (left, int(bottom)), (255,), 2)
+    return end
+
+
 def _form(area: Area, style: Words, em: float) -> None:
     words, y = _sized(style.words + style.cells, em, _stretch()), 1.3 * em
     while y < area.height - 0.5 * em:
         x = em * random.uniform(0, 5) * chance(0.5)
         while x < area.width:
+            if chance(0.06):
+                x = _comb(area, _sized(style.cells + style.initials, em, 1), x, y, em) + em * random.uniform(2, 6)
+                continue
             line = _fitting(words, min(area.width - x, em * random.uniform(2, 14)), style.space * em)
             end = area.write(line, x, y + random.gauss(0, 0.1) * em, em, min(1.0, style.space) * em)
             after, luck = end + em * random.uniform(1.9, 10), random.random()
@@ -257,11 +294,12 @@ def _worn(clean: Array, em: float, ground: Array, strength: Array) -> Array:
         dark = dark + cv2.blur(np.roll(clean[:, ::-1], random.randint(0, 99), 0), (5, 5)) * np.float32(
             random.uniform(0.04, 0.2) / 255
         )
-    if chance(0.1):  # a watermark
+    if chance(0.16):  # a watermark or a stamp
         turn = cv2.getRotationMatrix2D(
-            (SIDE / 2, SIDE / 2), random.choice((-1, 1)) * random.uniform(25, 55), random.uniform(1.5, 4)
+            (SIDE / 2, SIDE / 2), random.choice((-1, 1)) * random.uniform(18, 55), random.uniform(1.1, 4)
         )
-        dark = dark + cv2.warpAffine(clean, turn, (SIDE, SIDE)) * np.float32(random.uniform(0.08, 0.25) / 255)
+        mark = cv2.dilate(cv2.warpAffine(clean, turn, (SIDE, SIDE)), np.ones((random.randint(1, 4),) * 2, "B"))
+        dark = dark + (1 - dark) * mark * np.float32(random.uniform(0.08, 0.42) / 255)
     if chance(0.15):  # a copier's dirt
         dirt = noise(ink.shape, random.choice((2, 3, 5))) + 0.7 * noise(ink.shape, 120) > random.uniform(2.4, 3.6)
         dark = np.maximum(dark, dirt * np.float32(random.uniform(0.5, 1)))

@@ -11,9 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .alphabet import ALPHABET, CLASS, NO_SCRIPT, SCRIPTS
+from .alphabet import NO_SCRIPT, SCRIPTS, Alphabet
 from .arrays import Array, chance
-from .fonts import Library
 from .layers import convolution
 from .lines import HEIGHT, STEP, WIDEST, Drawn, Real, Sample
 from .train import Task
@@ -47,14 +46,14 @@ class Letters(nn.Module):
 
     parts: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, alphabet: Alphabet) -> None:
         super().__init__()
-        spelt = [["blank"]] + [[f"{c} itself", *unicodedata.normalize("NFD", c)] for c in ALPHABET]
-        names = sorted({part for parts in spelt for part in parts})
+        spelt = [["blank"]] + [[f"{c} itself", *unicodedata.normalize("NFD", c)] for c in alphabet.classes]
+        self.names = sorted({part for parts in spelt for part in parts})
         self.register_buffer(
-            "parts", torch.tensor([[float(n in parts) for n in names] for parts in spelt]), persistent=False
+            "parts", torch.tensor([[float(n in parts) for n in self.names] for parts in spelt]), persistent=False
         )
-        self.weight = nn.Parameter(0.03 * torch.randn(len(names), FRAME_CHANNELS))
+        self.weight = nn.Parameter(0.03 * torch.randn(len(self.names), FRAME_CHANNELS))
         self.bias = nn.Parameter(torch.zeros(len(spelt)))
 
     def forward(self, x: Tensor) -> Tensor:
@@ -64,14 +63,15 @@ class Letters(nn.Module):
 class Recogniser(nn.Module):
     """From a grey line to the logits of each frame's letter, and of each step's script."""
 
-    def __init__(self) -> None:
+    def __init__(self, alphabet: Alphabet) -> None:
         super().__init__()
+        self.alphabet = alphabet
         self.stem = nn.Sequential(convolution(1, 16, 5, 2), convolution(16, 32, 3, 2), convolution(32, 64, 3, (2, 1)))
         self.column = nn.Linear(HEIGHT // 8 * 64, CHANNELS)
         self.blocks = nn.ModuleList(Block() for _ in range(BLOCKS))
         self.norm = nn.LayerNorm(CHANNELS)
         self.frames = nn.Linear(CHANNELS, FRAMES * FRAME_CHANNELS)
-        self.letters_head: nn.Module = Letters()
+        self.letters_head: nn.Module = Letters(alphabet)
         self.scripts_head = nn.Linear(CHANNELS, len(SCRIPTS))
 
     def forward(self, pixels: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
@@ -80,6 +80,16 @@ class Recogniser(nn.Module):
             x = block(x, mask)
         x = self.norm(x).reshape(-1, CHANNELS)
         return self.letters_head(self.frames(x).reshape(-1, FRAME_CHANNELS)), self.scripts_head(x)
+
+    @torch.no_grad()
+    def start_from(self, other: "Recogniser") -> None:
+        """Takes over what a recogniser of another alphabet has learnt, with the letters that both have."""
+        self.load_state_dict({k: v for k, v in other.state_dict().items() if "letters_head" not in k}, strict=False)
+        mine, theirs = self.letters_head, other.letters_head
+        assert isinstance(mine, Letters) and isinstance(theirs, Letters)
+        for name in set(mine.names) & set(theirs.names):
+            mine.weight[mine.names.index(name)] = theirs.weight[theirs.names.index(name)]
+        mine.bias[0] = theirs.bias[0]
 
 
 @dataclass
@@ -92,7 +102,7 @@ class Batch:
     lines: list[tuple[int, int, list[int]]]
 
 
-def packed(sample: Callable[[], Sample]) -> Batch:
+def packed(sample: Callable[[], Sample], alphabet: Alphabet) -> Batch:
     """Fills a batch's rows with lines, until several in a row have found no room."""
     pixels, mask = np.zeros((ROWS, 1, HEIGHT, ROW_STEPS * STEP), "f"), np.zeros((ROWS, 1, ROW_STEPS, 1), "f")
     scripts, used = np.full((ROWS, ROW_STEPS), NO_SCRIPT), [0] * ROWS
@@ -109,7 +119,7 @@ def packed(sample: Callable[[], Sample]) -> Batch:
         mask[row, 0, at : at + steps], scripts[row, at : at + steps] = 1, line.scripts
         used[row] += steps + APART
         if line.text is not None:
-            lines.append((row * ROW_STEPS + at, steps, [CLASS[c] for c in line.text]))
+            lines.append((row * ROW_STEPS + at, steps, [alphabet.classes[c] for c in alphabet.folded(line.text)]))
     return Batch(pixels, mask, scripts.ravel(), lines)
 
 
@@ -139,21 +149,24 @@ def loss(network: nn.Module, batch: Batch) -> Tensor:
 
 
 @torch.no_grad()
-def read(network: nn.Module, sample: Sample) -> str:
+def read(network: Recogniser, sample: Sample) -> str:
     best = network(torch.from_numpy(sample.pixels)[None, None])[0].argmax(1).unique_consecutive()
-    return " ".join("".join(ALPHABET[c - 1] for c in best.tolist() if c).split())
+    letters = list(network.alphabet.classes)
+    return " ".join("".join(letters[c - 1] for c in best.tolist() if c).split())
 
 
-def task(library: Library, real: Real) -> Task[Batch]:
-    network, drawn = Recogniser().to(memory_format=torch.channels_last), Drawn(library)
+def task(network: Recogniser, drawn: Drawn, real: Real) -> Task[Batch]:
+    network.to(memory_format=torch.channels_last)
     random.seed("tests")
     tests = {"drawn": [s for s in (drawn.sample() for _ in range(300)) if s.text], "real": real.tests()}
 
     def batch(_: int) -> Batch:
-        return packed(lambda: real.sample() if real.lines and chance(_REAL_SHARE) else drawn.sample())
+        return packed(lambda: real.sample() if real.lines and chance(_REAL_SHARE) else drawn.sample(), network.alphabet)
 
     def words_right(samples: list[Sample]) -> float:
-        pairs = [(Counter((s.text or "").split()), Counter(read(network, s).split())) for s in samples]
+        pairs = [
+            (Counter(network.alphabet.folded(s.text or "").split()), Counter(read(network, s).split())) for s in samples
+        ]
         return sum((want & got).total() for want, got in pairs) / sum(want.total() for want, _ in pairs)
 
     def report() -> str:

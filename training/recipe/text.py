@@ -2,18 +2,20 @@
 
 import random
 import string
+import unicodedata
 from functools import cache
 from itertools import accumulate
 
 import wordfreq
 
-from .alphabet import ALPHABET, CURRENCIES, REDACTION, SIGNS, SUPERSCRIPTS, TICKS
+from .alphabet import CURRENCIES, CYRILLIC_GREEK, LATIN, REDACTION, SIGNS, SUPERSCRIPTS, TICKS
 from .arrays import chance
 
 # How often each language is drawn. The keys are wordfreq's, and each also gets a word list.
 LANGUAGES = {"en": 36.0, "de": 9, "fr": 9, "es": 8, "it": 5, "pt": 3.5, "vi": 5, "pl": 2.5, "tr": 2.5, "cs": 2.5}
 LANGUAGES |= {"ro": 2, "hu": 1.5, "nl": 1, "sv": 1, "da": 1, "nb": 0.7, "fi": 0.7, "sk": 1, "sh": 1, "sl": 0.5}
 LANGUAGES |= {"lt": 1, "lv": 1, "is": 0.7, "ca": 0.5, "id": 0.5, "ms": 0.3, "fil": 0.3}
+CYRILLIC_GREEK_LANGUAGES = {"ru": 27.0, "uk": 18, "bg": 7, "mk": 5, "el": 33}
 
 # In a shape, # is a digit, @ a capital and % either.
 _AMOUNTS = (
@@ -151,6 +153,7 @@ _LONE = (
         "etc.",
     ),
 )
+_EXTENSIONS = ("pdf", "pdf", "xls", "xlsx", "html", "xml", "docx", "csv", "jpg", "txt", "zip", "dll", "sql", "yml")
 _BRACKETS = (
     "()",
     "()",
@@ -176,7 +179,9 @@ _BRACKETS = (
 
 
 def true_spelling(word: str, language: str) -> str:
-    """wordfreq folds ß to ss. After a diphthong or ie it was ß, and these stems have it too."""
+    """wordfreq folds ς to σ, and ß to ss. After a diphthong or ie it was ß, and these stems have it too."""
+    if language == "el" and word.endswith("σ"):
+        return word[:-1] + "ς"
     if language == "de":
         for stem in (
             "eiss",
@@ -201,9 +206,15 @@ def true_spelling(word: str, language: str) -> str:
     return word
 
 
+def letters_of(language: str) -> set[str]:
+    if language in LANGUAGES:
+        return set(LATIN.printed)
+    return {c for c in CYRILLIC_GREEK.printed if not (c.isascii() and c.isalpha())}
+
+
 @cache
 def _vocabulary(language: str) -> tuple[list[str], list[float]]:
-    letters = set(ALPHABET)
+    letters = letters_of(language)
     frequencies = wordfreq.get_frequency_dict(language, "small")
     words = [w for w in frequencies if letters.issuperset(w) and w[0].isalpha()]
     # Flatter than real text, so that the model learns letters and leaves words to the decoder.
@@ -239,6 +250,24 @@ def _number() -> str:
     return random.choice("--+±#*<>=@~") + amount if luck < 0.79 else amount
 
 
+def _code() -> str:
+    """Letters and digits that are easily taken for each other, with nothing but their shape to go by."""
+    letters = random.choice(
+        ("OO00II11", "OO00II11SB58Z2QD" + string.ascii_uppercase + string.digits, "Il1i0Oo" + string.ascii_lowercase)
+    )
+    return random.choice("--/ ").join(
+        "".join(random.choices(letters, k=random.randint(2, 7))) for _ in range(random.randint(1, 2))
+    )
+
+
+def machine_readable() -> str:
+    """A stretch of the lines at the foot of a passport."""
+    names = (_word("en").upper() + "<" * random.choice((1, 1, 2, 2, 9, 20)) for _ in range(2))
+    numbers = _filled(random.choice("@#") + "########") + "".join(random.choices(string.ascii_uppercase + "OOOOI", k=3))
+    parts = [*names, numbers + _filled("#######@####")]
+    return "".join(random.sample(parts, 2))[:44]
+
+
 def _address() -> str:
     a, b, c = (_word("en") for _ in range(3))
     host = b + random.choice((".com", ".org", ".net", ".de", ".co.uk"))
@@ -248,7 +277,7 @@ def _address() -> str:
             f"{a}_{c}@{host}",
             f"www.{host}",
             f"https://{host}/{a}",
-            f"{a}_{b}_{_filled('##')}.pdf",
+            f"{a}_{b}_{_filled('##')}.{random.choice(_EXTENSIONS)}",
             f"{a}?{b}=1&{c}",
             f"{a}\\{b}",
             a + b.title(),
@@ -258,10 +287,10 @@ def _address() -> str:
     )
 
 
-def _oddity() -> str:
+def _oddity(language: str) -> str:
     luck = random.random()
     if luck < 0.38:
-        return random.choice(_LONE)
+        return random.choice(_LONE if language in LANGUAGES else (*_LONE, *"№" * 8))
     if luck < 0.48:
         return random.choice(SIGNS + string.punctuation)
     if luck < 0.6:
@@ -271,17 +300,26 @@ def _oddity() -> str:
     if luck < 0.77:
         return REDACTION
     if luck < 0.8:
-        return random.choice("....*=-") * random.randint(4, 12)
+        return random.choice("...**=-") * random.choice((4, 5, 6, 8, 12, 24))
     if luck < 0.82:
         return "".join(
             _filled(random.choice(("@@@@@", "%%%", "####"))) + "<" * random.choice((1, 2, 2, 7)) for _ in range(3)
         )
-    letters = random.choice((ALPHABET[1:-1], string.ascii_letters, string.ascii_lowercase, "illltfj1I"))
+    letters = random.choice(
+        (
+            LATIN.printed[1:-1] if language in LANGUAGES else CYRILLIC_GREEK.printed[1:-1],
+            string.ascii_letters,
+            string.ascii_lowercase,
+            "illltfj1I",
+        )
+    )
     return "".join(random.choices(letters, k=random.randint(1, 5)))
 
 
 def _upper(word: str, language: str) -> str:
-    return (word.replace("i", "İ") if language == "tr" else word).upper().replace("Μ", "µ")
+    if language == "el" and len(word) > 1:  # a word in capitals has no accent
+        return unicodedata.normalize("NFC", unicodedata.normalize("NFD", word).replace("\u0301", "")).upper()
+    return (word.replace("i", "İ") if language == "tr" else word).upper()
 
 
 def _punctuated(word: str, language: str) -> str:
@@ -300,21 +338,26 @@ def _punctuated(word: str, language: str) -> str:
     return word
 
 
-def sentence(length: int) -> str:
-    """Text of about so many characters."""
-    language = random.choices(list(LANGUAGES), list(LANGUAGES.values()))[0]
+def language_among(shares: dict[str, float]) -> str:
+    return random.choices(list(shares), list(shares.values()))[0]
+
+
+def sentence(length: int, language: str, codes: float = 0) -> str:
+    """Text of about so many characters. `codes` is the share of its words that are codes and addresses."""
     capitals, titles = chance(0.24), random.choice((0.08, 0.08, 0.3, 0.9))
     numbers, oddities = random.choice((0.03, 0.03, 0.1, 0.3, 0.8)), random.choice((0.03, 0.03, 0.06, 0.2))
     if length < 6:
         numbers, oddities = 0.5, 0.4
     text = ""
     while len(text) < length:
-        if chance(numbers):
+        if chance(codes):
+            token = _code() if chance(0.7) else _address()
+        elif chance(numbers):
             token = _punctuated(_number(), language) if chance(0.5) else _number()
         elif chance(oddities):
-            token = _oddity()
+            token = _oddity(language)
         else:
-            token = _word(language)
+            token = _word(language if language in LANGUAGES or chance(0.93) else "en")
             if capitals or chance(0.02):
                 token = _upper(token, language)
             elif chance(titles):
@@ -327,4 +370,4 @@ def sentence(length: int) -> str:
 
 def lone_character() -> str:
     """What stands by itself in a table's cell."""
-    return random.choice(string.digits * 4 + string.ascii_uppercase + "-----+++xX*/%$" + TICKS)
+    return random.choice(string.digits * 4 + string.ascii_uppercase + "IIIOO-----––++++xX*/%$" + TICKS)

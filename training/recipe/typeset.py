@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .alphabet import CLASS, NO_SCRIPT, REDACTION, SUPERSCRIPTS
+from .alphabet import NO_SCRIPT, PRINTED, REDACTION, SUPERSCRIPTS
 from .arrays import Array, chance, paste, scaled
 from .fonts import BASELINE, EM, LEFT, ROWS, Font, Library
 
@@ -40,7 +40,7 @@ class Style:
             self.space = font.glyph(" ")[1] + self.tracking * random.uniform(1.3, 2.2)
         # A typewriter's shift is often out of true, and a form may have a box for each letter.
         self.shift = round(EM * random.gauss(-0.08, 0.1)) * (self.typed and chance(0.3))
-        self.box = EM * random.uniform(1.0, 1.6) * chance(0.008)
+        self.box = EM * random.uniform(1.0, 2.1) * chance(0.02)
         self.small_capitals = not font.monospaced and chance(0.02)
         self.ligatures = not font.monospaced and self.tracking < 1 and chance(0.6)
         # Old printers and many tills set a thin space before punctuation.
@@ -82,7 +82,7 @@ class Style:
         placed: list[tuple[Array, int, int]] = []
         x, text, skip = 0.0, "", False
         for i, letter in enumerate(wanted):
-            if skip or letter not in CLASS:
+            if skip or letter not in PRINTED:
                 skip = False
                 continue
             if letter == " ":
@@ -113,7 +113,7 @@ class Style:
                     round(self.typed * random.gauss(0, 0.8)) + self.shift * letter.isupper(),
                 )
             )
-            if self.small_capitals and len(letter.upper()) == 1 and letter.upper() in self.font.letters & CLASS.keys():
+            if self.small_capitals and len(letter.upper()) == 1 and letter.upper() in self.font.letters & PRINTED:
                 letter = letter.upper()
             x, text = x + advance + self.tracking, text + (pair if skip else letter)
         canvas = np.zeros((ROWS, int(x) + 2 * LEFT + 8), "B")

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 import wordfreq
 
-from .alphabet import ALPHABET
-from .text import LANGUAGES
+from .text import CYRILLIC_GREEK_LANGUAGES, LANGUAGES, letters_of
 
 _WORDS = {
     "en": 130_000,
@@ -20,6 +19,8 @@ _WORDS = {
     "pt": 70_000,
     "pl": 70_000,
     "nl": 60_000,
+    "ru": 90_000,
+    "uk": 60_000,
 }
 _USUAL_WORDS, _GRAMS, _ORDER = 40_000, 24_000, 4
 # A cost is the negative logarithm of a chance, in steps of this many to a unit.
@@ -30,7 +31,7 @@ _FULLNESS = 0.82
 def _frequencies(language: str) -> dict[str, float]:
     """The commonest runs of letters. A listed word such as "don't" counts for each of its runs."""
     found: dict[str, float] = defaultdict(float)
-    letters = {c for c in ALPHABET if c.isalpha()}
+    letters = {c for c in letters_of(language) if c.isalpha()}
     for word, frequency in wordfreq.get_frequency_dict(language).items():
         for run in unicodedata.normalize("NFC", word).replace("’", "'").split("'"):
             if run and letters.issuperset(run):
@@ -75,7 +76,7 @@ def _table(chances: dict[str, float]) -> bytes:
 
 
 def write(folder: Path) -> None:
-    for language in LANGUAGES:
+    for language in LANGUAGES | CYRILLIC_GREEK_LANGUAGES:
         words = _frequencies(language)
         grams = {"#" + gram: chance for gram, chance in _grams(list(words)[:60_000]).items()}
         (folder / f"{language}.bin").write_bytes(_table(words | grams))
