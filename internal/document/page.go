@@ -41,6 +41,9 @@ type Page struct {
 	// Skew is the further clockwise tilt of its lines, in degrees.
 	Skew float64 `json:"skew,omitempty"`
 
+	// Doubts are the parts of the page that its text does not account for.
+	Doubts []Doubt `json:"doubts,omitempty"`
+
 	// Blank means that the page has next to no ink.
 	Blank bool `json:"blank,omitempty"`
 	// Unread says why a page that is not blank has no text.
@@ -96,10 +99,25 @@ type Line struct {
 
 // Word is a part of a line between spaces.
 type Word struct {
-	Text string  `json:"text"`
-	Quad Quad    `json:"quad"`
-	Conf float64 `json:"conf"`
+	Text  string  `json:"text"`
+	Quad  Quad    `json:"quad"`
+	Conf  float64 `json:"conf"`
+	Style Style   `json:"style,omitempty"`
+	// Link is the address that the word leads to in a PDF.
+	Link string `json:"link,omitempty"`
 }
+
+// Style is how a word is set, as far as that is known.
+type Style uint8
+
+// The styles, which combine. Their values are stored.
+const (
+	Struck Style = 1 << iota
+	Bold
+	Italic
+	Monospace
+	Superscript
+)
 
 // Role is what a region is to a reader, whatever its engine calls it.
 type Role string
@@ -133,6 +151,20 @@ type Table struct {
 	Box  Box        `json:"box"`
 	HTML string     `json:"html"`           // table markup only; the text in it is escaped
 	Rows [][]string `json:"rows,omitempty"` // the cells as plain text
+	// Cells are in reading order. Pages that were stored without them have only HTML and Rows.
+	Cells []Cell `json:"cells,omitempty"`
+}
+
+// Cell is a cell of a table. Rows and columns count from 0, and a span is at least 1.
+type Cell struct {
+	Row        int     `json:"row"`
+	Column     int     `json:"column"`
+	RowSpan    int     `json:"row_span"`
+	ColumnSpan int     `json:"column_span"`
+	Header     bool    `json:"header,omitempty"`
+	Text       string  `json:"text"`
+	Box        Box     `json:"box"`
+	Conf       float64 `json:"conf"`
 }
 
 // Detection is a stamp or a signature.

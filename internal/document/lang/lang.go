@@ -24,6 +24,7 @@ type Script string
 const (
 	Latin              Script = "Latn"
 	Cyrillic           Script = "Cyrl"
+	Greek              Script = "Grek"
 	Arabic             Script = "Arab"
 	Devanagari         Script = "Deva"
 	SimplifiedChinese  Script = "Hans"
