@@ -2,6 +2,7 @@ package paddle
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -32,6 +33,8 @@ type decoder struct {
 	// onPage is how often each word, in lower case, stands on the page, and words their sum.
 	onPage map[string]float64
 	words  float64
+	// mixed means that the page has Cyrillic or Greek, so that a run of letters may stand for several spellings.
+	mixed bool
 	// chances remembers the lists' answers.
 	chances map[string]float64
 }
@@ -39,15 +42,15 @@ type decoder struct {
 // newDecoder learns a page's languages and words from a first reading. It is nil if there is no list for them.
 func newDecoder(lines []line, languages []string) *decoder {
 	const sure = 0.7
-	d := &decoder{onPage: map[string]float64{}, chances: map[string]float64{}}
+	d := &decoder{onPage: map[string]float64{}, chances: map[string]float64{}, mixed: slices.ContainsFunc(lines, line.hasCyrillicOrGreek)}
 	var sample []string
 	for _, l := range lines {
 		for _, w := range l.Words {
 			for _, run := range letterRuns(w.Spellings[0].Text) {
 				chance := float64(w.Spellings[0].Chance)
 				d.onPage[strings.ToLower(run)] += chance
-				if d.words += chance; chance >= sure && len(run) > 1 {
-					sample = append(sample, run)
+				if d.words += chance; chance >= sure && len(run) > 1 && len(d.spellings(run)) == 1 {
+					sample = append(sample, d.spellings(run)[0])
 				}
 			}
 		}
@@ -162,15 +165,27 @@ func (d *decoder) fit(text string, own protocol.Spelling) float64 {
 }
 
 func (d *decoder) chance(run string, whole bool) float64 {
-	if !whole {
-		return d.mix.Chance(run, false)
-	}
 	chance, known := d.chances[run]
-	if !known {
-		chance = d.mix.Chance(run, true)
+	if known && whole {
+		return chance
+	}
+	chance = 0
+	for _, text := range d.spellings(run) {
+		chance = max(chance, d.mix.Chance(text, whole))
+	}
+	if whole {
 		d.chances[run] = chance
 	}
 	return chance
+}
+
+// spellings are what a run of the recogniser's classes may stand for.
+func (d *decoder) spellings(run string) []string {
+	if !d.mixed {
+		return []string{run}
+	}
+	all := spell(run)
+	return slices.DeleteFunc(all[:], func(text string) bool { return text == "" })
 }
 
 // support is the log of how well the pixels and the language together bear some words out.
@@ -195,7 +210,7 @@ func (d *decoder) isStrange(w protocol.Word) bool {
 		return false
 	}
 	for _, run := range letterRuns(w.Text) {
-		if !d.mix.Lists(run) && d.onPage[strings.ToLower(run)] < 1.5 {
+		if !slices.ContainsFunc(d.spellings(run), d.mix.Lists) && d.onPage[strings.ToLower(run)] < 1.5 {
 			return true
 		}
 	}

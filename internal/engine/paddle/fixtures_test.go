@@ -24,6 +24,8 @@ import (
 const (
 	serifFont    = "/usr/share/fonts/truetype/dejavu/DejaVuSerif.ttf"
 	sansFont     = "/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf"
+	monoFont     = "/usr/share/fonts/truetype/dejavu/DejaVuSansMono.ttf"
+	boldFont     = "/usr/share/fonts/truetype/dejavu/DejaVuSans-Bold.ttf"
 	japaneseFont = "/usr/share/fonts/opentype/ipafont-gothic/ipag.ttf"
 )
 

@@ -1,7 +1,6 @@
 package paddle_test
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 
@@ -17,10 +16,10 @@ import (
 
 func TestCheckRefusesWhatNoModelCanSpell(t *testing.T) {
 	e := paddle.New(options(t, 1))
-	for _, tag := range []string{"", "auto", "en", "de-de", "en+fra", "latin", "ch", "zh-hant", "japan", "ro", "vi", "sr-latn"} {
+	for _, tag := range []string{"", "auto", "en", "de-de", "en+fra", "latin", "ch", "zh-hant", "japan", "ro", "vi", "sr-latn", "en+uk", "el"} {
 		assert.NoError(t, e.Check(engine.Options{Lang: tag}), tag)
 	}
-	for _, tag := range []string{"ru", "ar", "el", "ko", "hi", "th", "he", "yo", "sr", "en+uk", "cyrillic"} {
+	for _, tag := range []string{"ar", "grc", "ko", "hi", "th", "he", "yo", "kk", "en+he"} {
 		assert.Equal(t, document.CodeUnsupportedLanguage, document.CodeOf(e.Check(engine.Options{Lang: tag})), tag)
 	}
 	alone := paddle.New(builtinOptions(t, 1))
@@ -101,44 +100,63 @@ func TestTheWordListLeavesClearPrintAlone(t *testing.T) {
 	assert.Equal(t, lines, texts(read(t, paddle.New(builtinOptions(t, 1)), img, balanced)))
 }
 
+func TestCyrillicAndGreekAreReadAnyWayUp(t *testing.T) {
+	withAndWithout(t, 1, func(t *testing.T, opts paddle.Options) {
+		e := paddle.New(opts)
+		for _, lines := range [][]string{
+			{"Покупатель обязан оплатить товар", "в течение 10 дней с даты счёта", "ТОВАР"},
+			{"Покупець її сплачує і повідомляє", "про це Київ та інші міста"},
+			{"Ο αγοραστής οφείλει να πληρώσει", "το ποσό των 1.250,00 € σε δέκα ημέρες"},
+		} {
+			img := newSheet(t, 720, 190).write(sansFont, 28, 30, 60, lines...).Image
+			for degrees, quality := range map[int]engine.Options{0: best, 90: balanced, 180: fast} {
+				page := read(t, e, pixels.Rotate(img, degrees), quality)
+				assert.ElementsMatch(t, lines, texts(page), "turned by %d", degrees)
+				assert.Equal(t, degrees, page.Turn)
+				assert.Empty(t, page.Doubts)
+			}
+		}
+	})
+}
+
+func TestEachWordOfALineIsInItsOwnScript(t *testing.T) {
+	lines := append([]string{"Sold to ООО «Северный ветер» for 3000", "The CEO Иванов wrote from Zürich", "Shipped to Θεσσαλονίκη by sea"}, letter...)
+	withAndWithout(t, 1, func(t *testing.T, opts paddle.Options) {
+		assert.Equal(t, lines, texts(read(t, paddle.New(opts), newSheet(t, 860, 380).write(serifFont, 28, 30, 60, lines...).Image, balanced)))
+	})
+}
+
+func scriptsInDoubt(page *document.Page) (scripts []string) {
+	for _, doubt := range page.Doubts {
+		scripts = append(scripts, doubt.Script)
+	}
+	return scripts
+}
+
 func TestAScriptThatNoModelHasIsReported(t *testing.T) {
 	withAndWithout(t, 1, func(t *testing.T, opts paddle.Options) {
 		e := paddle.New(opts)
-		for name, lines := range map[string][]string{
-			"Russian": {"Покупатель обязан оплатить товар", "в течение десяти рабочих дней"},
-			"Greek":   {"Ο αγοραστής οφείλει να πληρώσει", "μέσα σε δέκα εργάσιμες ημέρες"},
-			"Hebrew":  {"הקונה ישלם את המחיר במלואו", "בתוך עשרה ימי עבודה"},
-		} {
-			img := newSheet(t, 720, 150).write(sansFont, 28, 30, 60, lines...).Image
-			for degrees, quality := range map[int]engine.Options{0: best, 90: fast, 180: fast} {
-				assert.Equal(t, document.DegradedScript, read(t, e, pixels.Rotate(img, degrees), quality).Degraded, "%s turned by %d", name, degrees)
-			}
+		img := newSheet(t, 720, 150).write(sansFont, 28, 30, 60, "הקונה ישלם את המחיר במלואו", "בתוך עשרה ימי עבודה").Image
+		for degrees, quality := range map[int]engine.Options{0: best, 90: fast, 180: fast} {
+			page := read(t, e, pixels.Rotate(img, degrees), quality)
+			assert.Equal(t, []string{"hebrew", "hebrew"}, scriptsInDoubt(page), "turned by %d", degrees)
+			assert.Empty(t, page.Lines)
 		}
-		img, _ := testdoc.Noisy(6)
-		assert.Empty(t, read(t, e, img, fast).Degraded, "poor print is not another script")
+		img, _ = testdoc.Noisy(6)
+		assert.Empty(t, read(t, e, img, fast).Doubts, "poor print is not another script")
 	})
-	chinese := newSheet(t, 720, 100).write(japaneseFont, 30, 30, 60, "中国人民大学位于北京市海淀区").Image
-	assert.Equal(t, document.DegradedScript, read(t, paddle.New(builtinOptions(t, 1)), chinese, balanced).Degraded)
 }
 
-func TestAForeignLineOnALatinPageIsListedOrRead(t *testing.T) {
-	english := []string{
-		"The goods were shipped on the first of May", "and arrived in good order two weeks later.",
-		"Payment is due within thirty days of that date.", "Please quote the order number in every letter.",
-	}
-	img := newSheet(t, 860, 380).write(serifFont, 28, 30, 60, english...).
-		write(sansFont, 28, 30, 260, "Северный ветер").write(japaneseFont, 30, 30, 330, "北京市海淀区").Image
-	unread := func(page *document.Page) string {
-		listed, err := json.Marshal(page.Meta["unread_lines"])
-		require.NoError(t, err)
-		return string(listed)
-	}
+func TestForeignWordsOnALatinPageAreListedOrRead(t *testing.T) {
+	img := newSheet(t, 860, 380).write(serifFont, 28, 30, 60, letter...).
+		write(sansFont, 28, 30, 260, "Buyer: המחיר במלואו").write(japaneseFont, 30, 30, 330, "北京市海淀区").Image
+
 	alone := read(t, paddle.New(builtinOptions(t, 1)), img, balanced)
-	assert.Equal(t, english, texts(alone))
-	assert.Empty(t, alone.Degraded)
-	assert.Regexp(t, `^\[\{"bbox":\[.+\],"script":"cyrillic"\},\{"bbox":\[.+\],"script":"han"\}\]$`, unread(alone))
+	assert.Equal(t, append(letter, "Buyer:"), texts(alone))
+	require.Equal(t, []string{"hebrew", "han"}, scriptsInDoubt(alone))
+	assert.InDelta(t, 130, alone.Doubts[0].Quad[0][0], 12, "the stretch starts after the label")
 
 	helped := read(t, paddle.New(options(t, 1)), img, fast)
-	assert.Equal(t, append(english, "北京市海淀区"), texts(helped))
-	assert.Contains(t, unread(helped), "cyrillic")
+	assert.Equal(t, append(letter, "Buyer:", "北京市海淀区"), texts(helped))
+	assert.Equal(t, []string{"hebrew"}, scriptsInDoubt(helped))
 }

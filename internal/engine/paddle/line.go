@@ -27,16 +27,16 @@ func (l line) text() string {
 	return strings.Join(words, " ")
 }
 
-// latinChance discounts a word that is likelier than not in another script. Under that, the
+// ownChance discounts a word that is likelier than not in another script. Under that, the
 // doubt is mostly the script's own: capitals and digits look the same in several.
-func latinChance(w protocol.Word) float32 { return min(1, 2-2*w.Foreign) }
+func ownChance(w protocol.Word) float32 { return min(1, 2-2*w.Foreign) }
 
 // tally counts the characters that were read, and how many of them are likely right.
 func tally(lines ...line) (read, right float64) {
 	for _, l := range lines {
 		for _, w := range l.Words {
 			n := float64(utf8.RuneCountInString(w.Text))
-			read, right = read+n, right+n*float64(w.Conf*latinChance(w))
+			read, right = read+n, right+n*float64(w.Conf*ownChance(w))
 		}
 	}
 	return read, right
@@ -57,22 +57,31 @@ func evidence(lines ...line) float64 {
 
 // export is the line for the page, with every corner inside it.
 func (l line) export(page pixels.Shape) document.Line {
-	inside := func(q document.Quad) document.Quad {
-		for i, p := range q {
-			q[i] = document.Point{
-				math.Round(10*min(max(p[0], 0), float64(page.Width))) / 10,
-				math.Round(10*min(max(p[1], 0), float64(page.Height))) / 10,
-			}
-		}
-		return q
-	}
 	rounded := func(conf float64) float64 { return min(1, math.Round(1e4*conf)/1e4) }
-	out := document.Line{Text: l.text(), Quad: inside(l.quad), Conf: rounded(confidence(l)), Vertical: l.vertical}
+	out := document.Line{Text: l.text(), Quad: inside(l.quad, page), Conf: rounded(confidence(l)), Vertical: l.vertical}
 	for _, w := range l.Words {
-		quad := inside(part(l.quad, float64(w.From), float64(w.To)))
-		out.Words = append(out.Words, document.Word{Text: w.Text, Quad: quad, Conf: rounded(float64(w.Sure * latinChance(w)))})
+		quad := inside(part(l.quad, float64(w.From), float64(w.To)), page)
+		word := document.Word{Text: w.Text, Quad: quad, Conf: rounded(float64(w.Sure * ownChance(w)))}
+		if w.Struck {
+			word.Style = document.Struck
+		}
+		if w.SkipsDigit {
+			word.Conf = min(word.Conf, 0.5)
+		}
+		out.Words = append(out.Words, word)
 	}
 	return out
+}
+
+// inside is a quad with its corners rounded, and moved onto the page.
+func inside(q document.Quad, page pixels.Shape) document.Quad {
+	for i, p := range q {
+		q[i] = document.Point{
+			math.Round(10*min(max(p[0], 0), float64(page.Width))) / 10,
+			math.Round(10*min(max(p[1], 0), float64(page.Height))) / 10,
+		}
+	}
+	return q
 }
 
 // within is the line in a quad that has the same middle, but may be smaller.
@@ -133,6 +142,14 @@ func (l line) isSpeck() bool {
 	if read, _ := tally(l); read != 1 {
 		return confidence(l) < least || read == 2 && confidence(l) < leastShort
 	}
+	return l.surety() < leastShort
+}
+
+// surety is the line's confidence, or for a lone character the chance of its shape.
+func (l line) surety() float64 {
+	if read, _ := tally(l); read != 1 {
+		return confidence(l)
+	}
 	// A lone 0 is no speck for looking like an O, nor an I for looking like an l.
 	w := l.Words[0]
 	var chance float32
@@ -142,8 +159,8 @@ func (l line) isSpeck() bool {
 			chance += s.Chance
 		}
 	}
-	return chance*latinChance(w) < leastShort
+	return float64(chance * ownChance(w))
 }
 
 // lookAlikes are the characters that, standing alone, differ in little but size.
-var lookAlikes = []string{"0Oo", "1Il", "Xx×", "-–—", "Cc", "Ss5", "Vv", "Ww", "Zz", "☑☒"}
+var lookAlikes = []string{"0Oo", "1Il", "Xx×", "-–—", "Cc", "Ss5", "Vv", "Ww", "Zz"}

@@ -28,10 +28,15 @@ func (m merger) merge(first, second []protocol.Word) (merged []protocol.Word) {
 		switch {
 		case m.isBeyond(first[:a]):
 			merged = append(merged, first[:a]...)
+		case a == 1 && b == 1 && first[0].SkipsDigit && !second[0].SkipsDigit && len(second[0].Text) > len(first[0].Text):
+			merged = append(merged, second[0]) // it has the digit that the ink has room for
 		case a == 1 && b == 1:
 			merged = append(merged, m.pool(first[0], second[0]))
 		case m.prefersSecond(first[:a], second[:b]):
-			merged = append(merged, second[:b]...)
+			for _, w := range second[:b] {
+				w.Struck = a > 0 && first[0].Struck && first[a-1].Struck // only the whole line tells a stroke from a rule
+				merged = append(merged, w)
+			}
 		default:
 			merged = append(merged, first[:a]...)
 		}
@@ -139,6 +144,7 @@ func (m merger) pool(first, second protocol.Word) protocol.Word {
 	}
 	slices.SortStableFunc(spellings, func(a, b protocol.Spelling) int { return cmp.Compare(b.Chance, a.Chance) })
 	first.Spellings, first.Text, first.Sure = spellings, spellings[0].Text, spellings[0].Chance
+	first.SkipsDigit = first.SkipsDigit && second.SkipsDigit
 	first.Conf += float32(m.trust) * (second.Conf - first.Conf)
 	return first
 }

@@ -134,8 +134,11 @@ func smallestSpeller(language lang.Language) (protocol.Model, bool) {
 			return protocol.Small, true
 		}
 		return protocol.Builtin, true
+	case lang.Cyrillic:
+		return protocol.Builtin, language.Code == "" || among(" ru uk be bg mk sr bs ")
+	case lang.Greek:
+		return protocol.Builtin, language.Code != "grc" // which has breathings
 	default:
-		// The models have Greek letters for formulas, but none with an accent.
 		return "", false
 	}
 }

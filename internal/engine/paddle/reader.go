@@ -67,14 +67,14 @@ func (r *reader) account(stage string, spent protocol.Spent) {
 	r.engine.onCPU(StageOther, spent.Other)
 }
 
-func (r *reader) detect(ctx context.Context, quarters int) ([]document.Quad, error) {
+func (r *reader) detect(ctx context.Context, quarters int) (protocol.Detected, error) {
 	var reply protocol.Detected
 	args := protocol.Detect{Page: r.img.Shape, Model: r.detector(), Quarters: quarters, Coarse: r.quality == engine.Fast}
 	if err := r.call(ctx, r.worker, protocol.MethodDetect, args, &reply); err != nil {
-		return nil, err
+		return reply, err
 	}
 	r.account(StageDetect, reply.Spent)
-	return reply.Quads, nil
+	return reply, nil
 }
 
 // ask has one worker read some lines.

@@ -53,6 +53,7 @@ func (r *reader) improve(ctx context.Context, lines []line) error {
 		}
 		words.decode(lines)
 	}
+	words.settleAlphabets(lines)
 	return nil
 }
 
@@ -87,16 +88,18 @@ func (r *reader) reread(ctx context.Context, lines []line, how reread, words *de
 	var passages []passage
 	var asked []protocol.Line
 	for i, l := range lines {
-		// What one model has read of another script, the built-in one would only spoil.
-		if l.isForeign() || how.model == protocol.Builtin && l.model != protocol.Builtin {
+		// What one model has read of another script, another would only spoil.
+		if l.isForeign() && len(l.Words) == 0 || how.model == protocol.Builtin && l.model != protocol.Builtin ||
+			how.model != protocol.Builtin && l.isBeyondPPOCR() {
 			continue
 		}
 		for _, p := range l.doubtfulPassages(bar, words) {
 			p.line = i
 			passages = append(passages, p)
 			asked = append(asked, protocol.Line{
-				Quad:  thickened(part(l.quad, float64(p.from), float64(p.to)), how.thickness),
-				Pitch: cmp.Or(l.Pitch, r.pitch) * float32(how.squeeze/how.thickness),
+				Quad:      thickened(part(l.quad, float64(p.from), float64(p.to)), how.thickness),
+				Pitch:     cmp.Or(l.Pitch, r.pitch) * float32(how.squeeze/how.thickness),
+				BlackOnly: true,
 			})
 		}
 	}
@@ -134,7 +137,7 @@ func (l line) doubtfulPassages(bar float64, words *decoder) []passage {
 		if words.isStrange(w) {
 			doubt = strangeDoubt + strangeFactor*doubt
 		}
-		if doubt <= bar {
+		if doubt <= bar && !w.SkipsDigit {
 			continue
 		}
 		first, end := max(0, i-neighbours), min(len(l.Words), i+1+neighbours)

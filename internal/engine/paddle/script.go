@@ -21,7 +21,7 @@ const (
 
 // scriptsOf is each script's share of the lines' ink. It is all zero if there is too little to tell.
 func scriptsOf(lines ...line) (shares protocol.ScriptShares) {
-	lines = slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return aspect(l.quad) < 2 })
+	lines = slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return aspect(l.quad) < 2 || l.Contrast < faintest })
 	writing, all := 0.0, ink(lines...)
 	for _, l := range lines {
 		writing += aspect(l.quad)
@@ -50,3 +50,9 @@ func isCJK(shares protocol.ScriptShares) bool {
 
 // isForeign reports whether the line is in a script that the model which read it only names.
 func (l line) isForeign() bool { return l.Scripts.Foreign() > foreignLine }
+
+// isBeyondPPOCR reports whether a line has any script that PP-OCRv6 would make junk of.
+func (l line) isBeyondPPOCR() bool {
+	return l.isForeign() || l.hasCyrillicOrGreek() ||
+		slices.ContainsFunc(l.Unread, func(s protocol.Stretch) bool { return s.Script != protocol.Latin })
+}

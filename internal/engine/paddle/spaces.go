@@ -47,7 +47,8 @@ func (d *decoder) settleSpaces(words []protocol.Word) []protocol.Word {
 func meetInLetters(left, right string) bool {
 	before, _ := utf8.DecodeLastRuneInString(left)
 	after, _ := utf8.DecodeRuneInString(right)
-	return unicode.Is(unicode.Latin, before) && unicode.Is(unicode.Latin, after) && !isLiteral(left) && !isLiteral(right)
+	listed := func(c rune) bool { return unicode.Is(unicode.Latin, c) || protocol.IsCyrillicOrGreek(c) }
+	return listed(before) && listed(after) && !isLiteral(left) && !isLiteral(right)
 }
 
 // joined is two neighbours as one word.
@@ -64,6 +65,7 @@ func joined(left, right protocol.Word) protocol.Word {
 	return protocol.Word{
 		Text: spellings[0].Text, Sure: spellings[0].Chance, Spellings: spellings[:min(len(spellings), mostSpellings)],
 		From: left.From, To: right.To, Spaced: left.Spaced,
+		SkipsDigit: left.SkipsDigit || right.SkipsDigit, Struck: left.Struck && right.Struck,
 		Conf:    left.Conf + share*(right.Conf-left.Conf),
 		Foreign: left.Foreign + share*(right.Foreign-left.Foreign),
 	}

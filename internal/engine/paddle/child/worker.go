@@ -68,8 +68,8 @@ func (s *server) detect(req *worker.Request) (worker.Reply, error) {
 	}
 	defer img.Close()
 	before := detector.ModelTime()
-	quads, err := detector.Detect(img, args.Quarters, args.Coarse)
-	return worker.Reply{Value: protocol.Detected{Quads: quads, Spent: s.spent(detector.ModelTime() - before)}}, err
+	quads, marks, err := detector.Detect(img, args.Quarters, args.Coarse)
+	return worker.Reply{Value: protocol.Detected{Quads: quads, Marks: marks, Spent: s.spent(detector.ModelTime() - before)}}, err
 }
 
 func (s *server) recognise(req *worker.Request) (worker.Reply, error) {

@@ -63,7 +63,18 @@ type Detect struct {
 // Detected outlines the lines. Each quad runs from left to right, whichever way its text does.
 type Detected struct {
 	Quads []document.Quad
+	Marks []Mark
 	Spent Spent
+}
+
+// Mark is ink of a letter's height that stands clear, and that no line covers.
+type Mark struct {
+	// Quad is the line that it would be.
+	Quad document.Quad
+	// Blobs is how many separate pieces it has.
+	Blobs int
+	// Redaction means that it is a black bar.
+	Redaction bool
 }
 
 // Recognise asks for the text of each line.
@@ -81,6 +92,8 @@ type Line struct {
 	// Pitch is what Reading.Pitch is expected to be, or 0 for ordinary print. The models
 	// read best when letters are brought to the width that they are used to.
 	Pitch float32
+	// BlackOnly has coloured ink left out where it crosses black print.
+	BlackOnly bool
 }
 
 // Recognised has a reading for each line.

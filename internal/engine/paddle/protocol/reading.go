@@ -1,6 +1,9 @@
 package protocol
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // Reading is one model's reading of one line.
 type Reading struct {
@@ -8,10 +11,21 @@ type Reading struct {
 	// Missed is the share of the line's strokes that no character accounts for. A model
 	// passes over what its alphabet lacks, often without a doubt.
 	Missed float32
+	// Unread are the stretches that the words do not stand for.
+	Unread []Stretch
+	// Contrast is how far the ink is from the paper, in grey levels.
+	Contrast uint8
 	// Scripts is the share of the line's ink in each script. Only the built-in recogniser tells them apart.
 	Scripts ScriptShares
 	// Pitch is the mean step from one letter of a word to the next, in line heights, or 0 if there are too few.
 	Pitch float32
+}
+
+// Stretch is a part of a line, between two shares of its length.
+type Stretch struct {
+	From, To float32
+	// Script is Latin for strokes that were passed over, and else one that the model only names.
+	Script Script
 }
 
 // Word is a run of characters between spaces.
@@ -25,8 +39,10 @@ type Word struct {
 	Sure float32
 	// Spaced is the chance that a space parts it from the word before. The engine joins the two if that is low.
 	Spaced float32
-	// Foreign is the chance that it is not upright Latin print at all.
+	// Foreign is the chance that it is not upright print in a script that the model reads.
 	Foreign float32
+	// SkipsDigit means that its ink has room for a digit more, and Struck that a line runs through it.
+	SkipsDigit, Struck bool
 	// Spellings are what it may be, likeliest first. Their chances rest on the pixels alone.
 	Spellings []Spelling
 }
@@ -42,8 +58,8 @@ type Script uint8
 
 // The scripts, in the order of the built-in recogniser's outputs.
 const (
-	Latin    Script = iota
-	Inverted        // Latin print that stands on its head
+	Latin    Script = iota // or another that was read
+	Inverted               // such print that stands on its head
 	Cyrillic
 	Greek
 	Han
@@ -86,6 +102,11 @@ func (s ScriptShares) MostForeign() Script {
 		}
 	}
 	return most
+}
+
+// IsCyrillicOrGreek reports whether a character is of the scripts that the second built-in recogniser is for.
+func IsCyrillicOrGreek(c rune) bool {
+	return c >= 'Ά' && unicode.In(c, unicode.Cyrillic, unicode.Greek)
 }
 
 // PlainSigns is a text with the quotation marks and dashes of a typewriter. The others differ

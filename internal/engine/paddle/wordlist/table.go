@@ -87,35 +87,27 @@ var (
 	trList table
 	//go:embed lists/vi.bin
 	viList table
+	//go:embed lists/bg.bin
+	bgList table
+	//go:embed lists/mk.bin
+	mkList table
+	//go:embed lists/ru.bin
+	ruList table
+	//go:embed lists/uk.bin
+	ukList table
+	//go:embed lists/el.bin
+	elList table
 )
 
-// languages are those that have a list, by their ISO 639 codes, with English first.
-var languages = []language{
-	{"en", enList},
-	{"ca", caList},
-	{"cs", csList},
-	{"da", daList},
-	{"de", deList},
-	{"es", esList},
-	{"fi", fiList},
-	{"fil", filList},
-	{"fr", frList},
-	{"hu", huList},
-	{"id", idList},
-	{"is", isList},
-	{"it", itList},
-	{"lt", ltList},
-	{"lv", lvList},
-	{"ms", msList},
-	{"nb", nbList},
-	{"nl", nlList},
-	{"pl", plList},
-	{"pt", ptList},
-	{"ro", roList},
-	{"sh", shList},
-	{"sk", skList},
-	{"sl", slList},
-	{"sv", svList},
-	{"tr", trList},
-	{"vi", viList},
+// languages are those that have a list, by script, with their ISO 639 codes. Each script's commonest is first.
+var languages = [scriptCount][]language{
+	latin: {
+		{"en", enList}, {"ca", caList}, {"cs", csList}, {"da", daList}, {"de", deList}, {"es", esList},
+		{"fi", fiList}, {"fil", filList}, {"fr", frList}, {"hu", huList}, {"id", idList}, {"is", isList},
+		{"it", itList}, {"lt", ltList}, {"lv", lvList}, {"ms", msList}, {"nb", nbList}, {"nl", nlList},
+		{"pl", plList}, {"pt", ptList}, {"ro", roList}, {"sh", shList}, {"sk", skList}, {"sl", slList},
+		{"sv", svList}, {"tr", trList}, {"vi", viList},
+	},
+	cyrillic: {{"ru", ruList}, {"uk", ukList}, {"bg", bgList}, {"mk", mkList}},
+	greek:    {{"el", elList}},
 }

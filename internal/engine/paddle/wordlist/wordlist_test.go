@@ -3,6 +3,7 @@ package wordlist
 import (
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,6 +12,11 @@ import (
 )
 
 var sentences = map[string]string{
+	"bg":  "плащането трябва да бъде извършено преди края на месеца",
+	"el":  "η πληρωμή πρέπει να γίνει πριν από το τέλος του μήνα",
+	"mk":  "плаќањето мора да се изврши пред крајот на месецот",
+	"ru":  "оплата должна быть произведена до конца месяца",
+	"uk":  "оплату потрібно здійснити до кінця місяця",
 	"ca":  "el pagament s ha de fer abans que acabi aquest mes amb una transferència",
 	"cs":  "platba musí být provedena před koncem měsíce na účet který jsme vám poslali",
 	"da":  "betalingen skal ske inden udgangen af måneden ellers sender vi noget igen",
@@ -43,8 +49,9 @@ var sentences = map[string]string{
 func TestEveryListFindsItsLanguage(t *testing.T) {
 	files, err := os.ReadDir("lists")
 	require.NoError(t, err)
-	require.Len(t, languages, len(files)-1, "each file but the README is embedded")
-	for _, l := range languages {
+	all := slices.Concat(languages[:]...)
+	require.Len(t, all, len(files)-1, "each file but the README is embedded")
+	for _, l := range all {
 		assert.Equal(t, l.code, Identify(strings.Fields(sentences[l.code]), nil).Languages()[0])
 	}
 }

@@ -9,17 +9,27 @@ import _ "embed" // for the models
 //go:embed detector.onnx
 var Detector []byte
 
-// Recogniser is the ONNX model that reads Latin script, and names the others.
+// Latin is the ONNX model that reads Latin script, and names the others.
 //
-//go:embed recogniser.onnx
-var Recogniser []byte
+//go:embed latin.onnx
+var Latin []byte
 
-// Alphabet is the recogniser's classes after the blank, and a line break.
+// LatinAlphabet is its classes after the blank, and a line break.
 //
-//go:embed alphabet.txt
-var Alphabet string
+//go:embed latin.txt
+var LatinAlphabet string
 
-// Scripts names the scripts that the recogniser tells apart, one to a line.
+// CyrillicGreek is the ONNX model that reads Cyrillic, Greek and ASCII.
+//
+//go:embed cyrillic-greek.onnx
+var CyrillicGreek []byte
+
+// CyrillicGreekAlphabet is its classes, in which letters of the same shape are one.
+//
+//go:embed cyrillic-greek.txt
+var CyrillicGreekAlphabet string
+
+// Scripts names the scripts that the recognisers tell apart, one to a line.
 //
 //go:embed scripts.txt
 var Scripts string

@@ -28,7 +28,7 @@ func BenchmarkRecogniserInput(b *testing.B) {
 	var input tensor[float32]
 	var positions []float32
 	for b.Loop() {
-		s.cut(img, document.Quad{{100, 50}, {1300, 55}, {1300, 100}, {100, 95}})
+		s.cut(img, document.Quad{{100, 50}, {1300, 55}, {1300, 100}, {100, 95}}, 0)
 		positions = s.columns(positions, 0)
 		s.fill(input.shape(s.height, len(positions)), positions, inkLevels(&s))
 	}

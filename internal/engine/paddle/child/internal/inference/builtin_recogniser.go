@@ -15,41 +15,69 @@ var builtinFormat = lineFormat{
 	spaceGain: 1,
 }
 
-// builtinRecogniser is Quire's own recogniser. Beside its letters, it names the script of each widthStep columns.
+// builtinRecogniser is Quire's own. One network reads Latin script, and names the script of each widthStep
+// columns. A line in which it sees Cyrillic or Greek goes through a second as well.
 type builtinRecogniser struct {
-	network                 *network
-	classes                 classes
+	latin, cyrillicGreek    alphabetNetwork
 	input, letters, scripts tensor[float32]
+}
+
+// alphabetNetwork is a network with its classes.
+type alphabetNetwork struct {
+	*network
+	classes classes
+}
+
+func newAlphabetNetwork(model []byte, alphabet string) (alphabetNetwork, error) {
+	network, err := newNetwork(model, []string{"pixels"}, []string{"letters", "scripts"})
+	if err != nil {
+		return alphabetNetwork{}, fmt.Errorf("load a built-in recogniser: %w", err)
+	}
+	return alphabetNetwork{network, newClasses(append([]rune{blank}, []rune(strings.TrimSuffix(alphabet, "\n"))...))}, nil
 }
 
 // NewBuiltinRecogniser loads the recogniser that is in the binary.
 func NewBuiltinRecogniser() (*Recogniser, error) {
-	network, err := newNetwork(builtin.Recogniser, []string{"pixels"}, []string{"letters", "scripts"})
+	latin, err := newAlphabetNetwork(builtin.Latin, builtin.LatinAlphabet)
 	if err != nil {
-		return nil, fmt.Errorf("load the built-in recogniser: %w", err)
+		return nil, err
 	}
-	alphabet := append([]rune{blank}, []rune(strings.TrimSuffix(builtin.Alphabet, "\n"))...)
-	return &Recogniser{
-		model: &builtinRecogniser{network: network, classes: newClasses(alphabet)},
-		strip: strip{lineFormat: builtinFormat},
-	}, nil
+	cyrillicGreek, err := newAlphabetNetwork(builtin.CyrillicGreek, builtin.CyrillicGreekAlphabet)
+	if err != nil {
+		return nil, err
+	}
+	return &Recogniser{model: &builtinRecogniser{latin: latin, cyrillicGreek: cyrillicGreek}, strip: strip{lineFormat: builtinFormat}}, nil
 }
 
-func (r *builtinRecogniser) modelTime() time.Duration { return r.network.spent }
+func (r *builtinRecogniser) modelTime() time.Duration { return r.latin.spent + r.cyrillicGreek.spent }
 
 func (r *builtinRecogniser) guess(s *strip, positions []float32, letters string) ([]frame, error) {
-	r.classes.expect(letters)
-	frames, outputs := make([]frame, len(positions)/s.frameWidth), len(r.classes.runes)
+	r.latin.classes.expect(letters)
 	s.fill(r.input.shape(1, 1, s.height, len(positions)), positions, inkLevels(s))
+	latin, err := r.run(&r.latin, s, positions)
+	if err != nil || !showsCyrillicOrGreek(latin) {
+		return latin, err
+	}
+	frames, err := r.run(&r.cyrillicGreek, s, positions)
+	if err != nil {
+		return nil, err
+	}
+	keepLatinWords(frames, latin)
+	return frames, nil
+}
+
+// run has one network guess at the input.
+func (r *builtinRecogniser) run(n *alphabetNetwork, s *strip, positions []float32) ([]frame, error) {
+	frames, outputs := make([]frame, len(positions)/s.frameWidth), len(n.classes.runes)
 	chances, scripts := r.letters.shape(len(frames), outputs), r.scripts.shape(len(positions)/s.widthStep, int(protocol.ScriptCount))
-	if err := infer(r.network, &r.input, &r.letters, &r.scripts); err != nil {
+	if err := infer(n.network, &r.input, &r.letters, &r.scripts); err != nil {
 		return nil, err
 	}
 	for i := range frames {
-		frames[i], _ = r.classes.pick(chances[i*outputs:][:outputs])
+		frames[i], _ = n.classes.pick(chances[i*outputs:][:outputs])
 		shares := scripts[i*s.frameWidth/s.widthStep*int(protocol.ScriptCount):][:protocol.ScriptCount]
 		f := &frames[i]
-		f.script, f.foreign = protocol.Inverted, 1-shares[protocol.Latin]
+		f.script, f.foreign, f.inked = protocol.Inverted, 1-shares[protocol.Latin], !s.isEmpty(int(positions[i*s.frameWidth]))
 		for script := f.script; script < protocol.ScriptCount; script++ {
 			if shares[script] > shares[f.script] {
 				f.script = script

@@ -39,19 +39,35 @@ func (m *heatMap) lines() []document.Quad {
 			sin, cos = sin+c.elongation*math.Sin(4*c.angle), cos+c.elongation*math.Cos(4*c.angle)
 		}
 	}
-	tilt := math.Atan2(sin, cos) / 4
+	m.tilt = math.Atan2(sin, cos) / 4
 	quads, enlarge := make([]document.Quad, len(cores)), float64(m.model.shrink)/m.scale
 	for i, c := range cores {
-		quads[i] = document.Transform{enlarge, 0, 0, enlarge, 0, 0}.ApplyQuad(m.model.outline(c, m, tilt))
+		quads[i] = document.Transform{enlarge, 0, 0, enlarge, 0, 0}.ApplyQuad(m.model.outline(c, m, m.tilt))
 	}
 	if m.model.breaksLines {
-		return joinPieces(quads)
+		quads = joinPieces(quads)
+		m.clearOfDropCaps(quads)
 	}
 	return quads
 }
 
-// cores joins runs that touch, corners included.
-func (m *heatMap) cores() []*core {
+func (m *heatMap) cores() (cores []*core) {
+	for _, runs := range connected(m.rows, func(runs []run, y int) []run { return appendRuns(runs, m.row(y), y, m.model.warm) }) {
+		parts := [][]run{runs}
+		if m.model.maps > sizeMap {
+			parts = m.partBySize(runs)
+		}
+		for _, part := range parts {
+			c := &core{runs: part}
+			c.measure(m)
+			cores = append(cores, c)
+		}
+	}
+	return cores
+}
+
+// connected groups the runs that touch, corners included. appendRow adds those of one row.
+func connected(rows int, appendRow func(runs []run, y int) []run) (groups [][]run) {
 	var runs []run
 	root := func(i int32) int32 {
 		for runs[i].parent != i {
@@ -61,9 +77,9 @@ func (m *heatMap) cores() []*core {
 		return i
 	}
 	above := 0 // the first run of the row above that a new run could touch
-	for y := 0; y < m.rows && len(runs) < mostRuns; y++ {
+	for y := 0; y < rows && len(runs) < mostRuns; y++ {
 		start := len(runs)
-		runs = appendRuns(runs, m.row(y), y, m.model.warm)
+		runs = appendRow(runs, y)
 		for i := start; i < len(runs); i++ {
 			for above < start && runs[above].to < runs[i].from {
 				above++
@@ -75,20 +91,15 @@ func (m *heatMap) cores() []*core {
 		}
 		above = start
 	}
-	var cores []*core
-	byRoot := map[int32]*core{}
+	byRoot := make([]int32, len(runs))
 	for i, r := range runs {
 		first := root(int32(i))
-		if byRoot[first] == nil {
-			byRoot[first] = &core{}
-			cores = append(cores, byRoot[first])
+		if int(first) == i {
+			byRoot[i], groups = int32(len(groups)), append(groups, nil)
 		}
-		byRoot[first].runs = append(byRoot[first].runs, r)
+		groups[byRoot[first]] = append(groups[byRoot[first]], r)
 	}
-	for _, c := range cores {
-		c.measure(m)
-	}
-	return cores
+	return groups
 }
 
 func appendRuns(runs []run, row []uint8, y int, warm uint8) []run {

@@ -14,10 +14,10 @@ func (g grid) at(x, y float64) document.Point {
 	return document.Point{g.origin[0] + x*g.along[0] + y*g.down[0], g.origin[1] + x*g.along[1] + y*g.down[1]}
 }
 
-// cut fills the strip with what lies under the quad, taken as a parallelogram.
-func (s *strip) cut(img *pixels.Image, q document.Quad) {
+// cut fills the strip with one channel of what lies under the quad, taken as a parallelogram.
+func (s *strip) cut(img *pixels.Image, q document.Quad, channel int) {
 	s.width = int(min(longestStrip, max(1, math.Round(float64(s.height)*q.Length()/q.Thickness()))))
-	g, channel := s.gridOver(q), clearestChannel(img, q)
+	g := s.gridOver(q)
 	// Large print is sampled several times a pixel, or thin strokes would fall between samples.
 	shrink := q.Thickness() / float64(s.height)
 	switch {
@@ -78,34 +78,6 @@ func (s *strip) paperOver(page document.Box, g grid) {
 			}
 		}
 	}
-}
-
-// clearestChannel is the channel in which a line stands out most. One channel is cheaper
-// than a mix, and keeps print that differs from its ground in hue alone.
-func clearestChannel(img *pixels.Image, q document.Quad) int {
-	if img.Channels == pixels.Grey {
-		return 0
-	}
-	const samples, green = 256, 1
-	var sum, squares [3]float64
-	for i := range samples {
-		u, v := float64(i)/samples, float64(i%7+2)/10
-		x := int(q[0][0] + u*(q[1][0]-q[0][0]) + v*(q[3][0]-q[0][0]))
-		y := int(q[0][1] + u*(q[1][1]-q[0][1]) + v*(q[3][1]-q[0][1]))
-		p := img.Row(min(max(y, 0), img.Height-1))[3*min(max(x, 0), img.Width-1):]
-		for c := range 3 {
-			sum[c], squares[c] = sum[c]+float64(p[c]), squares[c]+float64(p[c])*float64(p[c])
-		}
-	}
-	variance := func(c int) float64 { return squares[c] - sum[c]*sum[c]/samples }
-	// Green is nearest to brightness, which is what JPEG keeps sharp, so another has to be far better.
-	best, most := green, 2*variance(green)
-	for _, c := range []int{0, 2} {
-		if variance(c) > most {
-			best, most = c, variance(c)
-		}
-	}
-	return best
 }
 
 // one is a pixel, in the positions that are stepped through.

@@ -8,6 +8,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/document/pixels"
+	"quire/internal/engine/paddle/protocol"
 )
 
 const (
@@ -54,21 +55,24 @@ func (d *Detector) ModelTime() time.Duration { return d.network.spent }
 
 // Detect outlines the lines of a page whose content is turned clockwise by so many quarter
 // turns. The quads are in the image's frame, and all run from left to right, more or less:
-// the detector cannot tell which way a line is read.
-func (d *Detector) Detect(img *pixels.Image, quarters int, coarse bool) ([]document.Quad, error) {
+// the detector cannot tell which way a line is read. The marks are what it passed over.
+func (d *Detector) Detect(img *pixels.Image, quarters int, coarse bool) ([]document.Quad, []protocol.Mark, error) {
 	var (
-		heat  *heatMap
-		lines []document.Quad
+		heat, whole *heatMap
+		lines       []document.Quad
 	)
 	see := func(at look, settled []document.Quad) (err error) {
 		if heat, err = d.look(img, at, quarters); err != nil {
 			return fmt.Errorf("detect lines: %w", err)
 		}
 		lines = slices.Concat(settled, apartFrom(settled, heat.lines()))
+		if at.regions == nil {
+			whole = heat
+		}
 		return nil
 	}
 	if err := see(d.model.firstLook(img.Shape, coarse), nil); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for {
 		next, settled, again := closerLook(img, heat, lines)
@@ -76,15 +80,15 @@ func (d *Detector) Detect(img *pixels.Image, quarters int, coarse bool) ([]docum
 			break
 		}
 		if err := see(next, settled); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	if next, settled, again := fartherLook(heat, lines); again {
 		if err := see(next, settled); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	return lines, nil
+	return lines, whole.marks(lines), nil
 }
 
 // look runs the detector at one scale, tile by tile.
@@ -101,6 +105,7 @@ func (d *Detector) look(img *pixels.Image, at look, quarters int) (*heatMap, err
 		if !heat.noteDetail(colours, t) {
 			continue
 		}
+		heat.ink.fill(colours, t)
 		toPlanes(d.input.shape(1, d.model.planes, view.height, view.width), colours, view)
 		view = turnedView(w/d.model.shrink, h/d.model.shrink, quarters)
 		out := d.heat.shape(1, d.model.maps, view.height, view.width)

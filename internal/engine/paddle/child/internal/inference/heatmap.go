@@ -22,6 +22,9 @@ type heatMap struct {
 	heat []uint8
 	// turned means that the detector was shown the page on its side.
 	turned bool
+	// tilt is that of its lines, in radians, once they are found.
+	tilt float64
+	ink  *inkMask
 	// detailed marks the cells that are busy enough to hold print.
 	detailed []bool
 }
@@ -32,6 +35,7 @@ func newHeatMap(model *detectorModel, page pixels.Shape, scale float64) *heatMap
 	return &heatMap{
 		model: model, width: w, height: h, columns: columns, rows: rows, scale: scale,
 		heat:     make([]uint8, model.maps*columns*rows),
+		ink:      newInkMask(w, h),
 		detailed: make([]bool, (w/cellSide+1)*(h/cellSide+1)),
 	}
 }

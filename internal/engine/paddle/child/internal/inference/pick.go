@@ -24,9 +24,11 @@ type guess struct {
 type frame struct {
 	// guesses are the likeliest classes, best first. Those not needed have no chance.
 	guesses [4]guess
-	// foreign is the chance that the ink is not upright Latin print, and script what it then is.
+	// foreign is the chance that the ink is not upright print that the model reads, and script what it then is.
 	foreign float32
 	script  protocol.Script
+	// inked means that there is any ink to name the script of.
+	inked bool
 }
 
 func (f *frame) best() guess { return f.guesses[0] }

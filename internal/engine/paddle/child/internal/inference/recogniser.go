@@ -45,7 +45,11 @@ func (r *Recogniser) Read(img *pixels.Image, line protocol.Line, letters string)
 		return protocol.Reading{}, nil
 	}
 	s := &r.strip
-	s.cut(img, line.Quad)
+	if line.BlackOnly {
+		s.cut(img, line.Quad, blackChannel(img, line.Quad))
+	} else {
+		s.cut(img, line.Quad, clearestChannel(img, line.Quad))
+	}
 	r.positions = s.columns(r.positions, float64(line.Pitch))
 	var frames []frame
 	for from := 0; from < len(r.positions); {

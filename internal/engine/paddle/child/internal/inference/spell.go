@@ -1,7 +1,6 @@
 package inference
 
 import (
-	"sort"
 	"unicode"
 
 	"quire/internal/engine/paddle/protocol"
@@ -51,19 +50,6 @@ func collapse(frames []frame, positions []float32) []glyph {
 	return glyphs
 }
 
-// missed is the share of the strip's strokes that are too far from any glyph to belong to it.
-func missed(glyphs []glyph, s *strip) float32 {
-	reach, far := float64(s.height)*0.55, 0
-	for _, edge := range s.edges {
-		x := float64(edge)
-		i := sort.Search(len(glyphs), func(i int) bool { return glyphs[i].to+reach >= x })
-		if i == len(glyphs) || glyphs[i].from-reach > x {
-			far++
-		}
-	}
-	return float32(far) / float32(max(1, len(s.edges)))
-}
-
 // pitch is the mean step between the letters of words, in line heights.
 func pitch(glyphs []glyph, s *strip) float32 {
 	// A Chinese character needs the room of this many letters.
@@ -86,10 +72,10 @@ func pitch(glyphs []glyph, s *strip) float32 {
 }
 
 // scriptShares divides the frames that show any ink among the scripts.
-func scriptShares(frames []frame, positions []float32, s *strip) (shares protocol.ScriptShares) {
+func scriptShares(frames []frame) (shares protocol.ScriptShares) {
 	var inked float32
 	for i := range frames {
-		if f := &frames[i]; !s.isEmpty(int(positions[i*s.frameWidth])) {
+		if f := &frames[i]; f.inked {
 			shares[f.script] += f.foreign
 			shares[protocol.Latin] += 1 - f.foreign
 			inked++
@@ -103,8 +89,13 @@ func scriptShares(frames []frame, positions []float32, s *strip) (shares protoco
 
 // spell gathers a line's frames into words, and finds each word's ends in the strip.
 func spell(frames []frame, positions []float32, s *strip) protocol.Reading {
+	foreign := cutForeign(frames, positions, s)
 	glyphs := collapse(frames, positions)
-	reading := protocol.Reading{Missed: missed(glyphs, s), Pitch: pitch(glyphs, s), Scripts: scriptShares(frames, positions, s)}
+	share, passedOver := missed(glyphs, foreign, s)
+	reading := protocol.Reading{
+		Missed: share, Unread: append(foreign, passedOver...), Pitch: pitch(glyphs, s), Scripts: scriptShares(frames),
+		Contrast: uint8(s.depth()),
+	}
 	if len(glyphs) == 0 {
 		return reading
 	}
@@ -128,6 +119,8 @@ func spell(frames []frame, positions []float32, s *strip) protocol.Reading {
 		}
 		word := s.search.word(glyphs[first:i], frames[firstFrame:endFrame])
 		word.From, word.To = float32(start/float64(s.width)), float32(end/float64(s.width))
+		word.From, word.To = apartFromForeign(word, foreign, float32(glyphs[first].middle())/float32(s.width))
+		word.SkipsDigit, word.Struck = skipsDigit(glyphs[first:i], s), s.isStruck(word.Text, int(start), int(end))
 		for _, g := range glyphs[first:i] {
 			word.Foreign += frames[g.first].foreign / float32(i-first)
 		}
@@ -135,6 +128,19 @@ func spell(frames []frame, positions []float32, s *strip) protocol.Reading {
 		first, firstFrame, start = i, endFrame, next
 	}
 	return reading
+}
+
+// apartFromForeign is a word's ends, short of the foreign stretches on either side of a position within it.
+func apartFromForeign(word protocol.Word, foreign []protocol.Stretch, within float32) (from, to float32) {
+	from, to = word.From, word.To
+	for _, f := range foreign {
+		if f.To < within {
+			from = max(from, f.To)
+		} else {
+			to = max(from, min(to, f.From))
+		}
+	}
+	return from, to
 }
 
 // spaceFrame is the frame after last, and not after next, that is likeliest to be a space.

@@ -165,6 +165,8 @@ func plain(characters []rune) string {
 	for _, c := range characters {
 		if 'Ⅰ' <= c && c <= 'ⅿ' || c == '℃' || c == '℉' || c == 'Ĳ' || c == 'ĳ' {
 			text.WriteString(norm.NFKC.String(string(c)))
+		} else if c == '☒' { // a cross in a box means what a tick does
+			text.WriteRune('☑')
 		} else {
 			text.WriteRune(c)
 		}

@@ -147,7 +147,7 @@ func TestLongGapsAreNotRead(t *testing.T) {
 		}
 	}
 	s := strip{lineFormat: ppocrFormat}
-	s.cut(img, document.Box{0, 0, 2000, 48}.Quad())
+	s.cut(img, document.Box{0, 0, 2000, 48}.Quad(), 0)
 	positions := s.columns(nil, 0)
 	assert.Less(t, len(positions), 450)
 	assert.True(t, slices.IsSorted(positions))
@@ -178,7 +178,7 @@ func TestTheBuiltinModelIsAsTheEngineAssumes(t *testing.T) {
 
 	small, err := readAlphabet(protocol.Setup{ModelsDir: testenv.ModelsDir(t)}.Settings(protocol.Small))
 	require.NoError(t, err)
-	beyond := slices.DeleteFunc([]rune(strings.TrimSpace(builtin.Alphabet)), func(c rune) bool { return slices.Contains(small, c) })
+	beyond := slices.DeleteFunc([]rune(strings.TrimSpace(builtin.LatinAlphabet)), func(c rune) bool { return slices.Contains(small, c) })
 	assert.Subset(t, []rune(protocol.BeyondPPOCR), beyond)
 }
 

@@ -120,7 +120,7 @@ func (s *strip) holdsSeveralLines(img *pixels.Image, q document.Quad) bool {
 	}
 	share := min(1, 4*q.Thickness()/q.Length())
 	q[1] = document.Point{q[0][0] + share*(q[1][0]-q[0][0]), q[0][1] + share*(q[1][1]-q[0][1])}
-	s.cut(img, q)
+	s.cut(img, q, clearestChannel(img, q))
 	busy := make([]int, s.height)
 	for y := range busy {
 		for x, words := 1, s.bandOf(y); x < len(words); x++ {
