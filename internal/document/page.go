@@ -53,6 +53,13 @@ type Page struct {
 	// Recovered means that Engine replaced another engine's degraded reading.
 	Recovered bool `json:"recovered,omitempty"`
 
+	// Widgets are the fields of a PDF's form.
+	Widgets    []Widget   `json:"widgets,omitempty"`
+	Checkboxes []Checkbox `json:"checkboxes,omitempty"`
+	// Barcodes and Fields are nil unless they were asked for.
+	Barcodes []Barcode `json:"barcodes,omitzero"`
+	Fields   []Field   `json:"fields,omitzero"`
+
 	Detections []Detection `json:"detections,omitempty"`
 	// Meta goes to clients as it is. Set it through SetMeta.
 	Meta map[string]any `json:"meta,omitempty"`

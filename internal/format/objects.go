@@ -21,6 +21,7 @@ type pageObject struct {
 	Tables     []tableObject  `json:"tables"`
 	Meta       map[string]any `json:"meta,omitempty"`
 	Unreadable int            `json:"unreadable,omitempty"`
+	formObjects
 }
 
 type wordObject struct {
@@ -63,6 +64,8 @@ func newPageObject(page *document.Page, repaired string) pageObject {
 		Regions: make([]regionObject, len(page.Regions)),
 		Tables:  make([]tableObject, len(page.Tables)),
 		Meta:    pageMeta(page, repaired), Unreadable: markers(page.Text),
+
+		formObjects: newFormObjects(page),
 	}
 	for i, line := range page.Lines {
 		words := make([]wordObject, len(line.Words))

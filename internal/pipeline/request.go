@@ -35,6 +35,10 @@ type Request struct {
 
 	// Unlock has the searchable copy of an encrypted PDF made without its encryption.
 	Unlock bool `json:"unlock,omitempty"`
+
+	// Barcodes has a page's codes decoded, and Fields its labels paired with their values.
+	Barcodes bool `json:"barcodes,omitempty"`
+	Fields   bool `json:"fields,omitempty"`
 }
 
 // The values of Request fields that the pipeline itself acts on.

@@ -90,6 +90,9 @@ components:
             properties:
               bbox: {type: array, nullable: true, minItems: 4, maxItems: 4, items: {type: number}}
               html: {type: string}
+        checkboxes: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Checkbox"}}
+        barcodes: {type: array, description: With barcodes=true., items: {$ref: "#/components/schemas/Barcode"}}
+        fields: {type: array, description: With fields=true., items: {$ref: "#/components/schemas/Field"}}
         meta: {type: object, minProperties: 1}
         unreadable: {type: integer, minimum: 1}
 

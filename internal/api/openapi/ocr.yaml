@@ -148,6 +148,8 @@ components:
         native_dpi: {type: boolean, description: "Reads a page's one scan at its own resolution, however high."}
         max_dpi_factor: {type: number, minimum: 1}
         detect: {type: string, enum: ["off", layout], description: Finds stamps and signatures.}
+        barcodes: {type: boolean, description: Decodes each page's bar codes and matrix codes.}
+        fields: {type: boolean, description: "Pairs each page's labels with their values, with no model server."}
         structured: {type: boolean, description: Extracts fields from the text.}
         schema: {type: string, description: "A stored schema's name, inline JSON, or auto."}
         max_tokens: {type: integer, description: Caps a model's reply for one page.}
