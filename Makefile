@@ -20,7 +20,6 @@ RACE := -race -ldflags '-X quire/internal/resource/worker.executable=$(CURDIR)/b
 
 .DEFAULT_GOAL := build
 .PHONY: build run test test-plain test-race test-deps fuzz lint clean help
-.NOTPARALLEL:
 
 ifeq ($(shell uname -s),Linux)
 
@@ -43,8 +42,9 @@ build run:
 
 endif
 
-# Vetting is left to lint, which does all of it.
-test: test-plain test-race ## Run the tests, against real parts
+# Either half alone leaves a core idle while it waits for servers. Vetting is left to lint, which does all of it.
+test: ## Run the tests, against real parts
+	@$(MAKE) --no-print-directory --jobs=2 test-plain test-race
 
 test-plain: export QUIRE_TEST_BINARY := $(CURDIR)/bin/quire
 test-plain: test-deps
