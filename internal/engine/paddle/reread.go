@@ -59,23 +59,25 @@ func (r *reader) improve(ctx context.Context, lines []line) error {
 
 // readCJK has PP-OCRv6 read the lines with Chinese or Japanese on a page that is mostly in Latin script.
 func (r *reader) readCJK(ctx context.Context, lines []line) error {
+	var indices []int
+	var mixed []line
+	var asked []protocol.Line
 	for i, l := range lines {
-		if !r.ppocr || l.Scripts.CJK() < someCJK || l.Scripts.CJK() < l.Scripts.Foreign()/2 {
-			continue
-		}
-		model := protocol.Small
-		if r.quality == engine.Fast {
-			model = cjkModel(l.Scripts)
-		}
-		again, err := r.readEach(ctx, model, []protocol.Line{{Quad: l.quad}})
-		if err != nil {
-			return err
-		}
-		if !again[0].isSpeck() && !again[0].isPatchy() {
-			lines[i] = again[0]
+		if r.ppocr && l.Scripts.CJK() >= max(someCJK, l.Scripts.Foreign()/2) {
+			indices, mixed, asked = append(indices, i), append(mixed, l), append(asked, protocol.Line{Quad: l.quad})
 		}
 	}
-	return nil
+	model := protocol.Small
+	if r.quality == engine.Fast {
+		model = cjkModel(scriptsOf(mixed...))
+	}
+	again, err := r.readEach(ctx, model, asked)
+	for k, l := range again {
+		if !l.isSpeck() && !l.isPatchy() {
+			lines[indices[k]] = l
+		}
+	}
+	return err
 }
 
 // reread reads the doubtful passages once more, and merges that into the lines.

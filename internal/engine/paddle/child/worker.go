@@ -45,55 +45,52 @@ func (s *server) serve(req *worker.Request) (worker.Reply, error) {
 	}
 	switch req.Method {
 	case protocol.MethodDetect:
-		return s.detect(req)
+		return withPage(req, func(args protocol.Detect) pixels.Shape { return args.Page }, s.detect)
 	case protocol.MethodRecognise:
-		return s.recognise(req)
+		return withPage(req, func(args protocol.Recognise) pixels.Shape { return args.Page }, s.recognise)
 	default:
 		return worker.Reply{}, fmt.Errorf("no method %q", req.Method)
 	}
 }
 
-func (s *server) detect(req *worker.Request) (worker.Reply, error) {
-	var args protocol.Detect
+// withPage decodes a call's arguments, and maps its page for as long as the method runs.
+func withPage[A, R any](req *worker.Request, shape func(A) pixels.Shape, method func(*pixels.Image, A) (R, error)) (worker.Reply, error) {
+	var args A
 	if err := req.Decode(&args); err != nil {
 		return worker.Reply{}, err
 	}
-	detector, err := loaded(s, s.detectors, args.Model, s.newDetector)
-	if err != nil {
-		return worker.Reply{}, err
-	}
-	img, err := pixels.Map(req.Take(0), args.Page)
+	img, err := pixels.Map(req.Take(0), shape(args))
 	if err != nil {
 		return worker.Reply{}, err
 	}
 	defer img.Close()
-	before := detector.ModelTime()
-	quads, marks, err := detector.Detect(img, args.Quarters, args.Coarse)
-	return worker.Reply{Value: protocol.Detected{Quads: quads, Marks: marks, Spent: s.spent(detector.ModelTime() - before)}}, err
+	value, err := method(img, args)
+	return worker.Reply{Value: value}, err
 }
 
-func (s *server) recognise(req *worker.Request) (worker.Reply, error) {
-	var args protocol.Recognise
-	if err := req.Decode(&args); err != nil {
-		return worker.Reply{}, err
+func (s *server) detect(img *pixels.Image, args protocol.Detect) (*protocol.Detected, error) {
+	detector, err := loaded(s, s.detectors, args.Model, s.newDetector)
+	if err != nil {
+		return nil, err
 	}
+	before := detector.ModelTime()
+	quads, marks, err := detector.Detect(img, args.Quarters, args.Coarse)
+	return &protocol.Detected{Quads: quads, Marks: marks, Spent: s.spent(detector.ModelTime() - before)}, err
+}
+
+func (s *server) recognise(img *pixels.Image, args protocol.Recognise) (*protocol.Recognised, error) {
 	recogniser, err := loaded(s, s.recognisers, args.Model, s.newRecogniser)
 	if err != nil {
-		return worker.Reply{}, err
+		return nil, err
 	}
-	img, err := pixels.Map(req.Take(0), args.Page)
-	if err != nil {
-		return worker.Reply{}, err
-	}
-	defer img.Close()
 	before := recogniser.ModelTime()
 	readings := make([]protocol.Reading, len(args.Lines))
 	for i, line := range args.Lines {
 		if readings[i], err = recogniser.Read(img, line, args.Letters); err != nil {
-			return worker.Reply{}, err
+			return nil, err
 		}
 	}
-	return worker.Reply{Value: protocol.Recognised{Readings: readings, Spent: s.spent(recogniser.ModelTime() - before)}}, nil
+	return &protocol.Recognised{Readings: readings, Spent: s.spent(recogniser.ModelTime() - before)}, nil
 }
 
 func (s *server) newDetector(model protocol.Model) (*inference.Detector, error) {

@@ -7,17 +7,10 @@ import (
 	"quire/internal/document/pixels"
 )
 
-// grid is where a strip's pixels lie on the page.
-type grid struct{ origin, along, down document.Point }
-
-func (g grid) at(x, y float64) document.Point {
-	return document.Point{g.origin[0] + x*g.along[0] + y*g.down[0], g.origin[1] + x*g.along[1] + y*g.down[1]}
-}
-
 // cut fills the strip with one channel of what lies under the quad, taken as a parallelogram.
 func (s *strip) cut(img *pixels.Image, q document.Quad, channel int) {
 	s.width = int(min(longestStrip, max(1, math.Round(float64(s.height)*q.Length()/q.Thickness()))))
-	g := s.gridOver(q)
+	g := s.toPage(q)
 	// Large print is sampled several times a pixel, or thin strokes would fall between samples.
 	shrink := q.Thickness() / float64(s.height)
 	switch {
@@ -34,20 +27,16 @@ func (s *strip) cut(img *pixels.Image, q document.Quad, channel int) {
 	s.findEdges()
 }
 
-func (s *strip) gridOver(q document.Quad) grid {
-	width, height := float64(s.width), float64(s.height)
-	return grid{
-		origin: q[0],
-		along:  document.Point{(q[1][0] - q[0][0]) / width, (q[1][1] - q[0][1]) / width},
-		down:   document.Point{(q[3][0] - q[0][0]) / height, (q[3][1] - q[0][1]) / height},
-	}
+// toPage maps the strip's pixels to where they lie on the page, if it is laid over q.
+func (s *strip) toPage(q document.Quad) document.Transform {
+	return document.Transform{1 / float64(s.width), 0, 0, 1 / float64(s.height), 0, 0}.Then(document.UnitSquareTo(q))
 }
 
 // cutLevelAndHalve is cutLevel at twice the size, with each four pixels then made one.
 func (s *strip) cutLevelAndHalve(img *pixels.Image, channel int, q document.Quad) bool {
 	width, height := s.width, s.height
 	s.width, s.height = 2*width, 2*height
-	level := s.cutLevel(img, channel, s.gridOver(q))
+	level := s.cutLevel(img, channel, s.toPage(q))
 	if s.width, s.height = width, height; !level {
 		return false
 	}
@@ -69,11 +58,11 @@ func (s *strip) cutLevelAndHalve(img *pixels.Image, channel int, q document.Quad
 }
 
 // paperOver puts paper, and not the smear of the page's edge, wherever the strip is off the page.
-func (s *strip) paperOver(page document.Box, g grid) {
+func (s *strip) paperOver(page document.Box, g document.Transform) {
 	for y := range s.height {
 		words, shift := s.bandOf(y), y%bandRows*8
 		for x := range words {
-			if !page.Contains(g.at(float64(x)+0.5, float64(y)+0.5)) {
+			if !page.Contains(g.Apply(document.Point{float64(x) + 0.5, float64(y) + 0.5})) {
 				words[x] = words[x]&^(0xff<<shift) | uint64(s.paper)<<shift
 			}
 		}
@@ -86,18 +75,19 @@ const one = 1 << 24
 // cutLevel cuts a line that is all but level, several times as fast as cutAnyWay, and
 // reports false for any other. It takes the strip's columns straight down the page,
 // which slants the print by the line's tilt: far less than any italic.
-func (s *strip) cutLevel(img *pixels.Image, channel int, g grid) bool {
+func (s *strip) cutLevel(img *pixels.Image, channel int, g document.Transform) bool {
 	const steepest, largestWindow = 0.035, 1 << 20
-	if !(math.Abs(g.along[1]) < steepest*g.along[0] && math.Abs(g.down[0]) < steepest*g.down[1]) {
+	along, down := document.Point{g[0], g[1]}, document.Point{g[2], g[3]}
+	if !(math.Abs(along[1]) < steepest*along[0] && math.Abs(down[0]) < steepest*down[1]) {
 		return false
 	}
-	height, slope := float64(s.height), g.along[1]/g.along[0]
-	rowStep := g.down[1] - slope*g.down[0]
+	height, slope := float64(s.height), along[1]/along[0]
+	rowStep := down[1] - slope*down[0]
 	// From here on, a pixel's position is that of its centre.
-	start := g.at(0.5, height/2)
+	start := g.Apply(document.Point{0.5, height / 2})
 	firstX := start[0] - 0.5
 	left := int(math.Floor(firstX))
-	words := (int(float64(s.width)*g.along[0])+2)/8 + 1
+	words := (int(float64(s.width)*along[0])+2)/8 + 1
 	firstY := start[1] - 0.5 - (height-1)*rowStep/2 + slope*(float64(left)+3.5-firstX)
 	rise := slope * 8 * float64(words)
 	top := int(math.Floor(firstY+min(0, rise))) - 1
@@ -117,7 +107,7 @@ func (s *strip) cutLevel(img *pixels.Image, channel int, g grid) bool {
 			sampleRow(s.source[k:], s.window, words, position, int(8*slope*one))
 		}
 		s.source.transpose()
-		position, step, out := int((firstX-float64(left))*one), int(g.along[0]*one), s.bandOf(y)
+		position, step, out := int((firstX-float64(left))*one), int(along[0]*one), s.bandOf(y)
 		for x, source := 0, s.source; x < len(out); x, position = x+1, position+step {
 			out[x] = between(source[position>>24], source[position>>24+1], uint64(position>>16&0xff))
 		}
@@ -155,7 +145,7 @@ func copyChannel(words []uint64, img *pixels.Image, channel, left, y int) {
 }
 
 // cutAnyWay cuts a line of any direction, a pixel at a time.
-func (s *strip) cutAnyWay(img *pixels.Image, channel int, g grid, samples int) {
+func (s *strip) cutAnyWay(img *pixels.Image, channel int, g document.Transform, samples int) {
 	s.pix, s.sums = resized(s.pix, s.width*s.height/bandRows), resized(s.sums, s.width)
 	clear(s.pix)
 	for y := range s.height {
@@ -163,7 +153,7 @@ func (s *strip) cutAnyWay(img *pixels.Image, channel int, g grid, samples int) {
 		for i := range samples {
 			// The samples lie on the pixel's diagonal, which covers both directions with so few.
 			offset := (float64(i) + 0.5) / float64(samples)
-			addSamples(s.sums, img, channel, g.at(offset, float64(y)+offset), g.along)
+			addSamples(s.sums, img, channel, g.Apply(document.Point{offset, float64(y) + offset}), document.Point{g[0], g[1]})
 		}
 		words, shift, share := s.bandOf(y), y%bandRows*8&63, uint64(1<<16/samples+1)
 		for x, sum := range s.sums {

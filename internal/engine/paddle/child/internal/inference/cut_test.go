@@ -54,7 +54,7 @@ func TestBothWaysCutALevelLineAlike(t *testing.T) {
 		img, angle, size := pages[i%2], 0.068*(random.Float64()-0.5), 0.1+1.5*random.Float64()
 		sin, cos := size*math.Sin(angle), size*math.Cos(angle)
 		// Some hang over an edge.
-		g := grid{document.Point{300*random.Float64() - 30, 150*random.Float64() - 30}, document.Point{cos, sin}, document.Point{-sin, cos}}
+		g := document.Transform{cos, sin, -sin, cos, 300*random.Float64() - 30, 150*random.Float64() - 30}
 		width, channel := 1+random.IntN(300), random.IntN(img.Channels)
 		fast, exact := strip{lineFormat: ppocrFormat, width: width}, strip{lineFormat: ppocrFormat, width: width}
 		require.True(t, fast.cutLevel(img, channel, g))
@@ -74,7 +74,7 @@ func TestLargePrintIsCutAlikeByHalving(t *testing.T) {
 	q := document.Box{20, 30, 320, 110}.Quad()
 	fast, exact := strip{lineFormat: builtinFormat, width: 120}, strip{lineFormat: builtinFormat, width: 120}
 	require.True(t, fast.cutLevelAndHalve(img, 0, q))
-	exact.cutAnyWay(img, 0, exact.gridOver(q), 2)
+	exact.cutAnyWay(img, 0, exact.toPage(q), 2)
 	require.Len(t, fast.pix, len(exact.pix))
 	for j := range bandRows * len(fast.pix) {
 		require.InDelta(t, level(exact.pix[j/bandRows], j), level(fast.pix[j/bandRows], j), 3)
@@ -86,6 +86,6 @@ func TestOnlyLevelLinesAreCutTheFastWay(t *testing.T) {
 	for _, angle := range []float64{0.05, -0.05, math.Pi / 2, math.Pi, math.NaN()} {
 		sin, cos := math.Sincos(angle)
 		s := strip{lineFormat: ppocrFormat, width: 1}
-		require.False(t, s.cutLevel(img, 0, grid{along: document.Point{cos, sin}, down: document.Point{-sin, cos}}), angle)
+		require.False(t, s.cutLevel(img, 0, document.Transform{cos, sin, -sin, cos, 0, 0}), angle)
 	}
 }
