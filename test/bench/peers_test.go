@@ -22,10 +22,10 @@ const turns = 8
 // run is what one system made of the pages.
 type run struct {
 	system
-	// texts goes by a page's path.
-	texts map[string]string
-	took  time.Duration
-	peak  int64
+	// readings goes by a page's path.
+	readings map[string]reading
+	took     time.Duration
+	peak     int64
 	// cpu is the seconds spent on each stage during its turns.
 	cpu map[string]float64
 }
@@ -41,7 +41,7 @@ func BenchmarkPeers(b *testing.B) {
 		if len(runs) > 0 && !regexp.MustCompile(os.Getenv("BENCH_SYSTEMS")).MatchString(s.name) {
 			continue
 		}
-		r := &run{system: s, texts: map[string]string{}, cpu: map[string]float64{}}
+		r := &run{system: s, readings: map[string]reading{}, cpu: map[string]float64{}}
 		inLanes(b, cores, cores, func(lane, _ int) error {
 			_, err := s.read(lane, pages[slices.IndexFunc(pages, page.isLatin)])
 			return err
@@ -72,10 +72,10 @@ func BenchmarkPeers(b *testing.B) {
 
 // takeTurn gives the system the machine, for some pages.
 func (r *run) takeTurn(b *testing.B, pages []page) {
-	texts := make([]string, len(pages))
+	readings := make([]reading, len(pages))
 	before, stop := r.cpuByStage(b), harness.WatchPeak(r.memory)
 	r.took += inLanes(b, cores, len(pages), func(lane, i int) (err error) {
-		texts[i], err = r.read(lane, pages[i])
+		readings[i], err = r.read(lane, pages[i])
 		return err
 	})
 	r.peak = max(r.peak, stop())
@@ -83,7 +83,7 @@ func (r *run) takeTurn(b *testing.B, pages []page) {
 		r.cpu[stage] += seconds - before[stage]
 	}
 	for i, p := range pages {
-		r.texts[p.path] = texts[i]
+		r.readings[p.path] = readings[i]
 	}
 }
 
@@ -91,6 +91,7 @@ func report(which string, pages []page, runs []*run) {
 	say("%d pages %s, %d at a time", len(pages), which, cores)
 	printOverall(pages, runs)
 	printSets(pages, runs)
+	printConfidence(pages, runs)
 }
 
 func printOverall(pages []page, runs []*run) {
@@ -126,7 +127,7 @@ func (r *run) bySet(pages []page, score func(truth, text string) float64, halves
 	sums, counts := map[string]float64{}, map[string]float64{}
 	for _, p := range pages {
 		if slices.Contains(halves, p.half) {
-			sums[p.set] += 100 * score(p.truth, r.texts[p.path])
+			sums[p.set] += 100 * score(p.truth, r.readings[p.path].Text)
 			counts[p.set]++
 		}
 	}

@@ -22,10 +22,29 @@ type system struct {
 	name string
 	// latinOnly systems are not given the other pages.
 	latinOnly bool
-	read      func(lane int, p page) (string, error)
+	read      func(lane int, p page) (reading, error)
 	// memory is the private memory of all its processes.
 	memory func() int64
 	server *harness.Server // nil for a peer
+}
+
+// reading is what a system made of a page. A peer gives only the text.
+type reading struct {
+	Text   string
+	Lines  []line
+	Doubts []struct{}
+}
+
+type result struct {
+	Pages       []reading
+	UnreadPages []struct{} `json:"unread_pages"`
+}
+
+type line struct{ Words []word }
+
+type word struct {
+	Text string
+	Conf float64
 }
 
 // quire has PP-OCRv6 installed.
@@ -53,14 +72,17 @@ func startQuire(b *testing.B, name string, settings harness.Settings) system {
 		name:   name,
 		server: server,
 		memory: func() int64 { return harness.TreeUsage(server.PID()).Bytes },
-		read: func(_ int, p page) (string, error) {
+		read: func(_ int, p page) (reading, error) {
 			doc, err := post(server, p.path, "lang", p.lang)
-			return doc.Text, err
+			if err != nil {
+				return reading{}, err
+			}
+			return doc.Pages[0], nil
 		},
 	}
 }
 
-func post(server *harness.Server, path string, fields ...string) (doc harness.Document, err error) {
+func post(server *harness.Server, path string, fields ...string) (doc result, err error) {
 	file, err := os.ReadFile(path)
 	if err != nil {
 		return doc, err
@@ -80,11 +102,11 @@ func tesseract(b *testing.B) system {
 	program := testenv.Program(b, "tesseract")
 	return system{
 		name: "tesseract",
-		read: func(_ int, p page) (string, error) {
+		read: func(_ int, p page) (reading, error) {
 			cmd := exec.Command(program, p.path, "-", "-l", p.lang)
 			cmd.Env = append(os.Environ(), "OMP_THREAD_LIMIT=1")
 			text, err := cmd.Output()
-			return string(text), err
+			return reading{Text: string(text)}, err
 		},
 		memory: func() (bytes int64) {
 			for _, pid := range harness.Children(os.Getpid()) {
@@ -125,12 +147,12 @@ func fasterPaddle(b *testing.B, size string) system {
 	}
 	return system{
 		name: "faster-paddle " + size,
-		read: func(lane int, p page) (text string, err error) {
+		read: func(lane int, p page) (read reading, err error) {
 			if _, err := fmt.Fprintln(lanes[lane].paths, p.path); err != nil {
-				return "", err
+				return read, err
 			}
-			err = lanes[lane].replies.Decode(&text)
-			return text, err
+			err = lanes[lane].replies.Decode(&read.Text)
+			return read, err
 		},
 		memory: func() (bytes int64) {
 			for _, lane := range lanes {
