@@ -1,11 +1,19 @@
 package document
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
 // Doubt is a part of a page whose ink its text does not account for.
 type Doubt struct {
 	Kind DoubtKind `json:"kind"`
 	Quad Quad      `json:"quad"`
 	// Script names the writing of a DoubtScript: han, kana, hangul, arabic, hebrew, indic, thai or other.
 	Script string `json:"script,omitempty"`
+	// Remedy says what to install for that script.
+	Remedy string `json:"remedy,omitempty"`
 }
 
 // DoubtKind is what is wrong there.
@@ -21,3 +29,33 @@ const (
 	// DoubtLength is a word in the text that has fewer characters than its ink.
 	DoubtLength DoubtKind = "length"
 )
+
+// UnreadScripts names the scripts of the writing that was left out, and what to install for them, each once.
+func (p *Page) UnreadScripts() (scripts, remedies []string) {
+	for _, d := range p.Doubts {
+		if d.Kind == DoubtScript && !slices.Contains(scripts, d.Script) {
+			scripts = append(scripts, d.Script)
+		}
+		if d.Remedy != "" && !slices.Contains(remedies, d.Remedy) {
+			remedies = append(remedies, d.Remedy)
+		}
+	}
+	return scripts, remedies
+}
+
+// Notice is a line of plain text that follows the text of a page that was not read, or not in full, for
+// readers who see no header. It counts pages from 1, as they do. It is empty for any other page.
+func (p *Page) Notice() string {
+	why := p.Unread
+	if scripts, _ := p.UnreadScripts(); why == "" && len(scripts) > 0 {
+		why = "writing in another script (" + strings.Join(scripts, ", ") + ") is left out"
+	}
+	switch {
+	case why == "":
+		return ""
+	case strings.TrimSpace(p.Text) == "":
+		return fmt.Sprintf("[Page %d was not read: %s]", p.Index+1, why)
+	default:
+		return fmt.Sprintf("[Page %d was not read in full: %s]", p.Index+1, why)
+	}
+}

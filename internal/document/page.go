@@ -44,9 +44,14 @@ type Page struct {
 	// Doubts are the parts of the page that its text does not account for.
 	Doubts []Doubt `json:"doubts,omitempty"`
 
-	// Blank means that the page has next to no ink.
+	// Languages are the codes of the languages of its text, the one with the most words first.
+	Languages []string `json:"languages,omitempty"`
+
+	// Blank means that the page has no text, and next to no ink.
 	Blank bool `json:"blank,omitempty"`
-	// Unread says why a page that is not blank has no text.
+	// NoText means that it shows something, such as a photograph, but no writing.
+	NoText bool `json:"no_text,omitempty"`
+	// Unread says why the page's writing, or much of it, is not in its text.
 	Unread string `json:"unread,omitempty"`
 	// Degraded is set when the text is there but should not be trusted.
 	Degraded Degradation `json:"degraded,omitempty"`
