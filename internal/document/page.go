@@ -58,6 +58,8 @@ type Page struct {
 	// Recovered means that Engine replaced another engine's degraded reading.
 	Recovered bool `json:"recovered,omitempty"`
 
+	// Comments are the notes that readers have left on a PDF's page.
+	Comments []Comment `json:"comments,omitempty"`
 	// Widgets are the fields of a PDF's form.
 	Widgets    []Widget   `json:"widgets,omitempty"`
 	Checkboxes []Checkbox `json:"checkboxes,omitempty"`
@@ -105,6 +107,10 @@ type Line struct {
 	Vertical bool `json:"vertical,omitempty"`
 	// Bold is known only for a PDF's own text.
 	Bold bool `json:"bold,omitempty"`
+	// Size is the em of most of its letters, in pixels. It is known only for a PDF's own text.
+	Size float64 `json:"size,omitempty"`
+	// Heading is the level, from 1 to 6, of the heading that a tagged PDF says the line is in.
+	Heading int `json:"heading,omitempty"`
 	// InPicture marks the lines of a mixed page that OCR found in its images.
 	InPicture bool `json:"in_picture,omitempty"`
 }
@@ -192,6 +198,8 @@ type Detection struct {
 type Marks struct {
 	Rules   []Quad `json:"rules,omitempty"` // straight thin lines, each running from corner 0 to corner 1
 	Figures []Box  `json:"figures,omitempty"`
+	// Fills are a PDF's shaded rectangles, such as a table's cells.
+	Fills []Box `json:"fills,omitempty"`
 	// Stamps and Signatures are figures that look like one.
 	Stamps     []Box `json:"stamps,omitempty"`
 	Signatures []Box `json:"signatures,omitempty"`

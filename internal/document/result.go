@@ -29,6 +29,8 @@ type Result struct {
 	LangApplied bool   `json:"lang_applied"`
 	// Repaired says what was wrong with a damaged file that could still be read.
 	Repaired string `json:"repaired,omitempty"`
+	// Attachments names the files that are embedded in a PDF. They are not read.
+	Attachments []string `json:"attachments,omitempty"`
 	// Structured is the outcome of field extraction, if it was asked for.
 	Structured json.RawMessage `json:"structured,omitempty"`
 
