@@ -36,7 +36,8 @@ func install(cmd *cobra.Command, parts []string, arch string) error {
 	bar := progress.New(cmd.ErrOrStderr())
 	current := ""
 	installer := setup.Installer{
-		Paths: app.InstallPaths(cfg), Endpoint: cfg.Models.Endpoint, Mirror: cfg.Runtime.Mirror, Arch: arch,
+		Paths: app.InstallPaths(cfg), Endpoint: cfg.Models.Endpoint, Token: cfg.Models.Token, Mirror: cfg.Runtime.Mirror, Arch: arch,
+		Waiting: func(why error) { bar.Printf("Waiting: %v", why) },
 		Progress: func(name string, done, total int64) {
 			if name != current {
 				current = name

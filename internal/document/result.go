@@ -34,5 +34,7 @@ type Result struct {
 	// Structured is the outcome of field extraction, if it was asked for.
 	Structured json.RawMessage `json:"structured,omitempty"`
 
-	Pages Pages `json:"-"`
+	// Filename is the upload's, for the formats that name their source.
+	Filename string `json:"-"`
+	Pages    Pages  `json:"-"`
 }

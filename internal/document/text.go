@@ -39,6 +39,18 @@ func RightToLeft(r rune) bool {
 	return properties.Class() == bidi.R || properties.Class() == bidi.AL
 }
 
+// RightToLeftBalance is the number of the text's letters that are written from right to left, less that of the others.
+func RightToLeftBalance(text string) (balance int) {
+	for _, r := range text {
+		if RightToLeft(r) {
+			balance++
+		} else if unicode.IsLetter(r) {
+			balance--
+		}
+	}
+	return balance
+}
+
 // JoinWords is the words' text, with a space between each two.
 func JoinWords(words []Word) string {
 	texts := make([]string, len(words))

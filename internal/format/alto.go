@@ -2,6 +2,7 @@ package format
 
 import (
 	"fmt"
+	"io"
 
 	"quire/internal/document"
 )
@@ -11,12 +12,17 @@ const altoHead = `<?xml version="1.0" encoding="UTF-8"?>
 	`xsi:schemaLocation="http://www.loc.gov/standards/alto/ns-v4# http://www.loc.gov/standards/alto/v4/alto-4-2.xsd">
 <Description>
 <MeasurementUnit>pixel</MeasurementUnit>
+<sourceImageInformation><fileName>%s</fileName></sourceImageInformation>
 <Processing ID="ocr"><processingSoftware><softwareName>Quire</softwareName></processingSoftware></Processing>
 </Description>
 <Layout>
 `
 
 const altoTail = "</Layout>\n</alto>\n"
+
+func writeALTO(w io.Writer, result *document.Result) error {
+	return byPage(frame{head: fmt.Sprintf(altoHead, escapeXML(result.Filename)), tail: altoTail}, altoPage)(w, result)
+}
 
 func altoPage(out *output, page *document.Page) {
 	bounds := func(box document.Box) string {

@@ -15,6 +15,14 @@ type block struct {
 	lines []document.Line
 }
 
+func (b block) text() string {
+	rows := make([]string, len(b.lines))
+	for i, line := range b.lines {
+		rows[i] = document.JoinWords(line.Words)
+	}
+	return strings.Join(rows, "\n")
+}
+
 // blocksOf gives every word of the page a line and every line a block, whichever
 // of the three its engine left out.
 func blocksOf(page *document.Page) []block {
@@ -46,7 +54,7 @@ func blocksOf(page *document.Page) []block {
 }
 
 // withWords splits a line that has no words, which may be a whole block, into rows
-// that do. Their places are not known, so all get the line's.
+// that do. Their places are not known, so all get the line's, and no Text.
 func withWords(line document.Line) []document.Line {
 	if len(line.Words) > 0 {
 		return []document.Line{line}

@@ -38,8 +38,8 @@ var definitions = []definition{
 	{JSON, "application/json", ".json", func(w io.Writer, result *document.Result) error { return WriteJSON(w, result) }},
 	{Text, "text/plain", ".txt", byPage(frame{between: pageBreak, tail: "\n"}, textPage)},
 	{Markdown, "text/markdown", ".md", byPage(frame{between: pageBreak, tail: "\n"}, markdownPage)},
-	{HOCR, "text/vnd.hocr+html", ".hocr", byPage(frame{head: hocrHead, tail: hocrTail}, hocrPage)},
-	{ALTO, "application/alto+xml", ".xml", byPage(frame{head: altoHead, tail: altoTail}, altoPage)},
+	{HOCR, "text/vnd.hocr+html", ".hocr", writeHOCR},
+	{ALTO, "application/alto+xml", ".xml", writeALTO},
 	{PDF, "application/pdf", ".pdf", nil}, // it needs the upload, so package task has it made
 	{NDJSON, "application/x-ndjson", ".ndjson", writeNDJSON},
 }

@@ -54,8 +54,9 @@ type Output struct {
 
 // ResultName is what to save the result as.
 func (s Spec) ResultName() string {
-	name := s.baseName()
+	name := s.BaseName()
 	return strings.TrimSuffix(name, path.Ext(name)) + s.Format.Extension()
 }
 
-func (s Spec) baseName() string { return path.Base(cmp.Or(s.Filename, "document")) }
+// BaseName is the upload's name without any folder.
+func (s Spec) BaseName() string { return path.Base(cmp.Or(s.Filename, "document")) }

@@ -39,6 +39,8 @@ func TestEachFormatByFieldQueryOrAccept(t *testing.T) {
 			assert.Empty(t, reply.Header.Get("X-OCR-Unread-Pages"))
 		}
 	}
+	named := harness.Upload("/v1/ocr?format=alto", scan())
+	assert.Regexp(t, `<fileName>[^<]+</fileName>`, string(call(t, server.Client, named).Expect(t, http.StatusOK).Body))
 	refused(t, call(t, server.Client, ocr(scan(), "format", "docx")), http.StatusBadRequest, "invalid_field", "markdown")
 	refused(t, call(t, server.Client, ocr(scan(), "format", "text", "structured", "true")),
 		http.StatusBadRequest, "invalid_field", "structured")

@@ -58,6 +58,7 @@ func (h handlers) writeResult(w http.ResponseWriter, r *http.Request, spec task.
 	}
 	if err = h.NothingRead(summary); err == nil {
 		describeBody(w, spec.Format, spec.ResultName())
+		result.Filename = spec.BaseName()
 		return send()
 	}
 	unread := h.Record(r, err)

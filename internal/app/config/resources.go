@@ -15,6 +15,7 @@ type Data struct {
 type Models struct {
 	Dir      string `key:"dir" as:"path" help:"Holds the optional PP-OCRv6 models, a folder each. Empty looks in data.dir/models, then in the package's own copy."`
 	Endpoint string `key:"endpoint" default:"https://huggingface.co" as:"url" env:"HF_ENDPOINT" help:"The Hugging Face hub, or a mirror of it, for quire setup."`
+	Token    string `key:"token" secret:"true" env:"HF_TOKEN" help:"A token for that hub, which then allows more requests."`
 }
 
 // Runtime is where ONNX Runtime is.

@@ -8,6 +8,9 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -15,18 +18,39 @@ const (
 	downloadTries = 3
 	retryPause    = 500 * time.Millisecond
 	stallLimit    = time.Minute
+	// longestWait is the window in which the hub counts requests.
+	longestWait = 5 * time.Minute
 )
 
-var errStalled = errors.New("the server stopped sending")
+var (
+	errStalled = errors.New("the server stopped sending")
+	// windowLeft finds the seconds in the hub's RateLimit header, as in "resolvers";r=0;t=42.
+	windowLeft = regexp.MustCompile(`;\s*t=(\d+)`)
+)
 
 // statusError is a reply other than 200.
 type statusError struct {
 	host string
 	code int
+	// wait is how long the server asks to be left alone.
+	wait time.Duration
+}
+
+func newStatusError(resp *http.Response) statusError {
+	seconds := resp.Header.Get("Retry-After")
+	if left := windowLeft.FindStringSubmatch(resp.Header.Get("RateLimit")); left != nil && resp.StatusCode == http.StatusTooManyRequests {
+		seconds = left[1]
+	}
+	wait, _ := strconv.ParseUint(seconds, 10, 31) // 0 if it names none
+	return statusError{host: resp.Request.URL.Host, code: resp.StatusCode, wait: time.Duration(wait) * time.Second}
 }
 
 func (e statusError) Error() string {
-	return fmt.Sprintf("%s answered %d %s", e.host, e.code, http.StatusText(e.code))
+	text := fmt.Sprintf("%s answered %d %s", e.host, e.code, http.StatusText(e.code))
+	if e.wait > 0 {
+		text += ", and asks for a wait of " + e.wait.String()
+	}
+	return text
 }
 
 // download saves a URL as path, and tries again after a transient failure.
@@ -36,8 +60,12 @@ func (in Installer) download(ctx context.Context, name, source, path, sha256 str
 		if try == downloadTries || !transient(err) {
 			return err
 		}
+		status, _ := errors.AsType[statusError](err)
+		if status.wait > 0 {
+			in.Waiting(err)
+		}
 		select {
-		case <-time.After(time.Duration(try) * retryPause):
+		case <-time.After(status.wait + time.Duration(try)*retryPause):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -46,7 +74,7 @@ func (in Installer) download(ctx context.Context, name, source, path, sha256 str
 
 func transient(err error) bool {
 	if status, ok := errors.AsType[statusError](err); ok {
-		return status.code >= http.StatusInternalServerError || status.code == http.StatusTooManyRequests
+		return (status.code >= http.StatusInternalServerError || status.code == http.StatusTooManyRequests) && status.wait <= longestWait
 	}
 	// A connection that cannot be made means no network, and the user should hear that at once.
 	broken, ok := errors.AsType[*net.OpError](err)
@@ -63,13 +91,16 @@ func (in Installer) downloadOnce(ctx context.Context, name, source, path, sha256
 	if err != nil {
 		return withoutURL(err)
 	}
+	if in.Token != "" && strings.HasPrefix(source, in.Endpoint+"/") {
+		req.Header.Set("Authorization", "Bearer "+in.Token) // net/http drops it on a redirect to another domain
+	}
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
 		return withoutURL(err)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		return statusError{host: req.URL.Host, code: resp.StatusCode}
+		return newStatusError(resp)
 	}
 	done, total := int64(0), resp.ContentLength
 	return writeChecked(path, io.TeeReader(resp.Body, counter(func(n int) {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 )
@@ -24,12 +25,16 @@ type Installer struct {
 	Paths
 	// Endpoint is the Hugging Face hub, or a mirror of it.
 	Endpoint string
+	// Token, if set, is sent to Endpoint alone.
+	Token string
 	// Mirror is the URL or path of ONNX Runtime's wheel, or of a folder that holds it. Empty uses pip.
 	Mirror string
 	// Arch is the GOARCH to get the runtime for.
 	Arch string
 	// Progress hears of each download as it goes. Its total is -1 if unknown.
 	Progress func(name string, done, total int64)
+	// Waiting hears why a download pauses, when a server has asked for that.
+	Waiting func(why error)
 }
 
 // Models makes sure that the pinned models are installed, and returns their folder.
@@ -49,10 +54,22 @@ func (in Installer) Models(ctx context.Context) (string, error) {
 		name := f.repository + "/" + f.name
 		url := fmt.Sprintf("%s/PaddlePaddle/%s/resolve/%s/%s", in.Endpoint, f.repository, f.revision, f.name)
 		if err := in.download(ctx, name, url, f.path(dir), f.sha256); err != nil {
-			return "", fmt.Errorf("download %s: %w (models.endpoint can name a mirror, and models.dir a copy)", name, err)
+			return "", fmt.Errorf("download %s: %w (%s)", name, err, in.hubAdvice(err))
 		}
 	}
 	return dir, nil
+}
+
+// hubAdvice says what to change after a download from the hub has failed.
+func (in Installer) hubAdvice(err error) string {
+	switch status, _ := errors.AsType[statusError](err); {
+	case status.code == http.StatusTooManyRequests && in.Token == "":
+		return "the hub allows more requests with a token in HF_TOKEN or models.token"
+	case status.code == http.StatusUnauthorized:
+		return "check the token in HF_TOKEN or models.token"
+	default:
+		return "models.endpoint can name a mirror, and models.dir a copy"
+	}
 }
 
 // VerifyModels checks the models in dir against the pinned checksums.

@@ -80,6 +80,55 @@ func TestTransientFaultsAreRetried(t *testing.T) {
 	assert.NoError(t, VerifyModels(dir))
 }
 
+// limit answers as the hub does to an address that has used up its window.
+func limit(w http.ResponseWriter, seconds string) {
+	w.Header().Set("RateLimit", `"resolvers";r=0;t=`+seconds)
+	w.WriteHeader(http.StatusTooManyRequests)
+}
+
+func TestTheHubsRateLimitIsWaitedOut(t *testing.T) {
+	in := installer(t)
+	var waits []error
+	in.Waiting = func(why error) { waits = append(waits, why) }
+	in.Endpoint, _ = hub(t, func(w http.ResponseWriter, request int64) bool {
+		if request == 1 {
+			limit(w, "1")
+		}
+		return request == 1
+	})
+	_, err := in.Models(t.Context())
+	require.NoError(t, err)
+	require.Len(t, waits, 1)
+	assert.ErrorContains(t, waits[0], "a wait of 1s")
+
+	in = installer(t)
+	url, requests := hub(t, func(w http.ResponseWriter, _ int64) bool { limit(w, "3600"); return true })
+	in.Endpoint = url
+	_, err = in.Models(t.Context())
+	assert.ErrorContains(t, err, "a wait of 1h0m0s (the hub allows more requests with a token in HF_TOKEN")
+	assert.EqualValues(t, 1, requests.Load())
+}
+
+func TestTheTokenGoesToTheHubAlone(t *testing.T) {
+	sent := make(chan string, 1)
+	refuse := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		sent <- r.Header.Get("Authorization")
+		w.WriteHeader(http.StatusUnauthorized)
+	})
+	theHub, mirror := httptest.NewServer(refuse), httptest.NewServer(refuse)
+	defer theHub.Close()
+	defer mirror.Close()
+	in := installer(t)
+	in.Endpoint, in.Mirror, in.Token = theHub.URL, mirror.URL, "hf_secret"
+
+	_, err := in.Models(t.Context())
+	assert.ErrorContains(t, err, "check the token")
+	assert.Equal(t, "Bearer hf_secret", <-sent)
+	_, err = in.Runtime(t.Context())
+	require.Error(t, err)
+	assert.Empty(t, <-sent)
+}
+
 func TestFailedDownloadsLeaveNothing(t *testing.T) {
 	for status, want := range map[int]string{http.StatusOK: "checksum", http.StatusForbidden: "403 Forbidden"} {
 		in := installer(t)

@@ -10,9 +10,11 @@ import (
 	"bytes"
 	"cmp"
 	"compress/zlib"
+	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"slices"
 	"strconv"
@@ -38,7 +40,7 @@ type Writer struct {
 
 // NewWriter starts a new file.
 func NewWriter(w io.Writer) *Writer {
-	writer := &Writer{out: counter{w: bufio.NewWriter(w)}, next: 1}
+	writer := &Writer{out: newCounter(w, 0), next: 1}
 	writer.printf("%%PDF-1.7\n%%\xe2\xe3\xcf\xd3\n")
 	return writer
 }
@@ -46,15 +48,15 @@ func NewWriter(w io.Writer) *Writer {
 // NewUpdate copies a file, and goes on with an incremental update of it, in which
 // Put can also replace the file's own objects. What is added to an encrypted file is encrypted as the rest is.
 func NewUpdate(w io.Writer, base *Reader) *Writer {
-	writer := &Writer{out: counter{w: bufio.NewWriterSize(w, 64<<10)}, next: base.size, base: base, crypt: base.crypt}
-	_, writer.out.err = io.Copy(&writer.out, io.NewSectionReader(base.src, 0, base.src.Size()))
-	writer.printf("\n")
+	_, err := io.Copy(w, io.NewSectionReader(base.src, 0, base.src.Size()))
+	writer := NewAppendix(w, base)
+	writer.out.err = err
 	return writer
 }
 
 // NewAppendix is NewUpdate without the copy: it writes only what goes after the file's end.
 func NewAppendix(w io.Writer, base *Reader) *Writer {
-	writer := &Writer{out: counter{w: bufio.NewWriter(w), n: base.src.Size()}, next: base.size, base: base, crypt: base.crypt}
+	writer := &Writer{out: newCounter(w, base.src.Size()), next: base.size, base: base, crypt: base.crypt}
 	writer.printf("\n")
 	return writer
 }
@@ -137,12 +139,13 @@ func (w *Writer) Finish(root Ref) error {
 	w.crypt = nil // tables and trailers are never encrypted
 	if w.base != nil {
 		trailer["/Prev"] = w.base.lastTable
-		for _, key := range []Name{"/Info", "/ID", "/Encrypt"} {
+		for _, key := range []Name{"/Info", "/Encrypt"} {
 			if value := w.base.Trailer[key]; value != nil {
 				trailer[key] = value
 			}
 		}
 	}
+	trailer["/ID"] = w.id()
 	// Readers expect an update's table to be of the same kind as the file's.
 	if w.base != nil && w.base.Trailer["/Type"] == Name("/XRef") {
 		w.writeTableStream(trailer)
@@ -154,6 +157,24 @@ func (w *Writer) Finish(root Ref) error {
 		return w.out.err
 	}
 	return w.out.w.Flush()
+}
+
+// id is the file's two identifiers: one that it keeps for good, and one for this version of it.
+// They follow from what was written, so the same input gives the same bytes.
+func (w *Writer) id() Array {
+	const idBytes = 16
+	version := Literal(stringSource(w.out.hash.Sum(nil)[:idBytes]))
+	if w.base == nil {
+		return Array{version, version}
+	}
+	switch old := w.base.Array(w.base.Trailer["/ID"]); {
+	case len(old) > 0:
+		return Array{old[0], version}
+	case w.base.Trailer["/Encrypt"] != nil: // its key was made with an empty one
+		return Array{Literal("<>"), version}
+	default:
+		return Array{version, version}
+	}
 }
 
 func (w *Writer) writeTable(trailer Dict) {
@@ -215,17 +236,23 @@ func (w *Writer) printf(format string, args ...any) {
 	_, _ = fmt.Fprintf(&w.out, format, args...) // the counter keeps the error
 }
 
-// counter counts what is written, and keeps the first error.
+// counter counts and hashes what is written, and keeps the first error.
 type counter struct {
-	w   *bufio.Writer
-	n   int64
-	err error
+	w    *bufio.Writer
+	n    int64
+	hash hash.Hash
+	err  error
+}
+
+func newCounter(w io.Writer, offset int64) counter {
+	return counter{w: bufio.NewWriter(w), n: offset, hash: sha256.New()}
 }
 
 func (c *counter) Write(p []byte) (n int, err error) {
 	if c.err == nil {
 		n, c.err = c.w.Write(p)
 		c.n += int64(n)
+		c.hash.Write(p[:n])
 	}
 	return n, c.err
 }

@@ -3,6 +3,7 @@ package child
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -56,13 +57,35 @@ type library struct {
 	trim func(keep uintptr) int32
 }
 
-func openLibrary() (*library, error) {
-	handle, err := purego.Dlopen("libtesseract.so.5", purego.RTLD_NOW)
-	if err != nil {
-		var older error
-		if handle, older = purego.Dlopen("libtesseract.so.4", purego.RTLD_NOW); older != nil {
-			return nil, errors.Join(err, older)
+// libraryDirs is where a build by CMake, as Fedora's is, installs.
+var libraryDirs = []string{"/usr/lib64", "/usr/lib", "/usr/local/lib64", "/usr/local/lib"}
+
+// libraryNames lists what to try. CMake puts the minor version in the name, as in libtesseract.so.5.5, and makes no link without it.
+func libraryNames(dirs []string) []string {
+	names := []string{"libtesseract.so.5"}
+	for _, dir := range dirs {
+		found, _ := filepath.Glob(filepath.Join(dir, "libtesseract.so.5.*")) // the pattern is well formed
+		names = append(names, found...)
+	}
+	return append(names, "libtesseract.so.4")
+}
+
+func openFirst(names []string) (uintptr, error) {
+	var errs []error
+	for _, name := range names {
+		handle, err := purego.Dlopen(name, purego.RTLD_NOW)
+		if err == nil {
+			return handle, nil
 		}
+		errs = append(errs, err)
+	}
+	return 0, errors.Join(errs...)
+}
+
+func openLibrary() (*library, error) {
+	handle, err := openFirst(libraryNames(libraryDirs))
+	if err != nil {
+		return nil, err
 	}
 	lib := &library{trim: func(uintptr) int32 { return 0 }}
 	for name, function := range map[string]any{

@@ -80,7 +80,7 @@ func rowsOf(source document.Line) []document.Line {
 		length, at := float64(len([]rune(text))), 0.0
 		for word := range strings.SplitSeq(text, " ") {
 			from, to := at/length, (at+float64(len([]rune(word))))/length
-			if at += float64(len([]rune(word))) + 1; mostlyRightToLeft(text) {
+			if at += float64(len([]rune(word))) + 1; document.RightToLeftBalance(text) > 0 {
 				from, to = 1-to, 1-from
 			}
 			row.Words = append(row.Words, document.Word{Text: word, Quad: part(row.Quad, document.Box{from, 0, to, 1})})

@@ -56,7 +56,7 @@ func setLine(source document.Line) Line {
 	l := Line{Matrix: document.Transform{size * cos, size * sin, size * sin, -size * cos, baseline[3][0], baseline[3][1]}}
 	toText := l.Matrix.Invert()
 	end := toText.Apply(baseline[2])
-	backwards, rest := mostlyRightToLeft(source.Text), source.Text
+	backwards, rest := document.RightToLeftBalance(source.Text) > 0, source.Text
 	for _, w := range source.Words {
 		text := strings.Join(strings.FieldsFunc(w.Text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 		if text == "" {
@@ -102,18 +102,6 @@ func (l Line) Transformed(t document.Transform) Line {
 
 func leftToRight(r rune) bool {
 	return unicode.IsDigit(r) || (unicode.IsLetter(r) && !document.RightToLeft(r))
-}
-
-func mostlyRightToLeft(text string) bool {
-	balance := 0
-	for _, r := range text {
-		if document.RightToLeft(r) {
-			balance++
-		} else if unicode.IsLetter(r) {
-			balance--
-		}
-	}
-	return balance > 0
 }
 
 // visualOrder is a word's characters from left to right. PDFs hold right-to-left text

@@ -5,6 +5,7 @@ import (
 	"image"
 	"image/png"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -106,4 +107,23 @@ func TestAFrameThatIsLostBecomesAPageThatSaysSo(t *testing.T) {
 	doc := open(t, path, "")
 	out := build(t, doc, read(t, doc, 0, sheet("first")), read(t, doc, 2, testdoc.Page{Lines: []string{"third"}, Width: sheet().Width}))
 	assert.Regexp(t, "^first This page is missing: the TIFF image is .* third$", textOf(t, out))
+}
+
+func TestAPDFKeepsItsIDAndEachVersionGetsAnother(t *testing.T) {
+	withText := func(source, text string) (path string, id []string) {
+		doc := open(t, source, "")
+		path = build(t, doc, read(t, doc, 0, sheet(text)))
+		trailer := run(t, "qpdf", "--show-object=trailer", path)
+		id = regexp.MustCompile(`/ID \[ <(\w{32})> <(\w{32})> \]`).FindStringSubmatch(string(trailer))
+		require.NotNil(t, id, string(trailer))
+		return path, id[1:]
+	}
+	scan := save(t, sheet().PNG())
+	path, first := withText(scan, "first")
+	assert.Equal(t, first[0], first[1])
+	_, other := withText(scan, "other")
+	assert.NotEqual(t, first[0], other[0])
+	_, updated := withText(path, "again")
+	assert.Equal(t, first[0], updated[0])
+	assert.NotEqual(t, first[1], updated[1])
 }
