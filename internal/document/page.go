@@ -161,6 +161,8 @@ type Region struct {
 	Text  string  `json:"text,omitempty"`  // rows joined by "\n"
 	Lines []int   `json:"lines,omitempty"` // indices into Page.Lines
 	Level int     `json:"level,omitempty"` // of a heading, from 1
+	// Picture is set for a figure, if pictures were asked for.
+	Picture *Picture `json:"picture,omitempty"`
 }
 
 // Table is the content of a region whose role is RoleTable: the page's nth
