@@ -1,10 +1,12 @@
 package api
 
 import (
+	"cmp"
 	"embed"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -23,39 +25,81 @@ func describe() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	whole := map[string]any{}
+	var whole object
 	for _, file := range files {
 		text, err := fragments.ReadFile("openapi/" + file.Name())
 		if err != nil {
 			return nil, err
 		}
-		var fragment map[string]any
-		if err = yaml.Unmarshal(text, &fragment); err == nil {
-			err = merge(whole, fragment)
-		}
-		if err != nil {
+		if err := yaml.Unmarshal(text, &whole); err != nil {
 			return nil, fmt.Errorf("openapi/%s: %w", file.Name(), err)
 		}
 	}
-	return json.Marshal(whole)
+	return json.Marshal(&whole)
 }
 
-func merge(into, from map[string]any) error {
-	for key, value := range from {
-		if into[key] == nil {
-			into[key] = value
-			continue
+// object is a mapping that keeps its order, which a map would not. Generators of clients type
+// an operation by its first media type, and order a method's arguments as the fields are.
+type object []member
+
+type member struct {
+	key   string
+	value any
+}
+
+// UnmarshalYAML adds a mapping to what o has. Only a mapping may be defined twice, and is then added to in turn.
+func (o *object) UnmarshalYAML(mapping *yaml.Node) error {
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		key, node := pair[0].Value, cmp.Or(pair[1].Alias, pair[1])
+		var err error
+		switch i := slices.IndexFunc(*o, func(m member) bool { return m.key == key }); {
+		case key == "<<":
+			err = o.UnmarshalYAML(node)
+		case i < 0:
+			*o = append(*o, member{key: key})
+			(*o)[len(*o)-1].value, err = decode(node)
+		default:
+			earlier, ok := (*o)[i].value.(*object)
+			if !ok || node.Kind != yaml.MappingNode {
+				return fmt.Errorf("%s is defined twice", key)
+			}
+			err = earlier.UnmarshalYAML(node)
 		}
-		have, haveMap := into[key].(map[string]any)
-		more, moreMap := value.(map[string]any)
-		if !haveMap || !moreMap {
-			return fmt.Errorf("%s is defined twice", key)
-		}
-		if err := merge(have, more); err != nil {
+		if err != nil {
 			return fmt.Errorf("%s: %w", key, err)
 		}
 	}
 	return nil
+}
+
+func decode(node *yaml.Node) (value any, err error) {
+	switch node = cmp.Or(node.Alias, node); node.Kind {
+	case yaml.MappingNode:
+		o := new(object)
+		return o, o.UnmarshalYAML(node)
+	case yaml.SequenceNode:
+		list := make([]any, len(node.Content))
+		for i := 0; i < len(list) && err == nil; i++ {
+			list[i], err = decode(node.Content[i])
+		}
+		return list, err
+	default:
+		err = node.Decode(&value)
+		return value, err
+	}
+}
+
+// MarshalJSON implements json.Marshaler.
+func (o *object) MarshalJSON() ([]byte, error) {
+	members := make([]string, len(*o))
+	for i, m := range *o {
+		value, err := json.Marshal(m.value)
+		if err != nil {
+			return nil, err
+		}
+		members[i] = fmt.Sprintf("%q:%s", m.key, value)
+	}
+	return []byte("{" + strings.Join(members, ",") + "}"), nil
 }
 
 func mountOpenAPI(s *server.Server) error {

@@ -46,14 +46,10 @@ func call(t *testing.T, client harness.Client, request harness.Request) *harness
 	reply := client.Do(t, request)
 	req, err := client.Build(t.Context(), request)
 	require.NoError(t, err)
-	route, _, err := description(t, client).FindRoute(req)
-	require.NoError(t, err)
+	route := operation(t, client, req)
 
 	mediaType, _, _ := mime.ParseMediaType(reply.Header.Get("Content-Type"))
 	response := route.Operation.Responses.Status(reply.Status)
-	if response == nil {
-		response = route.Operation.Responses.Default()
-	}
 	require.NotNil(t, response, "status %d is not described", reply.Status)
 	assert.Contains(t, response.Value.Content, mediaType)
 	assert.NoError(t, openapi3filter.ValidateResponse(t.Context(), &openapi3filter.ResponseValidationInput{
@@ -68,20 +64,32 @@ func call(t *testing.T, client harness.Client, request harness.Request) *harness
 
 var described struct {
 	sync.Mutex
+	doc    *openapi3.T
 	router routers.Router
 }
 
-func description(t *testing.T, client harness.Client) routers.Router {
+// operation finds a request in the server's description.
+func operation(t *testing.T, client harness.Client, req *http.Request) *routers.Route {
 	t.Helper()
 	described.Lock()
 	defer described.Unlock()
 	if described.router == nil {
-		doc, err := openapi3.NewLoader().LoadFromData(client.Get(t, "/openapi.json").Body)
+		var err error
+		described.doc, err = openapi3.NewLoader().LoadFromData(client.Get(t, "/openapi.json").Body)
 		require.NoError(t, err)
-		described.router, err = legacy.NewRouter(doc)
+		described.router, err = legacy.NewRouter(described.doc)
 		require.NoError(t, err)
 	}
-	return described.router
+	// These two differ only in the last slash, which neither the server nor the router heeds.
+	if path := "/v1/ocr"; req.URL.Path == path && req.Method == http.MethodPost {
+		if strings.HasPrefix(req.Header.Get("Content-Type"), "application/json") {
+			path += "/"
+		}
+		return &routers.Route{Spec: described.doc, Operation: described.doc.Paths.Value(path).Post}
+	}
+	route, _, err := described.router.FindRoute(req)
+	require.NoError(t, err)
+	return route
 }
 
 // ocr is a call to /v1/ocr. The fields are names and values by turns.

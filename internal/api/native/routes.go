@@ -26,9 +26,11 @@ func Mount(s *server.Server, resources func() Resources, shareOCR func(http.Hand
 	polled.Get("/v1/status", s.Handle(h.status))
 
 	r.With(shareOCR).Post("/v1/ocr", h.runTask(task.OCR))
+	r.Post("/v1/ocr/as/{format}", h.runTask(task.OCR))
 	r.Post("/v1/ocr/batch", s.Handle(h.batch))
 	r.Get("/v1/ocr/engines", s.Handle(h.listEngines))
 	r.Post("/v1/sections", h.runTask(task.Sections))
+	r.Post("/v1/sections/as/{format}", h.runTask(task.Sections))
 
 	r.Get("/v1/ocr/schemas", s.Handle(h.listSchemas))
 	r.Post("/v1/ocr/schemas", s.Handle(h.putSchema))
@@ -40,6 +42,7 @@ func Mount(s *server.Server, resources func() Resources, shareOCR func(http.Hand
 	polled.Get("/v1/jobs/{id}", s.Handle(h.getJob))
 	r.Delete("/v1/jobs/{id}", s.Handle(h.deleteJob))
 	r.With(s.LimitDownloads).Get("/v1/jobs/{id}/result", s.Handle(h.jobResult))
+	r.With(s.LimitDownloads).Get("/v1/jobs/{id}/result/{format}", s.Handle(h.jobResult))
 	polled.With(s.LimitDownloads).Get("/v1/jobs/{id}/pages", s.Handle(h.jobPages))
 	polled.Get("/v1/jobs/{id}/pages/{index}/image", s.Handle(h.jobPageImage))
 }

@@ -1,6 +1,26 @@
 paths:
+  /v1/ocr/:
+    post:
+      operationId: readDocumentAsMistral
+      summary: Mistral's OCR call
+      description: >-
+        The last slash may be left out, as Mistral's clients do. It is here because an operation has one reply,
+        and POST /v1/ocr gives another one for a form.
+      tags: [mistral]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/MistralRequest"}}}
+      responses:
+        "200":
+          description: The document.
+          content: {application/json: {schema: {$ref: "#/components/schemas/MistralReply"}}}
+        "429": {$ref: "#/components/responses/Overloaded"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
+
   /v1/files:
     post:
+      operationId: uploadFile
       summary: Store a file for Mistral's OCR call
       description: It belongs to the token that sent it, and expires.
       tags: [mistral]
@@ -17,9 +37,11 @@ paths:
       responses: &file
         "200":
           description: The file.
-          content: {application/json: {schema: {$ref: "#/components/schemas/File"}}}
-        default: {$ref: "#/components/responses/Error"}
+          content: {application/json: {schema: {$ref: "#/components/schemas/StoredFile"}}}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
     get:
+      operationId: listFiles
       summary: List the caller's files
       tags: [mistral]
       parameters:
@@ -32,22 +54,26 @@ paths:
           content:
             application/json:
               schema:
+                title: FileList
                 type: object
                 required: [object, data, total]
                 properties:
                   object: {type: string, enum: [list]}
-                  data: {type: array, items: {$ref: "#/components/schemas/File"}}
+                  data: {type: array, items: {$ref: "#/components/schemas/StoredFile"}}
                   total: {type: integer}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
 
   /v1/files/{id}:
     parameters: &id
       - {name: id, in: path, required: true, schema: {type: string}}
     get:
+      operationId: getFile
       summary: Describe a file
       tags: [mistral]
       responses: *file
     delete:
+      operationId: deleteFile
       summary: Delete a file
       tags: [mistral]
       responses:
@@ -56,14 +82,17 @@ paths:
           content:
             application/json:
               schema:
+                title: DeletedFile
                 type: object
                 required: [id, object, deleted]
                 properties: {id: {type: string}, object: {type: string}, deleted: {type: boolean}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
 
   /v1/files/{id}/content:
     parameters: *id
     get:
+      operationId: downloadFile
       summary: Download a file
       tags: [mistral]
       responses: &content
@@ -71,11 +100,13 @@ paths:
           description: The file as it was sent.
           content: {application/octet-stream: {schema: {type: string, format: binary}}}
         "206": {$ref: "#/components/responses/Part"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
 
   /v1/files/{id}/url:
     parameters: *id
     get:
+      operationId: signFile
       summary: Sign a URL for a file
       tags: [mistral]
       parameters:
@@ -85,12 +116,14 @@ paths:
           description: A URL that needs no token, and that the OCR call reads without a fetch.
           content:
             application/json:
-              schema: {type: object, required: [url], properties: {url: {type: string}}}
-        default: {$ref: "#/components/responses/Error"}
+              schema: {title: SignedURL, type: object, required: [url], properties: {url: {type: string}}}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
 
   /v1/signed/{id}:
     parameters: *id
     get:
+      operationId: downloadSignedFile
       summary: Download a file by its signed URL
       tags: [mistral]
       security: []
@@ -101,6 +134,7 @@ paths:
 
   /process:
     put:
+      operationId: loadDocument
       summary: Open WebUI's external loader
       description: A text file comes back as it is. An Office file is a 415.
       tags: [open-webui]
@@ -118,6 +152,7 @@ paths:
                 type: array
                 minItems: 1
                 items:
+                  title: LoadedPage
                   type: object
                   required: [page_content, metadata]
                   properties:
@@ -133,11 +168,12 @@ paths:
                         total_pages: {type: integer}
                         unread: {type: string, description: Why a page that is not blank has no text.}
         "429": {$ref: "#/components/responses/Overloaded"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
 
 components:
   schemas:
-    File:
+    StoredFile:
       type: object
       required: [id, object, bytes, created_at, expires_at, filename, purpose, sample_type, source]
       properties:
@@ -192,6 +228,7 @@ components:
         pages:
           type: array
           items:
+            title: MistralPage
             type: object
             additionalProperties: false
             required: [index, markdown, images, dimensions]

@@ -11,25 +11,28 @@ security:
 
 paths:
   /healthz:
-    get: &health
+    get:
+      operationId: getHealth
       summary: Whether the process answers
       tags: [service]
       security: []
-      responses:
+      responses: &health
         "200":
           description: It does.
           content:
             application/json:
               schema:
+                title: Health
                 type: object
                 required: [ok, pid]
                 properties: {ok: {type: boolean}, pid: {type: integer}}
   /health:
-    get: *health
+    get: {operationId: getHealthAlias, summary: The same as /healthz, tags: [service], security: [], responses: *health}
   /v1/health:
-    get: *health
+    get: {operationId: getHealthV1, summary: The same as /healthz, tags: [service], security: [], responses: *health}
   /readyz:
     get:
+      operationId: getReadiness
       summary: Whether a document sent now could be read
       tags: [service]
       security: []
@@ -38,10 +41,11 @@ paths:
           description: It could.
           content:
             application/json:
-              schema: {type: object, required: [ready], properties: {ready: {type: boolean}}}
+              schema: {title: Readiness, type: object, required: [ready], properties: {ready: {type: boolean}}}
         "503": {$ref: "#/components/responses/Error"}
   /metrics:
     get:
+      operationId: getMetrics
       summary: Prometheus metrics
       tags: [service]
       security: []
@@ -49,8 +53,10 @@ paths:
         "200":
           description: The text exposition format.
           content: {text/plain: {schema: {type: string}}}
+        "403": {$ref: "#/components/responses/Error"}
   /openapi.json:
     get:
+      operationId: getOpenAPI
       summary: This description
       tags: [service]
       security: []
@@ -58,15 +64,18 @@ paths:
         "200":
           description: An OpenAPI 3.0 document.
           content: {application/json: {schema: {type: object}}}
+        "403": {$ref: "#/components/responses/Error"}
   /v1/status:
     get:
+      operationId: getStatus
       summary: The queue, the memory budget and the workers, now
       tags: [service]
       responses:
         "200":
           description: The service at one moment.
           content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
 
 components:
   securitySchemes:
@@ -92,7 +101,7 @@ components:
         Retry-After:
           description: Seconds to wait before sending the request again.
           schema: {type: integer}
-      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/ErrorReply"}}}
     Overloaded:
       description: The queue is full. Nothing was read.
       headers:
@@ -101,20 +110,30 @@ components:
         X-OCR-Pages-Queued: {required: true, schema: {type: integer}}
         X-OCR-Page-Width: {required: true, description: "Pages that can be read at once.", schema: {type: integer}}
         X-OCR-Queue-Limit: {required: true, description: "In requests.", schema: {type: integer}}
-      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/ErrorReply"}}}
 
   schemas:
-    Error:
+    ErrorCode:
+      type: string
+      description: A code never changes. A later release may add others.
+      enum: [invalid_field, invalid_request, empty_upload, unsupported_format, corrupt_document, password_required,
+        signed_document, unknown_engine, unsupported_language, not_configured, invalid_api_key, cross_origin, unknown_host,
+        not_found, method_not_allowed, client_stalled, conflict, too_large, unsupported_media_type, range_not_satisfiable,
+        validation_failed, overloaded, cancelled, internal, ocr_unread, model_failed, fetch_failed, unavailable,
+        engine_unavailable, model_busy, timeout, storage_full]
+
+    ErrorReply:
       type: object
       required: [detail, code]
       properties:
-        code: {type: string}
+        code: {$ref: "#/components/schemas/ErrorCode"}
         detail:
           description: A sentence, or for a 422 the fields that are missing or of the wrong type.
           oneOf:
             - type: string
             - type: array
               items:
+                title: FieldProblem
                 type: object
                 required: [type, loc, msg]
                 properties:
@@ -126,7 +145,7 @@ components:
           description: On a 401, and on the 502 for a document of which nothing was read.
           type: object
           required: [message, type]
-          properties: {message: {type: string}, type: {type: string}, code: {type: string}}
+          properties: {message: {type: string}, type: {type: string}, code: {$ref: "#/components/schemas/ErrorCode"}}
         object: {type: string, enum: [error], description: "On Mistral's routes, as are message and type."}
         message: {type: string}
         type: {type: string}

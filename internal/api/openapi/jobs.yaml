@@ -1,6 +1,7 @@
 paths:
   /v1/jobs:
     post:
+      operationId: submitJob
       summary: Read a document in the background
       description: The reply comes once the job would survive a crash. A document that cannot be opened is refused here.
       tags: [jobs]
@@ -15,12 +16,13 @@ paths:
           multipart/form-data:
             schema:
               allOf:
-                - {$ref: "#/components/schemas/Fields"}
                 - type: object
                   required: [file]
                   properties:
                     file: {type: string, format: binary}
                     task: {type: string, enum: [ocr, sections], default: ocr}
+                    format: {type: string, description: "The default for its result: a Format, or for sections json or zip."}
+                - {$ref: "#/components/schemas/Fields"}
       responses:
         "202":
           description: The job.
@@ -28,8 +30,10 @@ paths:
             Location: {required: true, description: "The job, as a reference to resolve against the URL that was called.", schema: {type: string}}
           content: &job {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
         "429": {$ref: "#/components/responses/Overloaded"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
     get:
+      operationId: listJobs
       summary: List your jobs, newest first
       tags: [jobs]
       parameters:
@@ -42,6 +46,7 @@ paths:
           content:
             application/json:
               schema:
+                title: JobList
                 type: object
                 additionalProperties: false
                 required: [object, data, has_more, next]
@@ -50,18 +55,22 @@ paths:
                   data: {type: array, items: {$ref: "#/components/schemas/Job"}}
                   has_more: {type: boolean}
                   next: {type: string, nullable: true}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
 
   /v1/jobs/{id}:
     parameters:
       - &id {name: id, in: path, required: true, schema: {type: string}}
     get:
+      operationId: getJob
       summary: Get a job's status
       tags: [jobs]
       responses:
         "200": {description: The job., content: *job}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
     delete:
+      operationId: deleteJob
       summary: Cancel a job, and erase its upload and result
       description: A job that had not ended stays listed as cancelled, until it is deleted again or expires.
       tags: [jobs]
@@ -71,6 +80,7 @@ paths:
           content:
             application/json:
               schema:
+                title: DeletedJob
                 type: object
                 additionalProperties: false
                 required: [id, object, status, deleted]
@@ -79,36 +89,58 @@ paths:
                   object: {type: string, enum: [job]}
                   status: {$ref: "#/components/schemas/JobStatus"}
                   deleted: {type: boolean}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
 
   /v1/jobs/{id}/result:
     get:
+      operationId: getJobResult
       summary: Get a job's result
       description: >-
         A job that is not done gives a 409, and one that failed gives its error.
-        A job of sections answers as /v1/sections does, in json, or in zip if it was sent with that format.
+        A job of sections answers as /v1/sections does. The reply is JSON, unless the job's format, a query field named format
+        or the Accept header asks for another form. A generated client gets those from getJobResultAs.
       tags: [jobs]
       parameters:
         - *id
         - {$ref: "#/components/parameters/Range"}
         - {$ref: "#/components/parameters/IfRange"}
+      responses:
+        "200": {$ref: "#/components/responses/Result"}
+        "206": {$ref: "#/components/responses/Part"}
+        "429": {$ref: "#/components/responses/Overloaded"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
+
+  /v1/jobs/{id}/result/{format}:
+    get:
+      operationId: getJobResultAs
+      summary: Get a job's result as a file
+      tags: [jobs]
+      parameters:
+        - *id
         - name: format
-          in: query
-          description: The default is the one that the job was sent with.
-          schema: {anyOf: [{$ref: "#/components/schemas/Format"}, {type: string, enum: [zip]}]}
+          in: path
+          required: true
+          description: A Format, or zip for a job of sections that was sent with that format.
+          schema: {type: string, example: pdf}
+        - {$ref: "#/components/parameters/Range"}
+        - {$ref: "#/components/parameters/IfRange"}
         - {name: invalidate_signatures, in: query, description: Allows format=pdf on a signed PDF., schema: {type: boolean}}
         - name: unlock
           in: query
           description: With format=pdf, the copy of an encrypted PDF has no passwords or restrictions. The default is what the job was sent with.
           schema: {type: boolean}
       responses:
-        "200": {$ref: "#/components/responses/Result"}
+        "200": {$ref: "#/components/responses/ResultFile"}
         "206": {$ref: "#/components/responses/Part"}
         "429": {$ref: "#/components/responses/Overloaded"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
 
   /v1/jobs/{id}/pages:
     get:
+      operationId: listJobPages
       summary: Get the pages that a job has read so far
       tags: [jobs]
       parameters:
@@ -121,6 +153,7 @@ paths:
           content:
             application/json:
               schema:
+                title: JobPages
                 type: object
                 additionalProperties: false
                 required: [pages, next]
@@ -133,10 +166,12 @@ paths:
                       required: [index, text, width, height, lines, regions, tables]
                   next: {type: integer, description: The from of the next call.}
         "429": {$ref: "#/components/responses/Overloaded"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
 
   /v1/jobs/{id}/pages/{index}/image:
     get:
+      operationId: getJobPageImage
       summary: Get a picture of one of a job's pages
       tags: [jobs]
       parameters:
@@ -148,7 +183,8 @@ paths:
           description: The page.
           content: {image/jpeg: {schema: {type: string, format: binary}}}
         "429": {$ref: "#/components/responses/Overloaded"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
 
 components:
   schemas:
@@ -188,4 +224,4 @@ components:
           nullable: true
           additionalProperties: false
           required: [code, message]
-          properties: {code: {type: string}, message: {type: string}}
+          properties: {code: {$ref: "#/components/schemas/ErrorCode"}, message: {type: string}}

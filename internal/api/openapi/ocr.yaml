@@ -1,21 +1,20 @@
 paths:
   /v1/ocr:
     post:
+      operationId: readDocument
       summary: Read one document
-      description: A multipart form is Quire's own API. A JSON body is Mistral's, and gets Mistral's reply.
+      description: >-
+        The reply is JSON, unless a field named format or the Accept header asks for another form. A generated client gets
+        those from readDocumentAs. With a JSON body, this is readDocumentAsMistral.
       tags: [ocr]
-      parameters:
-        - {$ref: "#/components/parameters/Format"}
-      requestBody:
+      requestBody: &document
         required: true
         content:
           multipart/form-data:
             schema:
               allOf:
-                - {$ref: "#/components/schemas/Fields"}
                 - {type: object, required: [file], properties: {file: {type: string, format: binary}}}
-          application/json:
-            schema: {$ref: "#/components/schemas/MistralRequest"}
+                - {$ref: "#/components/schemas/Fields"}
       responses:
         "200":
           description: The document, in the format asked for.
@@ -32,26 +31,39 @@ paths:
               description: Pages whose text should not be trusted. Sent only if there are any.
               schema: {type: string}
           content:
-            application/json:
-              schema:
-                oneOf:
-                  - {$ref: "#/components/schemas/Document"}
-                  - {$ref: "#/components/schemas/MistralReply"}
-            <<: &otherFormats
+            # A generator types an operation by its first media type.
+            application/json: {schema: {$ref: "#/components/schemas/Document"}}
+            <<: &files
+              application/pdf: {schema: {type: string, format: binary}}
               text/plain: {schema: {type: string}}
               text/markdown: {schema: {type: string}}
               text/vnd.hocr+html: {schema: {type: string}}
               application/alto+xml: {schema: {type: string}}
-              application/pdf: {schema: {type: string, format: binary}}
               application/x-ndjson:
                 schema:
                   type: string
                   description: A record of type page for each page as it is read, then one of type summary or error.
         "429": {$ref: "#/components/responses/Overloaded"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
+
+  /v1/ocr/as/{format}:
+    post:
+      operationId: readDocumentAs
+      summary: Read one document, and get it as a file
+      tags: [ocr]
+      parameters:
+        - {name: format, in: path, required: true, schema: {$ref: "#/components/schemas/Format"}}
+      requestBody: *document
+      responses:
+        "200": {$ref: "#/components/responses/ResultFile"}
+        "429": {$ref: "#/components/responses/Overloaded"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
 
   /v1/ocr/batch:
     post:
+      operationId: readBatch
       summary: Read several documents
       tags: [ocr]
       requestBody:
@@ -60,16 +72,15 @@ paths:
           multipart/form-data:
             schema:
               allOf:
+                - {type: object, required: [files], properties: {files: {type: array, items: {type: string, format: binary}}}}
                 - {$ref: "#/components/schemas/Fields"}
-                - type: object
-                  required: [files]
-                  properties: {files: {type: array, items: {type: string, format: binary}}}
       responses:
         "200":
           description: A result for each file, in upload order, even if every file failed.
           content:
             application/json:
               schema:
+                title: Batch
                 type: object
                 additionalProperties: false
                 required: [num_files, num_ok, results]
@@ -79,14 +90,17 @@ paths:
                   results:
                     type: array
                     items:
+                      title: BatchResult
                       oneOf:
                         - {$ref: "#/components/schemas/Document"}
                         - {$ref: "#/components/schemas/BatchFailure"}
         "429": {$ref: "#/components/responses/Overloaded"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
 
   /v1/ocr/engines:
     get:
+      operationId: listEngines
       summary: List the engines, disabled ones too
       tags: [ocr]
       responses:
@@ -95,6 +109,7 @@ paths:
           content:
             application/json:
               schema:
+                title: EngineList
                 type: object
                 required: [object, default, default_engine, data]
                 properties:
@@ -102,16 +117,10 @@ paths:
                   default: {type: string, description: The setting as written.}
                   default_engine: {type: string, description: "What serves as the default, or empty."}
                   data: {type: array, items: {$ref: "#/components/schemas/Engine"}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
 
 components:
-  parameters:
-    Format:
-      name: format
-      in: query
-      description: Goes after the form's field, and before the Accept header.
-      schema: {$ref: "#/components/schemas/Format"}
-
   responses:
     Result:
       description: A job's document in the format asked for, or its sections.
@@ -119,11 +128,19 @@ components:
       content:
         application/json:
           schema:
+            title: JobResult
             oneOf:
               - {$ref: "#/components/schemas/Document"}
               - {$ref: "#/components/schemas/Sections"}
+        <<: *files
         application/zip: {schema: {type: string, format: binary}}
-        <<: *otherFormats
+    ResultFile:
+      description: The result in the format that the path names.
+      headers: *summary
+      content:
+        <<: *files
+        application/zip: {schema: {type: string, format: binary}}
+        application/json: {schema: {type: object}}
 
   schemas:
     Format:
@@ -141,7 +158,6 @@ components:
         pages: {type: string, description: "The pages to read, as in 0,2-4."}
         password: {type: string, format: password}
         text_layer: {type: string, enum: [auto, "off"], description: Whether a PDF's own text is used where it can be trusted.}
-        format: {$ref: "#/components/schemas/Format"}
         invalidate_signatures: {type: boolean, description: Allows format=pdf on a signed PDF.}
         unlock: {type: boolean, description: "With format=pdf, the copy of an encrypted PDF has no passwords or restrictions."}
         dpi: {type: integer, minimum: 0}
@@ -164,7 +180,7 @@ components:
       properties:
         filename: {type: string}
         error: {type: string}
-        code: {type: string}
+        code: {$ref: "#/components/schemas/ErrorCode"}
         status: {type: integer, description: "Left out for an empty or oversized file, and for an internal error."}
 
     Engine:

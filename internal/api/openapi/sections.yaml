@@ -1,9 +1,11 @@
 paths:
   /v1/sections:
     post:
+      operationId: readSections
       summary: Turn a document into one retrieval row for each section
+      description: The reply is JSON, unless a field named format or the Accept header asks for zip. A generated client gets that from readSectionsAs.
       tags: [sections]
-      requestBody:
+      requestBody: &document
         required: true
         content:
           multipart/form-data:
@@ -12,7 +14,6 @@ paths:
               required: [file]
               properties:
                 file: {type: string, format: binary}
-                format: {type: string, enum: [json, zip]}
                 engine: {type: string, description: "Reads the scanned pages. If it is left out and a model is configured, the model does."}
                 lang: {type: string}
                 quality: {type: string, enum: [fast, balanced, best]}
@@ -29,7 +30,22 @@ paths:
             application/zip:
               schema: {type: string, format: binary}
         "429": {$ref: "#/components/responses/Overloaded"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
+
+  /v1/sections/as/{format}:
+    post:
+      operationId: readSectionsAs
+      summary: Turn a document into sections, and get them as a file
+      tags: [sections]
+      parameters:
+        - {name: format, in: path, required: true, schema: {type: string, enum: [zip, json]}}
+      requestBody: *document
+      responses:
+        "200": {$ref: "#/components/responses/ResultFile"}
+        "429": {$ref: "#/components/responses/Overloaded"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
 
 components:
   schemas:

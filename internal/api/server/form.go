@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-chi/chi/v5"
+
 	"quire/internal/document"
 	"quire/internal/task"
 )
@@ -49,7 +51,7 @@ type Form struct {
 
 // field is what was sent under one name.
 type field struct {
-	location string // "body" or "query"
+	location string // "body", "query" or "path"
 	value    string
 	// fault is noted only if a route asks for the field.
 	fault *Problem
@@ -57,7 +59,7 @@ type field struct {
 }
 
 const (
-	inBody, inQuery = "body", "query"
+	inBody, inQuery, inPath = "body", "query", "path"
 
 	sendOnce = "The field should be sent once, but has several values"
 )
@@ -67,6 +69,7 @@ func newForm() *Form { return &Form{fields: map[string]*field{}} }
 // QueryForm is the form in a request's URL.
 func QueryForm(r *http.Request) *Form {
 	f := newForm()
+	f.set(inPath, "format", chi.URLParam(r, "format"))
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil { // it has left out the pair that it could not parse
 		f.problems = problems{{Type: "value_error", Loc: []string{inQuery}, Msg: "The query should be URL-encoded, with & between its fields"}}
@@ -91,7 +94,7 @@ func QueryForm(r *http.Request) *Form {
 func (f *Form) set(location, name, value string) {
 	switch earlier := f.fields[name]; {
 	case value == "":
-	case earlier == nil, name == "format" && earlier.location != location: // the form's format goes before the query's
+	case earlier == nil, name == "format" && earlier.location == inQuery && location == inBody: // the form's format goes before the query's
 		f.fields[name] = &field{location: location, value: value}
 	case earlier.value != value && earlier.fault == nil:
 		earlier.fault = &Problem{Type: "value_error", Msg: sendOnce}
