@@ -4,6 +4,7 @@
 #   install.sh tests        the lists in this folder, and the test copy of the models
 #   install.sh lint         the linters
 #   install.sh bench        the peers that the benchmarks run beside
+#   install.sh clients      OpenAPI Generator and Schemathesis, for make test-clients
 #   install.sh model        llama.cpp and a small vision model, for make test-model
 #   install.sh training     PyTorch and the fonts, for make models
 #   install.sh tesseract    the engine that serves when ONNX Runtime cannot be had
@@ -161,6 +162,11 @@ bench)
 	apt_install tesseract-ocr-chi-sim
 	once "$cache/bench-venv" "$(listed $deps/bench.txt)" pip_install "$cache/bench-venv" $deps/bench.txt
 	;;
+clients)
+	install_lint # for tsc
+	command -v java >/dev/null || apt_install default-jre-headless
+	once "$cache/clients-venv" "$(listed $deps/clients.txt)" pip_install "$cache/clients-venv" $deps/clients.txt
+	;;
 model) once "$cache/vision" "$vision_model $converter_source" install_vision_model "$cache/vision" ;;
 training)
 	once "$cache/training" "$(listed training/requirements.txt)" install_training "$cache/training"
@@ -168,5 +174,5 @@ training)
 	;;
 tesseract) command -v tesseract >/dev/null || apt_install libtesseract5 tesseract-ocr-eng tesseract-ocr-osd ;;
 apt) apt_install "${@:2}" ;;
-*) fail "usage: $0 tests | lint | bench | model | training | tesseract | apt NAME..." ;;
+*) fail "usage: $0 tests | lint | bench | clients | model | training | tesseract | apt NAME..." ;;
 esac

@@ -219,3 +219,13 @@ func TestLargeFormsThatStallShutOutOnlyEachOther(t *testing.T) {
 	assert.LessOrEqual(t, status.Memory["requests_bytes"], 8<<20)
 	server.OCR(t, typed(1)).Expect(t, http.StatusOK)
 }
+
+func TestAPathNamesTheFormat(t *testing.T) {
+	t.Parallel()
+	client, pdf := shared.Server(t).Client, testdoc.TextPDF(testdoc.Text(greeting))
+	for path, mediaType := range map[string]string{"/v1/ocr/as/markdown": "text/markdown", "/v1/sections/as/zip": "application/zip"} {
+		reply := call(t, client, harness.Upload(path, pdf).With("Accept", "application/json")).Expect(t, http.StatusOK)
+		assert.Contains(t, reply.Header.Get("Content-Type"), mediaType)
+	}
+	call(t, client, harness.Upload("/v1/ocr/as/markdown", pdf, "format", "text")).Expect(t, http.StatusUnprocessableEntity)
+}

@@ -103,11 +103,10 @@ paths:
       tags: [jobs]
       parameters:
         - *id
-        - {$ref: "#/components/parameters/Range"}
-        - {$ref: "#/components/parameters/IfRange"}
       responses:
         "200": {$ref: "#/components/responses/Result"}
-        "206": {$ref: "#/components/responses/Part"}
+        # With a binary schema here, the TypeScript client would take every reply for a file.
+        "206": {description: "The span that a Range header asked for, as in getJobResultAs.", content: {"*/*": {}}}
         "429": {$ref: "#/components/responses/Overloaded"}
         4XX: {$ref: "#/components/responses/Error"}
         5XX: {$ref: "#/components/responses/Error"}
