@@ -142,14 +142,18 @@ type Role string
 
 // The roles of regions.
 const (
-	RoleText    Role = "text"
-	RoleHeading Role = "heading"
-	RoleList    Role = "list"
-	RoleTable   Role = "table"
-	RoleFigure  Role = "figure"
-	RoleCaption Role = "caption"
-	RoleHeader  Role = "header"
-	RoleFooter  Role = "footer"
+	RoleText     Role = "text"
+	RoleHeading  Role = "heading"
+	RoleList     Role = "list"
+	RoleTable    Role = "table"
+	RoleFigure   Role = "figure"
+	RoleCaption  Role = "caption"
+	RoleHeader   Role = "header"
+	RoleFooter   Role = "footer"
+	RoleCode     Role = "code"
+	RoleFootnote Role = "footnote"
+	// RoleMargin is what lies beside or across the text and is no part of it: line numbers, a watermark, an archive's stamp.
+	RoleMargin Role = "margin"
 )
 
 // Region is a block of the page. A page's regions are in reading order.
@@ -161,6 +165,8 @@ type Region struct {
 	Text  string  `json:"text,omitempty"`  // rows joined by "\n"
 	Lines []int   `json:"lines,omitempty"` // indices into Page.Lines
 	Level int     `json:"level,omitempty"` // of a heading, from 1
+	// Declared means that the file's tags or bookmarks give the heading that level.
+	Declared bool `json:"declared,omitempty"`
 	// Picture is set for a figure, if pictures were asked for.
 	Picture *Picture `json:"picture,omitempty"`
 }
