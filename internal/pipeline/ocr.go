@@ -36,7 +36,7 @@ func (d *Document) readWith(ctx context.Context, s *queuedEngine, index int) (*d
 		if page, err = d.read(ctx, s, engine.Input{Image: held.Image, DPI: held.DPI}); err != nil {
 			return nil, err
 		}
-		defer d.p.timer(stageLayout)()
+		defer d.p.timer(ctx, stageLayout)()
 		if d.p.opts.Blank.needsInk(page) {
 			ink = pixels.Ink(held.Image)
 		}

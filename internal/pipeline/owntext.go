@@ -37,7 +37,7 @@ func (d *Document) readOwnText(ctx context.Context, index int) (*document.Page, 
 	if page.Source == "" && d.refusals.Add(1) == int64(len(d.pages)) {
 		return nil, document.Errorf(document.CodeTooLarge, "%s", page.Unread)
 	}
-	defer d.p.timer(stageLayout)()
+	defer d.p.timer(ctx, stageLayout)()
 	page.Index = index
 	layout.Arrange(page, marks)
 	return page, nil
