@@ -52,9 +52,11 @@ test-plain: test-deps
 	go test -vet=off -skip '$(RACE_E2E)' ./test/e2e
 	go test -vet=off -run '$(PLAIN_JOBS)' ./test/jobs
 
+# Test binaries cannot use the pdfium that bin/quire has compiled, and a race build is slow to compile it: a plain one goes first.
 test-race: export GORACE := halt_on_error=1 atexit_sleep_ms=0
 test-race: export QUIRE_TEST_BINARY := $(CURDIR)/bin/quire-race
 test-race: test-deps ## Run only the tests that use the race detector
+	go test -vet=off -count=1 -run '^$$' ./internal/raster
 	CGO_CFLAGS=-O0 go build $(RACE) -o bin/quire-race ./cmd/quire
 	CGO_CFLAGS=-O0 go test -vet=off -count=1 $(RACE) $(RACE_PACKAGES)
 	go test -vet=off -count=1 -skip '$(PLAIN_JOBS)' ./test/jobs
