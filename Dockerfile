@@ -17,8 +17,8 @@ RUN --mount=type=bind,from=models,target=/models \
     make build && MODELS=/models deploy/package/stage.sh "$(go env GOARCH)" /out
 
 FROM debian:bookworm-slim
-# Tesseract reads the scripts that the models cannot spell: --build-arg LANGUAGES="eng rus ara".
-ARG LANGUAGES=eng
+# Tesseract reads the scripts that the models cannot spell: --build-arg LANGUAGES="eng ara tam".
+ARG LANGUAGES="eng ara heb hin kor tha"
 # hadolint ignore=DL3008,SC2046,SC2086
 RUN apt-get update && \
     apt-get install -y --no-install-recommends ca-certificates curl fonts-dejavu-core libtesseract5 \

@@ -12,6 +12,7 @@ import (
 	"quire/internal/engine/paddle"
 	"quire/internal/engine/tesseract"
 	"quire/internal/pipeline"
+	"quire/internal/resource/worker"
 )
 
 // engines lists the catalogue: the engines by name, then the named configurations.
@@ -63,8 +64,18 @@ func (a *App) localEngines(ctx context.Context) map[string]pipeline.EngineSetup 
 		"doctr":     absent("docTR"),
 		"surya":     absent("Surya"),
 		paddle.Name: a.paddle(ctx),
-		"tesseract": {Engine: tesseract.New(tesseract.Options{Pool: a.enginePool, Instances: a.cfg.OCR.TesseractInstances})},
+		"tesseract": {Engine: tesseract.New(tesseract.Options{
+			Pool: a.enginePool, Instances: a.cfg.OCR.TesseractInstances, LeastLimit: a.sizing.TesseractLimit,
+		})},
 	}
+}
+
+// OtherScripts lists the scripts that the built-in models lack, with Tesseract's data for each, and why it cannot read, if so.
+func OtherScripts() (scripts []tesseract.Script, problem string) {
+	pool := worker.NewPool(worker.PoolOptions{Size: 1})
+	defer pool.Close()
+	e := tesseract.New(tesseract.Options{Pool: pool})
+	return e.Scripts(), e.Info().Disabled
 }
 
 // InstallPaths is where the settings say that ONNX Runtime and the PP-OCRv6 models are.

@@ -26,6 +26,8 @@ type Sizing struct {
 	Source string
 	// PPOCR means that those models are installed, and that a worker with them fits.
 	PPOCR bool
+	// TesseractLimit is the least limit in which a Tesseract worker fits.
+	TesseractLimit int64
 }
 
 // Size works out the sizing for these settings, and starts nothing.
@@ -56,7 +58,8 @@ func Size(cfg *config.Config) (Sizing, error) {
 	if err != nil {
 		return Sizing{}, fmt.Errorf("the limit from %s: %w", source, err)
 	}
-	return Sizing{Plan: plan, Host: host, Source: source, PPOCR: ppocr}, nil
+	needs.EngineBytes = tesseract.WorkerBytes
+	return Sizing{Plan: plan, Host: host, Source: source, PPOCR: ppocr, TesseractLimit: budget.LeastLimit(needs)}, nil
 }
 
 // wireMemory divides the limit, and makes the things that spend it.

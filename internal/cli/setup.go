@@ -17,10 +17,11 @@ import (
 func setupCommand() *cobra.Command {
 	var arch string
 	cmd := &cobra.Command{
-		Use:       "setup [runtime|models]",
+		Use:       "setup [runtime|models|languages]",
 		Short:     "Download ONNX Runtime and the optional PP-OCRv6 models",
-		Long:      "Both go under data.dir, checked against pinned checksums. What is already there is kept.",
-		ValidArgs: []string{"runtime", "models"},
+		Long:      "Both go under data.dir, checked against pinned checksums. What is already there is kept.\n" +
+			"`quire setup languages` names the package that each further script needs.",
+		ValidArgs: []string{"runtime", "models", "languages"},
 		Args:      cobra.OnlyValidArgs,
 		RunE:      func(cmd *cobra.Command, parts []string) error { return install(cmd, parts, arch) },
 	}
@@ -67,6 +68,11 @@ func install(cmd *cobra.Command, parts []string, arch string) error {
 			continue
 		}
 		cmd.Printf("%s: %s\n", part.title, path)
+	}
+	if len(parts) == 0 {
+		cmd.Println("Arabic, Hebrew, Korean and other scripts: `quire setup languages` names their packages")
+	} else if slices.Contains(parts, "languages") {
+		errs = append(errs, listLanguages(cmd.OutOrStdout()))
 	}
 	return errors.Join(errs...)
 }

@@ -30,6 +30,14 @@ const (
 	DoubtLength DoubtKind = "length"
 )
 
+// LeaveOut reports a line that is too unsure for the text, unless it is too short to be more than a speck.
+func (p *Page) LeaveOut(line Line) {
+	const fewestLetters = 3
+	if CountLetters(line.Text) >= fewestLetters {
+		p.Doubts = append(p.Doubts, Doubt{Kind: DoubtUnread, Quad: line.Quad})
+	}
+}
+
 // UnreadScripts names the scripts of the writing that was left out, and what to install for them, each once.
 func (p *Page) UnreadScripts() (scripts, remedies []string) {
 	for _, d := range p.Doubts {

@@ -75,6 +75,11 @@ func (q Quad) Thickness() float64 { return math.Hypot(q[3][0]-q[0][0], q[3][1]-q
 // Angle is the direction of the text in radians: 0 is upright, and it grows clockwise.
 func (q Quad) Angle() float64 { return math.Atan2(q[1][1]-q[0][1], q[1][0]-q[0][0]) }
 
+// Part is the stretch of the quad between two shares of its length.
+func (q Quad) Part(from, to float64) Quad {
+	return UnitSquareTo(q).ApplyQuad(Box{from, 0, to, 1}.Quad())
+}
+
 // Transform is an affine map {a, b, c, d, e, f}, in the order of a PDF matrix:
 // x' = a·x + c·y + e and y' = b·x + d·y + f.
 type Transform [6]float64

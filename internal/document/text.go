@@ -51,6 +51,16 @@ func RightToLeftBalance(text string) (balance int) {
 	return balance
 }
 
+// CountLetters counts a text's letters and digits.
+func CountLetters(text string) (n int) {
+	for _, c := range text {
+		if unicode.IsLetter(c) || unicode.IsDigit(c) {
+			n++
+		}
+	}
+	return n
+}
+
 // JoinWords is the words' text, with a space between each two.
 func JoinWords(words []Word) string {
 	texts := make([]string, len(words))

@@ -35,12 +35,22 @@ type Recogniser interface {
 	Recognise(ctx context.Context, img *pixels.Image, quads []document.Quad, opts Options) ([]document.Line, error)
 }
 
+// ScriptReader is a Recogniser for the writing that another engine names but cannot read, given as Options.Script.
+// Check refuses a script that it has no data for.
+type ScriptReader interface {
+	Recogniser
+	// Remedy says what to install to read a script, or more of its languages. It is empty if nothing would help.
+	Remedy(script string) string
+}
+
 // Input is the page to read: Staged for a Stager, else Image, which is shared.
 type Input struct {
 	Image  *pixels.Image
 	Staged *Staged
 	// DPI is the image's resolution, or 0 if it is not known.
 	DPI float64
+	// Turn, if set, is how far the page is known to be turned clockwise, in degrees. Only an engine that NamesScripts heeds it.
+	Turn *int
 }
 
 // Staged is a page encoded on disk.
@@ -68,6 +78,8 @@ type Options struct {
 	// Lang is a normalised tag, several joined by "+", or "auto".
 	Lang    string  `json:"lang,omitempty"`
 	Quality Quality `json:"quality,omitempty"`
+	// Script is that of the lines which a ScriptReader is given, as a document.Doubt names it.
+	Script string `json:"script,omitempty"`
 	// WordList set to false has doubtful words read by their pixels alone.
 	WordList *bool `json:"word_list,omitempty"`
 	// MaxTokens caps one reply. 0 leaves the engine's own cap.
@@ -89,6 +101,8 @@ type Info struct {
 	Models []string
 	// LanguageAware means that Options.Lang steers it.
 	LanguageAware bool
+	// NamesScripts means that it reports writing in scripts other than Latin, Cyrillic and Greek as doubts, line by line.
+	NamesScripts bool
 	// Arranged means that its pages come in reading order, with their text, and need no layout.
 	Arranged bool
 	Returns  Returns

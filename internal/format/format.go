@@ -129,4 +129,10 @@ func byPage(around frame, write func(*output, *document.Page)) func(io.Writer, *
 	}
 }
 
-func textPage(out *output, page *document.Page) { out.put(page.Text) }
+func textPage(out *output, page *document.Page) {
+	notice := page.Notice()
+	if out.put(page.Text); page.Text != "" && notice != "" {
+		out.put("\n")
+	}
+	out.put(notice)
+}

@@ -24,6 +24,7 @@ type pageRecord struct {
 	Type string `json:"type"`
 	pageObject
 	Blank      bool              `json:"blank,omitempty"`
+	NoText     bool              `json:"no_text,omitempty"`
 	Unread     string            `json:"unread,omitempty"`
 	Stamps     []detectionObject `json:"stamps,omitempty"`
 	Signatures []detectionObject `json:"signatures,omitempty"`
@@ -32,7 +33,7 @@ type pageRecord struct {
 // PageRecord is a page as ndjson has it, ready for encoding/json. repaired is the document's Result.Repaired.
 func PageRecord(page *document.Page, repaired string) any {
 	return pageRecord{
-		"page", newPageObject(page, repaired), page.Blank, page.Unread,
+		"page", newPageObject(page, repaired), page.Blank, page.NoText, page.Unread,
 		detectionObjects(page, "stamp"), detectionObjects(page, "signature"),
 	}
 }

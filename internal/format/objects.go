@@ -19,6 +19,8 @@ type pageObject struct {
 	Lines      []lineObject   `json:"lines"`
 	Regions    []regionObject `json:"regions"`
 	Tables     []tableObject  `json:"tables"`
+	Languages  []string       `json:"languages,omitempty"`
+	Doubts     []doubtObject  `json:"doubts,omitempty"`
 	Meta       map[string]any `json:"meta,omitempty"`
 	Unreadable int            `json:"unreadable,omitempty"`
 	formObjects
@@ -32,8 +34,16 @@ type wordObject struct {
 
 type lineObject struct {
 	wordObject
+	Script     string       `json:"script"`
 	Words      []wordObject `json:"words"`
 	Unreadable int          `json:"unreadable,omitempty"`
+}
+
+type doubtObject struct {
+	Kind   document.DoubtKind `json:"kind"`
+	BBox   bbox               `json:"bbox"`
+	Script string             `json:"script,omitempty"`
+	Remedy string             `json:"remedy,omitempty"`
 }
 
 type regionObject struct {
@@ -63,7 +73,7 @@ func newPageObject(page *document.Page, repaired string) pageObject {
 		Lines:   make([]lineObject, len(page.Lines)),
 		Regions: make([]regionObject, len(page.Regions)),
 		Tables:  make([]tableObject, len(page.Tables)),
-		Meta:    pageMeta(page, repaired), Unreadable: markers(page.Text),
+		Meta:    pageMeta(page, repaired), Unreadable: markers(page.Text), Languages: page.Languages,
 
 		formObjects: newFormObjects(page),
 	}
@@ -74,8 +84,11 @@ func newPageObject(page *document.Page, repaired string) pageObject {
 		}
 		object.Lines[i] = lineObject{
 			wordObject{line.Text, bbox(within(page, line.Quad.Box())), confidence(line.Conf)},
-			words, markers(line.Text),
+			document.ScriptOf(line.Text), words, markers(line.Text),
 		}
+	}
+	for _, doubt := range page.Doubts {
+		object.Doubts = append(object.Doubts, doubtObject{doubt.Kind, bbox(within(page, doubt.Quad.Box())), doubt.Script, doubt.Remedy})
 	}
 	for i, region := range page.Regions {
 		object.Regions[i] = regionObject{region.Label, bbox(within(page, region.Box)), confidence(region.Conf), i}

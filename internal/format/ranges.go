@@ -2,8 +2,8 @@ package format
 
 import "strconv"
 
-// maxRanges keeps a reply's headers within the 4 KiB that proxies allow by default.
-const maxRanges = 1024
+// maxRanges keeps a reply's headers, which may have four such lists, within the 4 KiB that proxies allow by default.
+const maxRanges = 700
 
 // Ranges is a set of pages that are added in rising order.
 type Ranges struct {

@@ -29,6 +29,8 @@ type Summary struct {
 	// Degraded has the pages whose text is there but should not be trusted.
 	Unread, Degraded Ranges
 	FirstUnread      UnreadPage
+	// Doubtful has the pages with ink that their text does not account for, and NoText those that show no writing.
+	Doubtful, NoText Ranges
 
 	blank, markers int
 	spots          []spot
@@ -41,13 +43,16 @@ type Summary struct {
 
 // note is what the document's lists say about one page.
 type note struct {
-	page, markers int
-	blank         bool
-	unread        string
+	page, markers           int
+	blank, noText, doubtful bool
+	unread                  string
 }
 
 func noteOf(page *document.Page) note {
-	return note{page: page.Index, markers: markers(page.Text), blank: page.Blank, unread: page.Unread}
+	return note{
+		page: page.Index, markers: markers(page.Text), unread: page.Unread,
+		blank: page.Blank, noText: page.NoText, doubtful: len(page.Doubts) > 0,
+	}
 }
 
 // UnreadPage is a page that is not blank and has no text.
@@ -105,6 +110,12 @@ func (s *Summary) Add(page *document.Page) {
 	} else if page.Degraded != "" {
 		s.Degraded.add(page.Index)
 	}
+	if n.doubtful {
+		s.Doubtful.add(page.Index)
+	}
+	if n.noText {
+		s.NoText.add(page.Index)
+	}
 	if page.Recovered {
 		s.recovered[page.Engine]++
 	}
@@ -125,6 +136,12 @@ func (s *Summary) fields(result *document.Result) []Field {
 	var fields []Field
 	if s.blank > 0 {
 		fields = append(fields, Field{"blank_pages", s.list(result.Pages, func(n note) (any, bool) { return n.page, n.blank })})
+	}
+	if s.NoText.Count > 0 {
+		fields = append(fields, Field{"no_text_pages", s.list(result.Pages, func(n note) (any, bool) { return n.page, n.noText })})
+	}
+	if s.Doubtful.Count > 0 {
+		fields = append(fields, Field{"doubtful_pages", s.DoubtfulPages(result.Pages)})
 	}
 	if s.markers > 0 {
 		pages := s.list(result.Pages, func(n note) (any, bool) { return pageCount{n.page, n.markers}, n.markers > 0 })
@@ -154,6 +171,11 @@ func unreadEntry(n note) (any, bool) { return UnreadPage{n.page, n.unread}, n.un
 
 // UnreadPages is the value of unread_pages. pages are those that were added.
 func (s *Summary) UnreadPages(pages document.Pages) any { return s.list(pages, unreadEntry) }
+
+// DoubtfulPages is the value of doubtful_pages. pages are those that were added.
+func (s *Summary) DoubtfulPages(pages document.Pages) any {
+	return s.list(pages, func(n note) (any, bool) { return n.page, n.doubtful })
+}
 
 // list is an array with the entry of each page that has one.
 func (s *Summary) list(pages document.Pages, entry func(note) (any, bool)) streamed {

@@ -167,7 +167,8 @@ func (p *Pipeline) usable(names []string, opts engine.Options, except *queuedEng
 	var found []*queuedEngine
 	for _, name := range names {
 		s := p.find(name)
-		if s != nil && s.enabled() && s.info.Name != except.info.Name && !slices.Contains(found, s) && s.Engine.Check(opts) == nil {
+		if s != nil && s.enabled() && s.info.Name != except.info.Name && !slices.Contains(found, s) &&
+			s.Engine.Check(p.optionsFor(s, opts)) == nil {
 			found = append(found, s)
 		}
 	}

@@ -23,12 +23,12 @@ func (d *Document) readWith(ctx context.Context, s *queuedEngine, index int) (*d
 
 	var (
 		page  *document.Page
-		ink   float64
+		seen  look
 		marks document.Marks
 		frame = held.Image.Shape
 	)
 	if stager, ok := s.Engine.(engine.Stager); ok {
-		ink = pixels.Ink(held.Image)
+		seen.ink = pixels.Ink(held.Image)
 		if page, err = d.readStaged(ctx, s, stager, held); err != nil {
 			return nil, err
 		}
@@ -37,9 +37,7 @@ func (d *Document) readWith(ctx context.Context, s *queuedEngine, index int) (*d
 			return nil, err
 		}
 		defer d.p.timer(ctx, stageLayout)()
-		if d.p.opts.Blank.needsInk(page) {
-			ink = pixels.Ink(held.Image)
-		}
+		seen = d.p.opts.Blank.inspect(page, held.Image)
 		if !s.info.Arranged {
 			marks = layout.FindMarks(held.Image, page.Lines)
 		}
@@ -53,14 +51,13 @@ func (d *Document) readWith(ctx context.Context, s *queuedEngine, index int) (*d
 		page.Meta = map[string]any{}
 	}
 	maps.Copy(page.Meta, held.Meta)
-	if page.Degraded == document.DegradedScript {
-		dropMisread(page)
-	}
+	reportScript(page)
 	page.Unread = cmp.Or(held.Damage, page.Unread)
 	if !s.info.Arranged {
 		layout.Arrange(page, marks)
 	}
-	d.p.opts.Blank.mark(page, ink, held.Reduced)
+	settleDoubts(page)
+	d.p.opts.Blank.mark(page, seen, held.Reduced)
 	return page, nil
 }
 
@@ -86,14 +83,6 @@ func (d *Document) readStaged(ctx context.Context, s *queuedEngine, stager engin
 		disk.Set(file.Size())
 	}
 	return d.read(ctx, s, engine.Input{Staged: staged, DPI: held.DPI})
-}
-
-func (d *Document) read(ctx context.Context, s *queuedEngine, in engine.Input) (page *document.Page, err error) {
-	err = d.p.atEngine(ctx, s, func(ctx context.Context) (err error) {
-		page, err = s.Engine.Read(ctx, in, d.req.engineOptions())
-		return err
-	})
-	return page, err
 }
 
 // reframe keeps a page's way back to its source when its engine has answered in a

@@ -40,6 +40,7 @@ func (d *Document) readOwnText(ctx context.Context, index int) (*document.Page, 
 	defer d.p.timer(ctx, stageLayout)()
 	page.Index = index
 	layout.Arrange(page, marks)
+	settleDoubts(page)
 	return page, nil
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/pipeline/layout"
+	"quire/internal/pipeline/scripts"
 )
 
 // readPage takes one page from the file to its final form.
@@ -37,6 +38,11 @@ func (d *Document) readByOCR(ctx context.Context, index int) (*document.Page, er
 }
 
 func (d *Document) finish(page *document.Page) *document.Page {
+	page.Languages = scripts.Languages(page.Text, d.req.Lang)
+	// Writing that something could be installed for is worth reading again once it is, as a degraded page is.
+	if _, remedies := page.UnreadScripts(); len(remedies) > 0 && page.Degraded == "" {
+		page.Degraded = document.DegradedScript
+	}
 	if d.req.Detect == detectLayout {
 		page.Detections = layout.Detect(page)
 	}

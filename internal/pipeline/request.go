@@ -143,7 +143,7 @@ func (r Request) validate() error {
 
 // engineForLanguage is s if it accepts the options, or else an engine that can spell their language.
 func (p *Pipeline) engineForLanguage(s *queuedEngine, opts engine.Options) (*queuedEngine, error) {
-	err := s.Engine.Check(opts)
+	err := s.Engine.Check(p.optionsFor(s, opts))
 	if document.CodeOf(err) != document.CodeUnsupportedLanguage {
 		return s, err
 	}

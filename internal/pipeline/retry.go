@@ -56,12 +56,18 @@ func (d *Document) readAgain(ctx context.Context, index int, first *queuedEngine
 		return nil, nil
 	}
 	for _, s := range d.p.usable(names, d.req.engineOptions(), first) {
+		// It has had that page's lines. Left to guess at the whole, it would read them as English.
+		if r.reason == document.DegradedScript && first.info.NamesScripts && s.readsScripts() {
+			continue
+		}
 		page, err := d.readWith(ctx, s, index)
 		switch {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
 		case err != nil:
 			d.p.opts.Logger.WarnContext(ctx, "second reading failed", "page", index, "engine", s.Name, "error", err)
+		case r.reason == document.DegradedUnread && first.remote() && page.NoText:
+			return page, nil // a model that has nothing to say of a photograph is right
 		case page.Degraded == "" && textLength(page) >= r.minLength && confident(page):
 			page.Recovered = true
 			page.SetMeta("degraded_retry", map[string]any{"from": first.Name, "to": s.Name, "reason": r.reason, "why": r.why})
@@ -90,7 +96,7 @@ type pageLength struct {
 }
 
 func measured(page *document.Page) bool {
-	return page.Source == document.SourceOCR && !page.Blank && !page.Recovered && page.Unread == ""
+	return page.Source == document.SourceOCR && !page.Blank && !page.NoText && !page.Recovered && page.Unread == ""
 }
 
 // MayReplace reports whether Read may save another result in place of this page before it returns.

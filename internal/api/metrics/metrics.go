@@ -108,8 +108,12 @@ func outcome(page *document.Page) string {
 		return "unread"
 	case page.Blank:
 		return "blank"
+	case page.NoText:
+		return "no_text"
 	case page.Degraded != "":
 		return "degraded"
+	case len(page.Doubts) > 0:
+		return "doubtful"
 	case page.Recovered:
 		return "recovered"
 	default:

@@ -31,6 +31,9 @@ func WriteReply(w io.Writer, req *Request, result *document.Result, summary *for
 	if summary.Unread.Count > 0 { // the key is Quire's own, as in its other replies
 		fields = append(fields, format.Field{Key: "unread_pages", Value: summary.UnreadPages(result.Pages)})
 	}
+	if summary.Doubtful.Count > 0 {
+		fields = append(fields, format.Field{Key: "doubtful_pages", Value: summary.DoubtfulPages(result.Pages)})
+	}
 	writer := &pageWriter{req: req}
 	pages := format.Array(result.Pages, func(page *document.Page) any { return writer.object(page) })
 	return format.WriteValue(w, format.Object(append(fields, format.Field{Key: "pages", Value: pages})...))

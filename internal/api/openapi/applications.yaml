@@ -225,6 +225,7 @@ components:
           additionalProperties: {type: integer, format: int64}
         document_annotation: {type: string, nullable: true}
         unread_pages: {$ref: "#/components/schemas/UnreadPages"}
+        doubtful_pages: {type: array, minItems: 1, items: {type: integer}}
         pages:
           type: array
           items:

@@ -21,6 +21,8 @@ components:
             schema: {type: string}
             fields: {nullable: true}
         blank_pages: {type: array, minItems: 1, items: {type: integer}}
+        no_text_pages: {type: array, description: Pages that show a picture and no writing., minItems: 1, items: {type: integer}}
+        doubtful_pages: {type: array, description: Pages that have doubts., minItems: 1, items: {type: integer}}
         unread_pages: {$ref: "#/components/schemas/UnreadPages"}
         recovered_pages: {type: string}
         unreadable:
@@ -90,18 +92,32 @@ components:
             properties:
               bbox: {type: array, nullable: true, minItems: 4, maxItems: 4, items: {type: number}}
               html: {type: string}
+        languages: {type: array, description: BCP 47 codes of the languages of its text., minItems: 1, items: {type: string}}
+        doubts: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Doubt"}}
         checkboxes: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Checkbox"}}
         barcodes: {type: array, description: With barcodes=true., items: {$ref: "#/components/schemas/Barcode"}}
         fields: {type: array, description: With fields=true., items: {$ref: "#/components/schemas/Field"}}
         meta: {type: object, minProperties: 1}
         unreadable: {type: integer, minimum: 1}
 
+    Doubt:
+      type: object
+      description: Ink that the page's text does not account for.
+      additionalProperties: false
+      required: [kind, bbox]
+      properties:
+        kind: {type: string, enum: [unread, script, length]}
+        bbox: {$ref: "#/components/schemas/Box"}
+        script: {type: string, description: The script that was not read.}
+        remedy: {type: string, description: What to install for that script.}
+
     Line:
       type: object
       additionalProperties: false
-      required: [text, bbox, conf, words]
+      required: [text, bbox, conf, script, words]
       properties:
         text: {type: string}
+        script: {type: string, description: "That of most of its letters, such as latin or hangul, or common if it has none."}
         bbox: {$ref: "#/components/schemas/Box"}
         conf: {$ref: "#/components/schemas/Confidence"}
         unreadable: {type: integer, minimum: 1}

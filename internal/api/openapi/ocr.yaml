@@ -27,6 +27,12 @@ paths:
             X-OCR-Repaired:
               description: What was wrong with a damaged file that could still be read.
               schema: {type: string}
+            X-OCR-Doubtful-Pages:
+              description: Pages with ink that their text does not account for. Sent only if there are any.
+              schema: {type: string}
+            X-OCR-No-Text-Pages:
+              description: Pages that show a picture and no writing. Sent only if there are any.
+              schema: {type: string}
             X-OCR-Degraded-Pages:
               description: Pages whose text should not be trusted. Sent only if there are any.
               schema: {type: string}

@@ -68,6 +68,8 @@ func Summarise(w http.ResponseWriter, result *document.Result) (*format.Summary,
 		"X-OCR-Num-Pages":      strconv.Itoa(summary.NumPages),
 		"X-OCR-Unread-Pages":   summary.Unread.String(),
 		"X-OCR-Degraded-Pages": summary.Degraded.String(),
+		"X-OCR-Doubtful-Pages": summary.Doubtful.String(),
+		"X-OCR-No-Text-Pages":  summary.NoText.String(),
 		"X-OCR-Repaired":       result.Repaired,
 	} {
 		if value != "" {

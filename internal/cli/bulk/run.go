@@ -120,6 +120,14 @@ func (r Runner) readFile(ctx context.Context, plan *Plan, t task, turn <-chan st
 		r.Bar.Printf("quire: warning: %s is damaged (%s); found %s", plan.name(t), outcome.Repaired, counted(outcome.Pages, "page"))
 	}
 	flaw := flawOf(outcome)
+	// Reading them again would change nothing, so these are no reason to keep a result from its name.
+	if outcome.Doubtful != "" && flaw == nil {
+		r.Bar.Printf("quire: warning: %s has doubtful pages: %s (counted from 0; --format json has the boxes of ink that was not read)",
+			plan.name(t), outcome.Doubtful)
+	}
+	if outcome.NoText != "" {
+		r.Bar.Printf("quire: %s has pages with a picture and no text: %s (counted from 0)", plan.name(t), outcome.NoText)
+	}
 	switch {
 	case t.target == "":
 		<-turn
@@ -165,7 +173,7 @@ func flawOf(outcome client.Outcome) error {
 		flaws = append(flaws, "unread pages: "+outcome.Unread)
 	}
 	if outcome.Degraded != "" {
-		flaws = append(flaws, "doubtful pages: "+outcome.Degraded)
+		flaws = append(flaws, "degraded pages: "+outcome.Degraded)
 	}
 	if len(flaws) == 0 {
 		return nil

@@ -26,8 +26,8 @@ type Upload struct {
 // Outcome is what the server says of a document besides its content.
 type Outcome struct {
 	Pages int
-	// Unread and Degraded list pages as "0,2-4", or are empty.
-	Unread, Degraded string
+	// These list pages as "0,2-4", or are empty.
+	Unread, Degraded, Doubtful, NoText string
 	// Repaired says what was wrong with a damaged file that could still be read.
 	Repaired string
 }
@@ -58,6 +58,8 @@ func (c *Client) fetch(ctx context.Context, call call, f format.Format, out io.W
 		Pages:    pages,
 		Unread:   resp.Header.Get("X-OCR-Unread-Pages"),
 		Degraded: resp.Header.Get("X-OCR-Degraded-Pages"),
+		Doubtful: resp.Header.Get("X-OCR-Doubtful-Pages"),
+		NoText:   resp.Header.Get("X-OCR-No-Text-Pages"),
 		Repaired: resp.Header.Get("X-OCR-Repaired"),
 	}, nil
 }

@@ -15,12 +15,14 @@ import (
 func copyRecords(out io.Writer, body io.Reader) (Outcome, error) {
 	records := json.NewDecoder(io.TeeReader(body, out))
 	var outcome Outcome
-	var unread, degraded []string
+	list := func(pages *string, index int) { *pages = strings.TrimPrefix(*pages+","+strconv.Itoa(index), ",") }
 	for {
 		var record struct {
 			Type, Detail, Unread string
 			Code                 document.Code
 			Index                int
+			NoText               bool `json:"no_text"`
+			Doubts               []struct{}
 			Meta                 struct{ Degraded, Repaired string }
 		}
 		if err := records.Decode(&record); err != nil {
@@ -31,15 +33,20 @@ func copyRecords(out io.Writer, body io.Reader) (Outcome, error) {
 			return Outcome{}, &document.Error{Code: record.Code, Message: record.Detail}
 		case "summary":
 			_, err := io.Copy(out, body)
-			outcome.Unread, outcome.Degraded = strings.Join(unread, ","), strings.Join(degraded, ",")
 			return outcome, err
 		}
 		outcome.Pages++
 		outcome.Repaired = record.Meta.Repaired
 		if record.Unread != "" {
-			unread = append(unread, strconv.Itoa(record.Index))
+			list(&outcome.Unread, record.Index)
 		} else if record.Meta.Degraded != "" {
-			degraded = append(degraded, strconv.Itoa(record.Index))
+			list(&outcome.Degraded, record.Index)
+		}
+		if len(record.Doubts) > 0 {
+			list(&outcome.Doubtful, record.Index)
+		}
+		if record.NoText {
+			list(&outcome.NoText, record.Index)
 		}
 	}
 }

@@ -174,3 +174,30 @@ func normalise(exact []float64) []int32 {
 	}
 	return weights
 }
+
+// GreyCopy is the image in grey, at a scale of at most 1. It makes no other copy on the way.
+func GreyCopy(page *Image, scale float64) *Image {
+	grey := New(Shape{
+		Width:    max(1, int(float64(page.Width)*scale)),
+		Height:   max(1, int(float64(page.Height)*scale)),
+		Channels: Grey,
+	})
+	put := func(y int, row []byte) {
+		out := grey.Row(y)
+		if page.Channels == Grey {
+			copy(out, row)
+			return
+		}
+		for x := range out {
+			out[x] = Luma(row[3*x], row[3*x+1], row[3*x+2])
+		}
+	}
+	if scale < 1 {
+		scaler := NewScaler(page.Shape, grey.Width, grey.Height, Area, put)
+		put = func(_ int, row []byte) { scaler.Push(row) }
+	}
+	for y := range page.Height {
+		put(y, page.Row(y))
+	}
+	return grey
+}

@@ -39,6 +39,9 @@ func (r *reader) orient(ctx context.Context, quads []document.Quad) (int, []line
 	if down > across && across+down >= 4 {
 		candidates = []int{1, 3, 0, 2}
 	}
+	if r.turn != nil {
+		candidates = []int{*r.turn / 90}
+	}
 	best, most := 0, 0.0
 	var bestSample []line
 	for i, quarters := range candidates {

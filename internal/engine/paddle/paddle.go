@@ -93,6 +93,7 @@ func (e *Engine) Info() engine.Info {
 		Disabled:         e.missing(),
 		Instances:        e.pool.Fit(e.spec),
 		LanguageAware:    true,
+		NamesScripts:     true,
 		Returns:          engine.Returns{Boxes: true, Regions: true, Tables: true, Meta: true},
 		ConfidenceScope:  "line",
 		ConfidenceSource: "recogniser score",
@@ -144,6 +145,7 @@ func (e *Engine) Read(ctx context.Context, in engine.Input, opts engine.Options)
 		return nil, err
 	}
 	defer r.close()
+	r.turn = in.Turn
 	return r.readPage(ctx)
 }
 

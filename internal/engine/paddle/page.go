@@ -51,8 +51,7 @@ func (r *reader) readPage(ctx context.Context) (*document.Page, error) {
 	if f.quarters, err = r.markColumns(ctx, lines, f.quarters); err != nil {
 		return nil, err
 	}
-	// Nonsense read one way up is no better than nonsense read the other.
-	if page.Degraded == "" && len(lines) > 0 {
+	if len(lines)+len(doubts) > 0 {
 		page.Turn = 90 * f.quarters
 	}
 	page.Skew = skew(lines)
@@ -61,6 +60,9 @@ func (r *reader) readPage(ctx context.Context) (*document.Page, error) {
 	}
 	for _, d := range doubts {
 		d.Quad = inside(d.Quad, r.img.Shape)
+		if !r.ppocr && (d.Script == protocol.Han.String() || d.Script == protocol.Kana.String()) {
+			d.Remedy = "run `quire setup` for PP-OCRv6"
+		}
 		page.Doubts = append(page.Doubts, d)
 	}
 	return page, nil

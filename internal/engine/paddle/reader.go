@@ -23,6 +23,8 @@ type reader struct {
 	engine *Engine
 	worker *worker.Worker
 	img    *pixels.Image
+	// turn is engine.Input's.
+	turn *int
 	// pitch is that of the page's print, once a sample has told it.
 	pitch float32
 	// known holds every reading so far, so that the lines tried for orientation are not read twice.

@@ -1,6 +1,7 @@
 package tesseract
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,38 +10,11 @@ import (
 	"quire/internal/engine/tesseract/protocol"
 )
 
+// packageOf is the Debian package that has a model.
+func packageOf(model string) string { return "tesseract-ocr-" + strings.ReplaceAll(model, "_", "-") }
+
 // maxLanguages is how many models fit in a worker beside a page.
 const maxLanguages = 4
-
-// script is a writing system that Tesseract can recognise on a page.
-type script struct {
-	code  lang.Script
-	name  string // as orientation detection reports it
-	usual string // the model to prefer when the language is not known
-}
-
-var scripts = []script{
-	{lang.Latin, "Latin", "eng"},
-	{lang.Cyrillic, "Cyrillic", "rus"},
-	{lang.Arabic, "Arabic", "ara"},
-	{lang.Devanagari, "Devanagari", "hin"},
-	{lang.SimplifiedChinese, "Han", "chi_sim"},
-	{lang.TraditionalChinese, "Han", "chi_tra"},
-	{lang.Japanese, "Han", "jpn"},
-	{lang.Japanese, "Japanese", "jpn"},
-	{lang.Japanese, "Katakana", "jpn"},
-	{lang.Japanese, "Hiragana", "jpn"},
-	{lang.Korean, "Korean", "kor"},
-	{lang.Korean, "Hangul", "kor"},
-	{"Grek", "Greek", "ell"},
-	{"Hebr", "Hebrew", "heb"},
-	{"Thai", "Thai", "tha"},
-	{"Beng", "Bengali", "ben"},
-	{"Taml", "Tamil", "tam"},
-	{"Telu", "Telugu", "tel"},
-	{"Knda", "Kannada", "kan"},
-	{"Mlym", "Malayalam", "mal"},
-}
 
 // installed is the language models on this machine.
 type installed struct {
@@ -67,13 +41,15 @@ func newInstalled(names []string) installed {
 	}
 	for _, s := range scripts {
 		model, ok := in.forScript(s.code)
-		if !ok || in.auto.Scripts[s.name] != "" {
+		if !ok {
 			continue
 		}
 		if hasLatin && s.code != lang.Latin { // pages in any script have Latin names and addresses
 			model += "+" + latin
 		}
-		in.auto.Scripts[s.name] = model
+		for name := range strings.FieldsSeq(s.detected) {
+			in.auto.Scripts[name] = cmp.Or(in.auto.Scripts[name], model)
+		}
 	}
 	return in
 }
@@ -129,8 +105,8 @@ func (in installed) plan(tag string) (protocol.ReadArgs, error) {
 		}
 		if !ok {
 			return args, document.Errorf(document.CodeUnsupportedLanguage,
-				"lang: %s needs Tesseract's %s model; on Debian or Ubuntu, run `apt install tesseract-ocr-%s`, then restart",
-				l.Tag, model, strings.ReplaceAll(model, "_", "-"))
+				"lang: %s needs Tesseract's %s model; on Debian or Ubuntu, run `apt install %s`, then restart",
+				l.Tag, model, packageOf(model))
 		}
 		if !slices.Contains(models, model) {
 			models = append(models, model)

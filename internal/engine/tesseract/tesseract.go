@@ -1,5 +1,5 @@
 // Package tesseract reads pages with the system's libtesseract, in a worker. It is
-// the fallback engine, and the one for scripts that paddle cannot spell.
+// the fallback engine, and reads the lines that are in scripts which paddle only names.
 package tesseract
 
 import (
@@ -7,10 +7,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"time"
 
 	"quire/internal/document"
+	"quire/internal/document/pixels"
 	"quire/internal/engine"
 	"quire/internal/engine/tesseract/protocol"
 	"quire/internal/resource/worker"
@@ -32,14 +35,17 @@ type Options struct {
 	Pool *worker.Pool
 	// Instances is how many pages it reads at once. 0 is as many as fit the pool.
 	Instances int
+	// LeastLimit is the memory limit, in bytes, to ask for if the pool has no room for a worker.
+	LeastLimit int64
 }
 
-// Engine is an engine.Engine.
+// Engine is an engine.Engine and an engine.ScriptReader.
 type Engine struct {
 	opts      Options
 	spec      *worker.Spec
 	installed installed
 	disabled  string
+	noLibrary bool
 }
 
 // New asks a short-lived worker which languages are installed. Without the library
@@ -55,7 +61,7 @@ func New(opts Options) *Engine {
 	}}
 	fit := opts.Pool.Fit(e.spec)
 	if e.opts.Instances = cmp.Or(opts.Instances, fit); fit == 0 {
-		e.disabled = "the memory limit has no room for a Tesseract worker: raise it to 406 MiB or more"
+		e.disabled = fmt.Sprintf("the memory limit has no room for a Tesseract worker: raise it to %d MiB or more", opts.LeastLimit>>20)
 		return e
 	}
 
@@ -66,7 +72,7 @@ func New(opts Options) *Engine {
 	e.installed = newInstalled(names)
 	switch {
 	case err != nil:
-		e.disabled = "libtesseract could not be loaded: " + installHint
+		e.disabled, e.noLibrary = "libtesseract could not be loaded: "+installHint, true
 	case len(e.installed.languages) == 0:
 		e.disabled = "Tesseract has no language installed: " + installHint
 	}
@@ -86,9 +92,13 @@ func (e *Engine) Info() engine.Info {
 	}
 }
 
-// Check refuses a language that is not installed, and names its package.
-func (e *Engine) Check(opts engine.Options) error {
-	_, err := e.plan(opts)
+// Check refuses a language that is not installed, and names its package. With a script, it refuses only that.
+func (e *Engine) Check(opts engine.Options) (err error) {
+	if opts.Script != "" {
+		_, err = e.choices(opts)
+	} else {
+		_, err = e.plan(opts)
+	}
 	return err
 }
 
@@ -99,6 +109,21 @@ func (e *Engine) plan(opts engine.Options) (protocol.ReadArgs, error) {
 	return e.installed.plan(opts.Lang)
 }
 
+// choices is what single lines may be read with.
+func (e *Engine) choices(opts engine.Options) ([][]string, error) {
+	if opts.Script != "" && e.disabled == "" {
+		return e.installed.choices(opts.Script, opts.Lang)
+	}
+	args, err := e.plan(opts)
+	groups := [][]string{{args.Models}}
+	for _, models := range slices.Compact(slices.Sorted(maps.Values(args.Scripts))) {
+		if models != args.Models {
+			groups = append(groups, []string{models})
+		}
+	}
+	return groups, err
+}
+
 // Read finds the page's lines and words, whichever way up it is.
 func (e *Engine) Read(ctx context.Context, in engine.Input, opts engine.Options) (*document.Page, error) {
 	args, err := e.plan(opts)
@@ -106,19 +131,35 @@ func (e *Engine) Read(ctx context.Context, in engine.Input, opts engine.Options)
 		return nil, err
 	}
 	args.Shape, args.DPI = in.Image.Shape, in.DPI
-
-	w, err := e.opts.Pool.Acquire(ctx, e.spec)
-	if errors.Is(err, worker.ErrStart) {
-		return nil, document.Errorf(document.CodeEngineUnavailable, "tesseract could not be started").Because(err)
-	} else if err != nil {
+	var page document.Page
+	if err := e.call(ctx, protocol.Read, in.Image, args, &page); err != nil {
 		return nil, err
 	}
-	defer w.Release()
-
-	var page document.Page
-	call := worker.Call{Method: protocol.Read, Args: args, Files: []*os.File{in.Image.File()}, Reply: &page}
-	if _, err := w.Call(ctx, call); err != nil {
-		return nil, fmt.Errorf("read with tesseract: %w", err)
-	}
 	return &page, nil
+}
+
+// Recognise implements engine.Recogniser. Of the models that the options leave open, the one that reads the lines best is taken.
+func (e *Engine) Recognise(ctx context.Context, img *pixels.Image, quads []document.Quad, opts engine.Options) ([]document.Line, error) {
+	models, err := e.choices(opts)
+	if err != nil {
+		return nil, err
+	}
+	var lines []document.Line
+	args := protocol.RecogniseArgs{Shape: img.Shape, Quads: quads, Models: models, Numerals: opts.Script == namedArabic}
+	err = e.call(ctx, protocol.Recognise, img, args, &lines)
+	return lines, err
+}
+
+func (e *Engine) call(ctx context.Context, method string, img *pixels.Image, args, reply any) error {
+	w, err := e.opts.Pool.Acquire(ctx, e.spec)
+	if errors.Is(err, worker.ErrStart) {
+		return document.Errorf(document.CodeEngineUnavailable, "tesseract could not be started").Because(err)
+	} else if err != nil {
+		return err
+	}
+	defer w.Release()
+	if _, err := w.Call(ctx, worker.Call{Method: method, Args: args, Files: []*os.File{img.File()}, Reply: reply}); err != nil {
+		return fmt.Errorf("%s with tesseract: %w", method, err)
+	}
+	return nil
 }

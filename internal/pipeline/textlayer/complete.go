@@ -92,6 +92,10 @@ func (r *Reader) addPictures(ctx context.Context, page *document.Page, layer *pr
 				page.Lines = append(page.Lines, line)
 			}
 		}
+		for _, doubt := range read.Doubts {
+			doubt.Quad = shift(picture.Box[0], picture.Box[1]).ApplyQuad(doubt.Quad)
+			page.Doubts = append(page.Doubts, doubt)
+		}
 		if len(page.Lines) > before {
 			page.Source, page.Engine = document.SourceMixed, read.Engine
 		}

@@ -61,12 +61,7 @@ type Plan struct {
 func NewPlan(needs Needs) (Plan, error) {
 	plan, spare := smallestPlan(needs)
 	if spare < minPages || needs.Limit < needs.StartBytes {
-		least := needs
-		for least.Limit = needs.Limit / MiB * MiB; spare < minPages || least.Limit < needs.StartBytes; {
-			least.Limit += MiB
-			_, spare = smallestPlan(least)
-		}
-		return Plan{}, fmt.Errorf("%d MiB of memory is too little: Quire needs at least %d MiB", needs.Limit/MiB, least.Limit/MiB)
+		return Plan{}, fmt.Errorf("%d MiB of memory is too little: Quire needs at least %d MiB", needs.Limit/MiB, LeastLimit(needs)/MiB)
 	}
 
 	// add takes workers out of what is spare, for as long as keep is left.
@@ -111,6 +106,15 @@ func NewPlan(needs Needs) (Plan, error) {
 	plan.Pages = min(cmp.Or(needs.Pages, spare), spare)
 	plan.Ceiling = max(plan.Pages, minPages)
 	return plan, nil
+}
+
+// LeastLimit is the smallest limit, in whole MiB, that has room for one worker of each kind.
+func LeastLimit(needs Needs) int64 {
+	for needs.Limit = MiB; ; needs.Limit += MiB {
+		if _, spare := smallestPlan(needs); spare >= minPages && needs.Limit >= needs.StartBytes {
+			return needs.Limit
+		}
+	}
 }
 
 // smallestPlan is the plan with one worker of each kind, and what it leaves over.

@@ -30,7 +30,9 @@ import { ApiError, call, upload } from "./api.js";
  * @property {number} height
  * @property {Line[]} lines
  * @property {boolean} [blank]
+ * @property {boolean} [no_text]
  * @property {string} [unread]
+ * @property {{bbox: number[], script?: string, remedy?: string}[]} [doubts]
  * @property {{source?: string, engine?: string, rotation?: number, skew?: number, degraded?: string, repaired?: string}} [meta]
  */
 

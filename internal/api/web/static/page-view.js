@@ -34,6 +34,7 @@ export class PageView {
     const name = `Page ${page.index + 1}`;
     this.element = element("article", "page", element("h3", "", name, element("small", "", describe(page))));
     if (page.unread) this.element.append(element("p", "notice bad", `Not read: ${page.unread}`));
+    else if (page.doubts) this.element.append(element("p", "notice", describeDoubts(page.doubts)));
     if (page.width > 0) this.element.append(element("div", "spread", this.#sheet, this.#text));
     this.#sheet.style.aspectRatio = `${page.width} / ${page.height}`;
     this.#text.tabIndex = 0;
@@ -165,6 +166,9 @@ function boxes(page) {
     if (!line.bbox) return;
     layer.append(svg("rect", { ...outline(line.bbox, page.meta?.skew ?? 0), class: tone(line), "data-line": i }));
   });
+  for (const { bbox: [left, top, right, bottom] } of page.doubts ?? []) {
+    layer.append(svg("path", { d: `M${left} ${top}H${right}V${bottom}H${left}Z` }));
+  }
   return layer;
 }
 
@@ -202,13 +206,23 @@ function lineSpan(line, index, pattern) {
  * @param {Page} page
  * @returns {string}
  */
-function describe({ meta = {}, blank }) {
+function describe({ meta = {}, blank, no_text: noText }) {
   const sources = { text: "the PDF's own text", mixed: "the PDF's own text, and OCR", ocr: `read by ${meta.engine}` };
   return [
     Object.entries(sources).find(([source]) => source === meta.source)?.[1],
     meta.rotation && `turned ${meta.rotation}°`,
-    blank && "blank or nearly so",
+    blank && "blank",
+    noText && "a picture with no text",
     meta.degraded && `degraded: ${meta.degraded}`,
     meta.repaired && "from a repaired file",
   ].filter(Boolean).join(" · ");
+}
+
+/**
+ * @param {NonNullable<Page["doubts"]>} doubts
+ * @returns {string}
+ */
+function describeDoubts(doubts) {
+  const remedies = new Set(doubts.flatMap(({ script, remedy }) => (remedy ? [`For ${script}, ${remedy}.`] : [])));
+  return ["The ink in the dashed boxes was not read, or not in full.", ...remedies].join(" ");
 }

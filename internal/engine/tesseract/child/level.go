@@ -76,7 +76,7 @@ func (p picture) levelled(tilt float64) picture {
 	out := pixels.New(pixels.Shape{Width: max(1, int(across*scale)), Height: max(1, int(down*scale)), Channels: pixels.Grey})
 	back := document.Transform{1 / scale, 0, 0, 1 / scale, -across / 2, -down / 2}.
 		Then(document.Transform{cos, sin, -sin, cos, width / 2, height / 2})
-	paper := paperOf(p.Image)
+	paper := byte(pixels.HistogramOf(p.Pix).Quantile(0.5))
 	for y := range out.Height {
 		from, row := back.Apply(document.Point{0.5, float64(y) + 0.5}), out.Row(y)
 		for x := range row {
@@ -96,15 +96,4 @@ func sample(grey *pixels.Image, x, y float64, outside byte) byte {
 	mix := func(a, b, share float64) float64 { return a + (b-a)*share }
 	dx := x - float64(left)
 	return byte(0.5 + mix(mix(float64(upper[0]), float64(upper[1]), dx), mix(float64(lower[0]), float64(lower[1]), dx), y-float64(top)))
-}
-
-// paperOf is the median level.
-func paperOf(grey *pixels.Image) byte {
-	rest := len(grey.Pix) / 2
-	for level, n := range histogramOf(grey) {
-		if rest -= n; rest < 0 {
-			return byte(level)
-		}
-	}
-	return math.MaxUint8
 }

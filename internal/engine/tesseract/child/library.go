@@ -18,6 +18,8 @@ const (
 	segmentOrientation = 0
 	segmentAuto        = 3
 	segmentBlock       = 6
+	segmentLine        = 7
+	segmentRawLine     = 13
 
 	levelLine = 2
 	levelWord = 3

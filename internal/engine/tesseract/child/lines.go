@@ -15,6 +15,8 @@ type lineBuilder struct {
 	cos, sin float64
 	vertical bool
 	words    []boxedWord
+	// rest is the line's text after the words so far. Only that tells where its spaces are.
+	rest string
 }
 
 type boxedWord struct {
@@ -39,8 +41,12 @@ func (b *lineBuilder) add(text string, upright document.Box, conf float64) {
 	if text == "" {
 		return
 	}
+	between, rest, found := strings.Cut(b.rest, text)
+	if found {
+		b.rest = rest
+	}
 	word := boxedWord{text: text, box: b.align(upright), conf: min(max(conf, 0), 1)}
-	if n := len(b.words); n > 0 && runTogether(b.words[n-1].text, text) {
+	if n := len(b.words); n > 0 && runTogether(b.words[n-1].text, text, !found || between != "") {
 		last := &b.words[n-1]
 		had, added := float64(len(last.text)), float64(len(text))
 		last.conf = (last.conf*had + word.conf*added) / (had + added)
@@ -63,16 +69,15 @@ func (b *lineBuilder) align(upright document.Box) document.Box {
 	return document.Box{centre[0] - length/2, centre[1] - thickness/2, centre[0] + length/2, centre[1] + thickness/2}
 }
 
-// runTogether reports whether two of Tesseract's words meet in a script that has no spaces.
-func runTogether(before, after string) bool {
+// runTogether reports whether two of Tesseract's words are one. It makes a word of each
+// character or syllable of some scripts, and sees spaces between Chinese ones where there are none.
+func runTogether(before, after string, spaced bool) bool {
 	last, _ := utf8.DecodeLastRuneInString(before)
 	first, _ := utf8.DecodeRuneInString(after)
-	return spaceless(last) && spaceless(first)
-}
-
-func spaceless(r rune) bool {
-	punctuation := (r >= '\u3000' && r <= '\u30ff') || (r >= '\uff00' && r <= '\uff65')
-	return punctuation || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer)
+	inPieces := func(r rune) bool {
+		return document.Unspaced(r) || unicode.In(r, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer)
+	}
+	return document.Unspaced(last) && document.Unspaced(first) || !spaced && (inPieces(last) || inPieces(first))
 }
 
 // line places the words in the page's frame.

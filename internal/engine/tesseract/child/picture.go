@@ -30,10 +30,10 @@ type picture struct {
 // newPicture copies a page at the largest size that Tesseract can afford.
 func newPicture(page *pixels.Image, dpi float64) picture {
 	scale := min(1, roomFor(float64(page.Width), float64(page.Height), maxPixels))
-	grey := greyCopy(page, scale)
+	grey := pixels.GreyCopy(page, scale)
 	for blots(grey) > maxBlots {
 		scale *= 0.75 // specks fade into the paper long before letters do
-		grey = greyCopy(page, scale)
+		grey = pixels.GreyCopy(page, scale)
 	}
 	p := picture{Image: grey, toPage: document.Transform{
 		float64(page.Width) / float64(grey.Width), 0, 0, float64(page.Height) / float64(grey.Height), 0, 0,
@@ -62,32 +62,6 @@ func (p picture) enlarged(zoom float64) (picture, bool) {
 	return picture{Image: large, dpi: p.dpi * zoom, toPage: back.Then(p.toPage)}, blots(large) <= maxBlots
 }
 
-func greyCopy(page *pixels.Image, scale float64) *pixels.Image {
-	grey := pixels.New(pixels.Shape{
-		Width:    max(1, int(float64(page.Width)*scale)),
-		Height:   max(1, int(float64(page.Height)*scale)),
-		Channels: pixels.Grey,
-	})
-	put := func(y int, row []byte) {
-		out := grey.Row(y)
-		if page.Channels == pixels.Grey {
-			copy(out, row)
-			return
-		}
-		for x := range out {
-			out[x] = pixels.Luma(row[3*x], row[3*x+1], row[3*x+2])
-		}
-	}
-	if scale < 1 {
-		scaler := pixels.NewScaler(page.Shape, grey.Width, grey.Height, pixels.Area, put)
-		put = func(_ int, row []byte) { scaler.Push(row) }
-	}
-	for y := range page.Height {
-		put(y, page.Row(y))
-	}
-	return grey
-}
-
 // blots estimates how many separate shapes and holes Tesseract will see, by counting
 // their tops: the runs of one shade with nothing of that shade above them.
 func blots(grey *pixels.Image) int {
@@ -109,16 +83,9 @@ func blots(grey *pixels.Image) int {
 	return n
 }
 
-func histogramOf(grey *pixels.Image) (histogram [256]int) {
-	for _, v := range grey.Pix {
-		histogram[v]++
-	}
-	return histogram
-}
-
 // otsu is the grey level that best splits the picture in two.
 func otsu(grey *pixels.Image) byte {
-	histogram := histogramOf(grey)
+	histogram := pixels.HistogramOf(grey.Pix)
 	var total float64
 	for level, n := range histogram {
 		total += float64(level * n)

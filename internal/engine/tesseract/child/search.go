@@ -40,6 +40,7 @@ type attempt struct {
 	asIs bool
 
 	lines   []document.Line
+	dropped []document.Line // for their low confidence
 	letters int
 	conf    float64 // the mean over letters
 	// merit counts letters by how far they are from a guess, so neither a long
@@ -87,6 +88,9 @@ func (s *search) run() (*document.Page, error) {
 		}
 	}
 	page.Lines = s.best.lines
+	for _, line := range s.best.dropped {
+		page.LeaveOut(line)
+	}
 	keepInside(page)
 	page.SetMeta("tesseract_lang", s.best.models)
 	return page, s.err
@@ -121,8 +125,12 @@ func (s *search) combine(other attempt) (better bool) {
 		return slices.ContainsFunc(taken, func(line document.Box) bool { return 4*line.Intersect(box).Area() > box.Area() })
 	}
 	for _, line := range other.lines {
-		if line.Conf >= noiseConf && !slices.ContainsFunc(line.Words, isTaken) {
+		switch {
+		case slices.ContainsFunc(line.Words, isTaken):
+		case line.Conf >= noiseConf:
 			s.best.lines = append(s.best.lines, line)
+		default:
+			s.best.dropped = append(s.best.dropped, line)
 		}
 	}
 	s.best.score()
@@ -208,6 +216,7 @@ func (s *search) read(picture picture, r attempt) attempt {
 		// Layout analysis finds nothing on a page with a word or two. Without it,
 		// Tesseract finds text in any photograph, so only what is likely stays.
 		r.lines, s.err = s.session.recognise(picture, r.models, segmentBlock)
+		r.dropped = slices.DeleteFunc(slices.Clone(r.lines), func(l document.Line) bool { return l.Conf >= poorConf })
 		r.lines = slices.DeleteFunc(r.lines, func(l document.Line) bool { return l.Conf < poorConf })
 	}
 	r.score()

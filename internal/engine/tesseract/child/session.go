@@ -34,6 +34,9 @@ func (s *session) load(models string, engine int32) error {
 		// One broken language is no reason to rest the whole engine.
 		return document.Errorf(document.CodeUnsupportedLanguage, "tesseract could not load its %s model; install it again", models)
 	}
+	// These replace what a model's own settings say. Hindi's forbid the digit 1.
+	s.lib.setVariable(s.api, "tessedit_char_blacklist", "")
+	s.lib.setVariable(s.api, "preserve_interword_spaces", "1")
 	s.models = models
 	return nil
 }
@@ -79,22 +82,29 @@ func (s *session) recognise(p picture, models string, mode int32) ([]document.Li
 	}
 	page := s.lib.asPage(it)
 	for more := true; more; more = s.lib.next(it, levelWord) != 0 {
-		text := s.lib.text(it, levelWord)
-		if text == nil { // a picture or a rule
+		text := s.text(it, levelWord)
+		if text == "" { // a picture or a rule
 			continue
 		}
 		if s.lib.begins(page, levelLine) != 0 {
 			finish()
 			current = s.startLine(page)
+			current.rest = s.text(it, levelLine)
 		}
 		var left, top, right, bottom int32
 		s.lib.box(page, levelWord, &left, &top, &right, &bottom)
 		box := document.Box{float64(left), float64(top), float64(right), float64(bottom)}
-		current.add(unix.BytePtrToString(text), box, float64(s.lib.confidence(it, levelWord))/100)
-		s.lib.freeText(text)
+		current.add(text, box, float64(s.lib.confidence(it, levelWord))/100)
 	}
 	finish()
 	return lines, nil
+}
+
+// text copies the text of the word or line that an iterator is at.
+func (s *session) text(it uintptr, level int32) string {
+	text := s.lib.text(it, level)
+	defer s.lib.freeText(text)
+	return unix.BytePtrToString(text)
 }
 
 func (s *session) startLine(page uintptr) lineBuilder {

@@ -29,24 +29,35 @@ func New(json.RawMessage) (worker.Handler, error) {
 		case protocol.Languages:
 			return worker.Reply{Value: lib.installed()}, nil
 		case protocol.Read:
-			defer debug.FreeOSMemory()
-			return read(s, req)
+			return onPage(req, func(args protocol.ReadArgs) pixels.Shape { return args.Shape }, s.readPage)
+		case protocol.Recognise:
+			return onPage(req, func(args protocol.RecogniseArgs) pixels.Shape { return args.Shape }, s.readLines)
 		default:
 			return worker.Reply{}, fmt.Errorf("unknown method %q", req.Method)
 		}
 	}, nil
 }
 
-func read(s *session, req *worker.Request) (worker.Reply, error) {
-	var args protocol.ReadArgs
+// onPage answers a call that comes with a page's file.
+func onPage[Args any](req *worker.Request, shape func(Args) pixels.Shape, do func(*pixels.Image, Args) (any, error)) (worker.Reply, error) {
+	defer debug.FreeOSMemory()
+	var args Args
 	if err := req.Decode(&args); err != nil {
 		return worker.Reply{}, err
 	}
-	img, err := pixels.Map(req.Take(0), args.Shape)
+	img, err := pixels.Map(req.Take(0), shape(args))
 	if err != nil {
 		return worker.Reply{}, err
 	}
 	defer img.Close()
-	page, err := (&search{session: s, picture: newPicture(img, args.DPI), args: args}).run()
-	return worker.Reply{Value: page}, err
+	value, err := do(img, args)
+	return worker.Reply{Value: value}, err
+}
+
+func (s *session) readPage(img *pixels.Image, args protocol.ReadArgs) (any, error) {
+	return (&search{session: s, picture: newPicture(img, args.DPI), args: args}).run()
+}
+
+func (s *session) readLines(img *pixels.Image, args protocol.RecogniseArgs) (any, error) {
+	return (&lineReader{session: s, page: img, args: args}).run()
 }

@@ -1,7 +1,10 @@
 // Package protocol is what the tesseract engine and its worker say to each other.
 package protocol
 
-import "quire/internal/document/pixels"
+import (
+	"quire/internal/document"
+	"quire/internal/document/pixels"
+)
 
 // Kind names the worker.
 const Kind = "tesseract"
@@ -12,6 +15,8 @@ const (
 	Languages = "languages"
 	// Read takes ReadArgs and the page's file, and replies with a document.Page.
 	Read = "read"
+	// Recognise takes RecogniseArgs and the page's file, and replies with a document.Line for each quad.
+	Recognise = "recognise"
 )
 
 // OrientationModel is the model that tells a page's turn and script.
@@ -28,4 +33,14 @@ type ReadArgs struct {
 	Scripts map[string]string `json:"scripts,omitempty"`
 	// Latin is set when the language is not known. It lists the installed models of that script.
 	Latin []string `json:"latin,omitempty"`
+}
+
+// RecogniseArgs is some lines to read.
+type RecogniseArgs struct {
+	Shape pixels.Shape    `json:"shape"`
+	Quads []document.Quad `json:"quads"`
+	// Models are those that the lines may be for, grouped by script, the likeliest first.
+	Models [][]string `json:"models"`
+	// Numerals means that the lines may have Arabic-Indic digits.
+	Numerals bool `json:"numerals,omitempty"`
 }

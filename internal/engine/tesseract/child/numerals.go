@@ -1,0 +1,5 @@
+package child
+
+import "quire/internal/document/pixels"
+
+func cutNumerals(*pixels.Image) words { return nil }
