@@ -17,9 +17,9 @@ import (
 func setupCommand() *cobra.Command {
 	var arch string
 	cmd := &cobra.Command{
-		Use:       "setup [runtime|models|languages]",
-		Short:     "Download ONNX Runtime and the optional PP-OCRv6 models",
-		Long:      "Both go under data.dir, checked against pinned checksums. What is already there is kept.\n" +
+		Use:   "setup [runtime|models|languages]",
+		Short: "Download ONNX Runtime and the optional PP-OCRv6 models",
+		Long: "Both go under data.dir, checked against pinned checksums. What is already there is kept.\n" +
 			"`quire setup languages` names the package that each further script needs.",
 		ValidArgs: []string{"runtime", "models", "languages"},
 		Args:      cobra.OnlyValidArgs,

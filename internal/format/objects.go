@@ -12,17 +12,18 @@ import (
 // The objects in this file are what clients receive. Their keys never change.
 
 type pageObject struct {
-	Index      int            `json:"index"`
-	Text       string         `json:"text"`
-	Width      int            `json:"width"`
-	Height     int            `json:"height"`
-	Lines      []lineObject   `json:"lines"`
-	Regions    []regionObject `json:"regions"`
-	Tables     []tableObject  `json:"tables"`
-	Languages  []string       `json:"languages,omitempty"`
-	Doubts     []doubtObject  `json:"doubts,omitempty"`
-	Meta       map[string]any `json:"meta,omitempty"`
-	Unreadable int            `json:"unreadable,omitempty"`
+	Index      int             `json:"index"`
+	Text       string          `json:"text"`
+	Width      int             `json:"width"`
+	Height     int             `json:"height"`
+	Lines      []lineObject    `json:"lines"`
+	Regions    []regionObject  `json:"regions"`
+	Tables     []tableObject   `json:"tables"`
+	Languages  []string        `json:"languages,omitempty"`
+	Doubts     []doubtObject   `json:"doubts,omitempty"`
+	Comments   []commentObject `json:"comments,omitempty"`
+	Meta       map[string]any  `json:"meta,omitempty"`
+	Unreadable int             `json:"unreadable,omitempty"`
 	formObjects
 }
 
@@ -73,7 +74,7 @@ func newPageObject(page *document.Page, repaired string) pageObject {
 		Lines:   make([]lineObject, len(page.Lines)),
 		Regions: make([]regionObject, len(page.Regions)),
 		Tables:  make([]tableObject, len(page.Tables)),
-		Meta:    pageMeta(page, repaired), Unreadable: markers(page.Text), Languages: page.Languages,
+		Meta:    pageMeta(page, repaired), Unreadable: markers(page.Text), Languages: page.Languages, Comments: commentObjects(page),
 
 		formObjects: newFormObjects(page),
 	}

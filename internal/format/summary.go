@@ -161,6 +161,9 @@ func (s *Summary) fields(result *document.Result) []Field {
 		}
 		fields = append(fields, Field{"recovered_pages", strings.Join(parts, ", ")})
 	}
+	if len(result.Attachments) > 0 {
+		fields = append(fields, Field{"attachments", result.Attachments})
+	}
 	if result.Repaired != "" {
 		fields = append(fields, Field{"meta", map[string]string{"repaired": result.Repaired}})
 	}

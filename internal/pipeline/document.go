@@ -77,7 +77,7 @@ func (d *Document) Result(pages document.Pages) *document.Result {
 	s := d.engines.current()
 	return &document.Result{
 		Engine: s.Name, Lang: d.req.Lang, LangApplied: s.info.LanguageAware,
-		Repaired: d.Info().Repaired, Pages: pages,
+		Repaired: d.Info().Repaired, Attachments: d.Info().Attachments, Pages: pages,
 	}
 }
 

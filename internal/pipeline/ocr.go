@@ -53,7 +53,9 @@ func (d *Document) readWith(ctx context.Context, s *queuedEngine, index int) (*d
 	maps.Copy(page.Meta, held.Meta)
 	reportScript(page)
 	page.Unread = cmp.Or(held.Damage, page.Unread)
+	held.Annotations.AddTo(page)
 	if !s.info.Arranged {
+		page.Lines = append(page.Lines, held.Annotations.TypedLines(page.ToSource)...)
 		layout.Arrange(page, marks)
 	}
 	settleDoubts(page)

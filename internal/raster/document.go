@@ -25,6 +25,8 @@ type Info struct {
 	Repaired string
 	// Signed means that the file has a digital signature, or came in a signed envelope.
 	Signed bool
+	// Attachments names the files that a PDF has embedded.
+	Attachments []string
 }
 
 // Document is an open file. It holds a descriptor and no worker, and is safe for concurrent use.
@@ -75,7 +77,7 @@ func (d *Document) open(ctx context.Context) error {
 		d.file = rewritten
 	}
 	found := reply.Contents
-	d.info = Info{Kind: string(found.Kind), Pages: found.Pages, Repaired: found.Repaired, Signed: found.Signed}
+	d.info = Info{Kind: string(found.Kind), Pages: found.Pages, Repaired: found.Repaired, Signed: found.Signed, Attachments: found.Attachments}
 	d.frames = found.Frames
 	for _, frame := range d.frames {
 		d.info.Pages = append(d.info.Pages, protocol.PageInfo{Width: float64(frame.Width), Height: float64(frame.Height), Lost: frame.Lost})

@@ -21,6 +21,8 @@ type Page struct {
 	Reduced bool
 	// Damage says why the page may not be whole.
 	Damage string
+	// Annotations are those of a PDF's page.
+	Annotations protocol.Annotations
 	// Meta is for clients.
 	Meta map[string]any
 
@@ -73,6 +75,7 @@ func (d *Document) renderWithin(ctx context.Context, index int, target Target, b
 		d.lastRender.Store(reply.Used)
 	}
 	page := &Page{Image: img, DPI: rendered.DPI, ToSource: rendered.ToSource, Reduced: rendered.Wanted != [2]int{}, Damage: reply.Damage}
+	page.Annotations = rendered.Annotations
 	if page.Reduced {
 		page.Meta = map[string]any{"downscaled": map[string]any{
 			"from": rendered.Wanted,

@@ -40,7 +40,7 @@ func agrees(font protocol.Font, seen []document.Line) bool {
 		return true
 	case blank == len(seen) && !font.Embedded && foreign > 0:
 		return true // the server has no font to draw it with, and the text is all there is
-	case 2*foreign > claimed:
+	case 2*foreign > claimed, 4*foreign > claimed && float64(matched) >= leastAgreement*float64(claimed-foreign):
 		return sure < len(seen) // the recogniser may not know the script, unless it plainly sees another
 	default:
 		return false

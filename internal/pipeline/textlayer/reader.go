@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"quire/internal/document"
 	"quire/internal/raster/protocol"
@@ -31,15 +32,18 @@ type Reader struct {
 
 	fonts    *recent[int, pageFonts]
 	pictures *recent[string, once[*document.Page]]
+	// confirmed has the glyphs of numbers that were read as what they claim. It only saves reading them again.
+	confirmed *recent[uint64, atomic.Bool]
 }
 
 // New makes a Reader for some pages of one document. It looks at no others.
 func New(source PageSource, pages []int) *Reader {
 	return &Reader{
-		source:   source,
-		pages:    slices.Sorted(slices.Values(pages)),
-		fonts:    &recent[int, pageFonts]{size: 4 * groupPages},
-		pictures: &recent[string, once[*document.Page]]{size: 16},
+		source:    source,
+		pages:     slices.Sorted(slices.Values(pages)),
+		fonts:     &recent[int, pageFonts]{size: 4 * groupPages},
+		pictures:  &recent[string, once[*document.Page]]{size: 16},
+		confirmed: &recent[uint64, atomic.Bool]{size: 512},
 	}
 }
 
@@ -62,11 +66,16 @@ func (r *Reader) Read(ctx context.Context, index int) (*document.Page, document.
 		return nil, document.Marks{}, nil
 	}
 	doubtful, trusted, err := r.trust(ctx, index, layer)
-	if err != nil || !trusted || len(unmapped)+len(doubtful) > maxRereadWords {
+	if err != nil || !trusted {
+		return nil, document.Marks{}, err
+	}
+	misspelt, err := r.misspelt(ctx, index, layer)
+	if doubtful = slices.Concat(doubtful, unmapped, misspelt); err != nil || len(doubtful) > maxRereadWords {
 		return nil, document.Marks{}, err
 	}
 	page.Source, page.Lines = document.SourceText, layer.Lines
-	if err := r.reread(ctx, page, append(unmapped, doubtful...)); err != nil {
+	layer.Annotations.AddTo(page)
+	if err := r.reread(ctx, page, doubtful); err != nil {
 		return nil, document.Marks{}, err
 	}
 	marks, err := r.addPictures(ctx, page, layer)

@@ -52,7 +52,7 @@ func (c *call) inspect(page *pdfium.Page) (scan, error) {
 			continue
 		}
 		m := o.Matrix()
-		density := max(float64(width)/math.Hypot(m[0], m[1]), float64(height)/math.Hypot(m[2], m[3]))
+		density := max(float64(width)/math.Hypot(m[0], m[1]), float64(height)/math.Hypot(m[2], m[3])) / page.Unit
 		if s.coverage += share; share > largest {
 			s.largest, largest = o, share
 			s.density = density

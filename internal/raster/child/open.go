@@ -147,12 +147,12 @@ func (c *call) repairPDF() error {
 // listPages prices a PDF from its page tree. With errDamaged, it lists what it can.
 func (c *call) listPages() error {
 	return c.withPDF(func(doc *pdfium.Document) error {
-		count := doc.Pages()
+		count, attachments := doc.Pages(), doc.Attachments()
 		switch {
-		case doc.XFAOnly():
+		case doc.XFAOnly() || count == 1 && c.standsInForXFA(doc):
 			return document.Errorf(document.CodeUnsupportedFormat,
 				"the PDF is an XFA form, which only Adobe's programs can lay out: print it to an ordinary PDF first")
-		case count == 1 && doc.HasAttachments() && c.isPortfolio():
+		case count == 1 && len(attachments) > 0 && c.catalogue()["/Collection"] != nil:
 			return document.Errorf(document.CodeUnsupportedFormat,
 				"the PDF is a portfolio, whose only page is a cover for the files attached to it: send those files")
 		case count <= 0:
@@ -161,7 +161,7 @@ func (c *call) listPages() error {
 			return tooManyPages(maxPages)
 		}
 		contents, damaged := c.reply.Contents, doc.Rebuilt()
-		contents.Pages = make([]protocol.PageInfo, count)
+		contents.Pages, contents.Attachments = make([]protocol.PageInfo, count), attachments
 		for i := range contents.Pages {
 			width, height, ok := doc.PageSize(i)
 			contents.Pages[i] = protocol.PageInfo{Width: math.Round(width*100) / 100, Height: math.Round(height*100) / 100}
@@ -177,9 +177,35 @@ func (c *call) listPages() error {
 	})
 }
 
-func (c *call) isPortfolio() bool {
+// catalogue is nil if only pdfium can make sense of the file.
+func (c *call) catalogue() pdffile.Dict {
 	file, err := pdffile.Open(c.file, c.Password, c.syntaxLimit())
-	return err == nil && file.Dict(file.Trailer["/Root"])["/Collection"] != nil
+	if err != nil {
+		return nil
+	}
+	return file.Dict(file.Trailer["/Root"])
+}
+
+// standsInForXFA reports whether a file says that it is an XFA form, and its one page is empty or only a short notice.
+func (c *call) standsInForXFA(doc *pdfium.Document) bool {
+	const longestNotice = 20 // text objects
+	most := 0
+	if c.catalogue()["/NeedsRendering"] == pdffile.Literal("true") {
+		most = longestNotice
+	} else if !doc.HasXFA() {
+		return false
+	}
+	page, err := doc.Load(0)
+	if err != nil {
+		return false
+	}
+	defer page.Close()
+	for o := range page.Objects() {
+		if most--; most < 0 || o.Kind != pdfium.KindText {
+			return false
+		}
+	}
+	return !page.Marked()
 }
 
 func explainPDF(err error) error {

@@ -9,6 +9,7 @@ import (
 
 	"quire/internal/document/pdffile"
 	"quire/internal/raster/child/internal/integrity"
+	"quire/internal/raster/child/internal/pdfdict"
 	"quire/internal/raster/child/internal/pdfium"
 	"quire/internal/raster/protocol"
 )
@@ -21,9 +22,10 @@ type openPDF struct {
 
 	// forPages means that the file's syntax has been looked at, for what pdfium does not tell.
 	forPages bool
-	// syntax and checker are nil if only pdfium can make sense of the file.
+	// syntax, checker and dicts are nil if only pdfium can make sense of the file.
 	syntax  *pdffile.Reader
 	checker *integrity.Checker
+	dicts   *pdfdict.File
 }
 
 // view is a file with an update after its end. The file's descriptor changes from call to call.
@@ -48,7 +50,7 @@ func (p *openPDF) heapBytes() int64 {
 	if p.checker == nil {
 		return 0
 	}
-	return p.checker.Bytes()
+	return p.checker.Bytes() + p.dicts.Bytes()
 }
 
 func (p *openPDF) close() {
@@ -56,7 +58,7 @@ func (p *openPDF) close() {
 	if p.Document != nil {
 		p.Close()
 	}
-	if p.syntax, p.checker = nil, nil; large {
+	if p.syntax, p.checker, p.dicts = nil, nil, nil; large {
 		debug.FreeOSMemory()
 	}
 }
@@ -91,7 +93,8 @@ func (c *call) withPage(flat bool, work func(*pdfium.Page) error) error {
 			return unreadableError("the page is damaged")
 		}
 		defer page.Close()
-		c.pdf = pdf
+		c.pdf, c.dict = pdf, pdf.dicts.Page(c.Index)
+		page.Unit = c.dict.Unit()
 		return work(page)
 	}
 	err := c.withOpenPDF(how, onPage)
@@ -155,7 +158,8 @@ func (c *call) resume(pdf *openPDF, how use) error {
 		return err
 	}
 	if first && pdf.syntax != nil {
-		pdf.checker = integrity.New(pdf.syntax, pdf.Pages())
+		pages := pdffile.ListPages(pdf.syntax, pdf.Pages())
+		pdf.checker, pdf.dicts = integrity.New(pdf.syntax, pages), pdfdict.New(pdf.syntax, pages)
 	}
 	return nil
 }

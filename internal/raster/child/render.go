@@ -47,7 +47,7 @@ func (c *call) render() error {
 }
 
 func (c *call) drawWhole(page *pdfium.Page, found scan, p plan) (*pixels.Image, error) {
-	c.reply.Rendered = &protocol.Rendered{Geometry: frameOf(page, p.size)}
+	c.reply.Rendered = &protocol.Rendered{Geometry: frameOf(page, p.size), Annotations: c.dict.Annotations().Annotations}
 	if p.size != p.wanted {
 		c.reply.Rendered.Wanted = p.wanted
 	}
@@ -112,7 +112,7 @@ func (c *call) text() error {
 		if err != nil {
 			return err
 		}
-		c.reply.Layer = pdftext.Extract(page, frameOf(page, c.plan(page, found).size))
+		c.reply.Layer = pdftext.Extract(page, c.dict, frameOf(page, c.plan(page, found).size))
 		if len(c.reply.Layer.Lines) == 0 {
 			return nil
 		}

@@ -12,6 +12,7 @@ import (
 	"runtime/debug"
 	"sync"
 
+	"quire/internal/raster/child/internal/pdfdict"
 	"quire/internal/raster/child/internal/pdfium"
 	"quire/internal/raster/protocol"
 	"quire/internal/resource/spool"
@@ -80,8 +81,9 @@ type call struct {
 	protocol.Request
 	ctx    context.Context
 	file   *io.SectionReader
-	pdf    *openPDF // while one of its pages is loaded
-	wanted int64    // the Keep that the document would have needed
+	pdf    *openPDF     // while one of its pages is loaded
+	dict   pdfdict.Page // that page
+	wanted int64        // the Keep that the document would have needed
 	reply  protocol.Reply
 	out    *os.File // goes back with the reply
 }

@@ -160,11 +160,13 @@ type Contents struct {
 	Frames   []Frame    `json:"frames,omitempty"`
 	Repaired string     `json:"repaired,omitempty"`
 	Signed   bool       `json:"signed,omitempty"`
+	// Attachments names the files that a PDF has embedded.
+	Attachments []string `json:"attachments,omitempty"`
 }
 
 // PageInfo is what is known of a page that has not been loaded.
 type PageInfo struct {
-	// Width and Height are as displayed: in points for a PDF, else in pixels.
+	// Width and Height are as displayed: in units of user space for a PDF, which are nearly always points, else in pixels.
 	Width  float64 `json:"w"`
 	Height float64 `json:"h"`
 	// Lost says why the page cannot be read, if that is known already.
@@ -177,6 +179,8 @@ type Rendered struct {
 	Channels int `json:"channels"`
 	// Wanted is the width and height that there was not the memory for, or zero.
 	Wanted [2]int `json:"wanted"`
+	// Annotations come with a whole page of a PDF.
+	Annotations Annotations `json:"annotations,omitzero"`
 }
 
 // Bookmark is an entry of a document's outline.

@@ -16,7 +16,7 @@ type Geometry struct {
 // Box is the whole render.
 func (g Geometry) Box() document.Box { return document.Box{0, 0, float64(g.Width), float64(g.Height)} }
 
-// Layer is a page's own text. Everything in it is placed in its Geometry.
+// Layer is a page's own text. Everything in it but Annotations is placed in its Geometry.
 type Layer struct {
 	Geometry
 	// Doubt says why the page has to be read by OCR. If it is set, the rest is empty.
@@ -28,6 +28,9 @@ type Layer struct {
 	Marks    document.Marks  `json:"marks"`
 	Pictures []Picture       `json:"pictures,omitempty"`
 	Fonts    []Font          `json:"fonts,omitempty"`
+	// Numbers are enough of the page's numbers to show every glyph that any of them has.
+	Numbers     []Number    `json:"numbers,omitempty"`
+	Annotations Annotations `json:"annotations,omitzero"`
 }
 
 // Picture is a part of the page that may show text which is not in the layer: images, or
@@ -58,4 +61,11 @@ type Sample struct {
 	Quad document.Quad `json:"quad"`
 	// Variety is how many different characters it has.
 	Variety int `json:"-"`
+}
+
+// Number is a sample that is mostly digits.
+type Number struct {
+	Sample
+	// Glyphs has a key for each letter and digit, which is the same for the same shape and meaning on any page. Signs have 0.
+	Glyphs []uint64 `json:"glyphs"`
 }

@@ -119,7 +119,11 @@ func Decode(src *io.SectionReader, frame protocol.Frame, options Options) (*pixe
 		shape.Width, shape.Height = frame.Width, frame.Height
 	}
 	if frame.Kind == protocol.JPEG2000 {
-		return renderJPEG2000(jpeg2000Piece(pic, src), src.Size(), shape, options.PDF)
+		piece, ok := greyAlphaPiece(pic, src)
+		if !ok {
+			piece = jpeg2000Piece(pic, src)
+		}
+		return renderJPEG2000(piece, src.Size(), shape, options.PDF)
 	}
 	return paint(frame.Kind, pic, shape, options.Colour)
 }

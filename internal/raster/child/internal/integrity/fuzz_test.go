@@ -46,7 +46,7 @@ func FuzzCheck(f *testing.F) {
 		if err != nil {
 			t.Skip()
 		}
-		checker := New(file, 2)
+		checker := New(file, pdffile.ListPages(file, 2))
 		first, _ := checker.Check(1, true)
 		again, _ := checker.Check(1, true)
 		require.Equal(t, first == "", again == "")

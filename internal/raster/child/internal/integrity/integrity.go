@@ -20,7 +20,7 @@ const (
 )
 
 const (
-	// deepest is how far pdfium follows a page tree. It follows forms less far.
+	// deepest is further than pdfium follows forms.
 	deepest = 1024
 	// mostRemembered is how many verdicts are kept before all are forgotten.
 	mostRemembered = 4096
@@ -31,61 +31,22 @@ const (
 // Checker checks the pages of one file.
 type Checker struct {
 	file  *pdffile.Reader
-	pages []page
+	pages *pdffile.Pages
 
 	// What many pages share is not read again for each.
 	verdicts            map[pdffile.Ref]Damage
 	resources, xobjects lastDict
 }
 
-// page is a leaf of the page tree, with the resources that it inherits.
-type page struct{ node, resources any }
-
-// New lists a file's pages. If it does not find as many as the renderer, it checks none.
-func New(file *pdffile.Reader, pages int) *Checker {
-	c := &Checker{file: file, verdicts: map[pdffile.Ref]Damage{}}
-	c.list(file.Dict(file.Trailer["/Root"])["/Pages"], nil, map[pdffile.Ref]bool{}, 0)
-	if len(c.pages) != pages {
-		c.pages = nil
-	}
-	return c
+// New makes a Checker of a file's pages.
+func New(file *pdffile.Reader, pages *pdffile.Pages) *Checker {
+	return &Checker{file: file, pages: pages, verdicts: map[pdffile.Ref]Damage{}}
 }
 
-func (c *Checker) list(value, resources any, seen map[pdffile.Ref]bool, depth int) {
-	node := c.file.Dict(value)
-	if node["/Kids"] == nil {
-		c.pages = append(c.pages, page{value, resources})
-		return
-	}
-	if ref, indirect := value.(pdffile.Ref); indirect {
-		if seen[ref] || depth > deepest {
-			return
-		}
-		seen[ref] = true
-	}
-	resources = either(node["/Resources"], resources)
-	kids := c.file.Array(node["/Kids"])
-	leaves := c.file.Int(node["/Count"], 0) == int64(len(kids)) // which then need not be loaded
-	for _, kid := range kids {
-		if leaves {
-			c.pages = append(c.pages, page{kid, resources})
-		} else {
-			c.list(kid, resources, seen, depth+1)
-		}
-	}
-}
-
-func either(value, otherwise any) any {
-	if value == nil {
-		return otherwise
-	}
-	return value
-}
-
-// Bytes is about the memory that the Checker holds, with its file.
+// Bytes is about the memory that the Checker holds, with its file and its pages.
 func (c *Checker) Bytes() int64 {
-	const perPage, perEntry = 64, 96
-	return c.file.Bytes() + perPage*int64(len(c.pages)) + perEntry*int64(len(c.verdicts)+len(c.resources.dict)+len(c.xobjects.dict))
+	const perEntry = 96
+	return c.file.Bytes() + c.pages.Bytes() + perEntry*int64(len(c.verdicts)+len(c.resources.dict)+len(c.xobjects.dict))
 }
 
 // Check looks at a page's content, and at the forms and images that it draws. Deflated images take
@@ -93,15 +54,7 @@ func (c *Checker) Bytes() int64 {
 // that it is given as they are stored: not masks, nor those with a second filter.
 // The only error is pdffile.ErrMemory.
 func (c *Checker) Check(index int, deflated bool) (Damage, error) {
-	if index >= len(c.pages) {
-		return "", nil
-	}
-	node, resources := c.file.Dict(c.pages[index].node), c.pages[index].resources
-	for depth := 0; node["/Kids"] != nil && depth < deepest; depth++ { // a branch with one page
-		resources = either(node["/Resources"], resources)
-		kids := append(c.file.Array(node["/Kids"]), nil)
-		node = c.file.Dict(kids[0])
-	}
+	node, resources := c.pages.Page(index)
 	if len(c.verdicts) > mostRemembered {
 		clear(c.verdicts)
 	}
@@ -112,7 +65,7 @@ func (c *Checker) Check(index int, deflated bool) (Damage, error) {
 			streams = append(streams, stream)
 		}
 	}
-	return v.content(streams, either(node["/Resources"], resources), 0), v.err
+	return v.content(streams, resources, 0), v.err
 }
 
 // visit is the check of one page.
@@ -137,7 +90,7 @@ func (v *visit) object(value, resources any, isMask bool, depth int) Damage {
 	var damage Damage
 	switch {
 	case v.file.Resolve(stream.Dict["/Subtype"]) == pdffile.Name("/Form"):
-		damage = v.content([]*pdffile.Stream{stream}, either(stream.Dict["/Resources"], resources), depth+1)
+		damage = v.content([]*pdffile.Stream{stream}, pdffile.Either(stream.Dict["/Resources"], resources), depth+1)
 	case v.imageBreaksOff(stream, isMask):
 		damage = Image
 	default:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"strings"
@@ -141,8 +142,24 @@ func (d *Document) XFAOnly() bool {
 	return d.call("FPDF_GetFormType", d.handle) == dynamicXFA
 }
 
-// HasAttachments reports whether other files are embedded in the document.
-func (d *Document) HasAttachments() bool { return d.number("FPDFDoc_GetAttachmentCount", d.handle) > 0 }
+// HasXFA reports whether the document has an XFA form of any kind.
+func (d *Document) HasXFA() bool {
+	const acroForm = 1
+	return d.call("FPDF_GetFormType", d.handle) > acroForm
+}
+
+// Attachments names the files that are embedded in the document. If there are too many, the last name counts the rest.
+func (d *Document) Attachments() (names []string) {
+	const most = 100
+	count := d.number("FPDFDoc_GetAttachmentCount", d.handle)
+	for i := range min(count, most) {
+		names = append(names, d.title("FPDFAttachment_GetName", d.call("FPDFDoc_GetAttachment", d.handle, uint32(i))))
+	}
+	if count > most {
+		names = append(names, fmt.Sprintf("… and %d more", count-most))
+	}
+	return names
+}
 
 // A larger outline is refused. These sizes also bound a reply.
 const (
@@ -166,7 +183,7 @@ func (d *Document) Outline() ([]protocol.Bookmark, error) {
 			continue
 		}
 		seen[next.mark] = true
-		bookmark := protocol.Bookmark{Title: d.title(next.mark), Level: next.level, Page: -1}
+		bookmark := protocol.Bookmark{Title: d.title("FPDFBookmark_GetTitle", next.mark), Level: next.level, Page: -1}
 		if destination := d.call("FPDFBookmark_GetDest", d.handle, next.mark); destination != 0 {
 			bookmark.Page = d.number("FPDFDest_GetDestPageIndex", d.handle, destination)
 		}
@@ -182,8 +199,8 @@ func (d *Document) Outline() ([]protocol.Bookmark, error) {
 	return outline, nil
 }
 
-// title ends in an ellipsis if it was cut.
-func (d *Document) title(bookmark uint32) (title string) {
+// title is the UTF-16 text that a function gives for a handle. It ends in an ellipsis if it was cut.
+func (d *Document) title(get string, handle uint32) (title string) {
 	const longestRune = 4 // bytes
 	d.withBytes(func(utf16 []byte) {
 		// The decoder replaces what is invalid, and so never fails.
@@ -194,6 +211,6 @@ func (d *Document) title(bookmark uint32) (title string) {
 			runes = append(runes[:maxTitleRunes-1], '…')
 		}
 		title = strings.TrimSpace(string(runes))
-	}, "FPDFBookmark_GetTitle", bookmark)
+	}, get, handle)
 	return title
 }

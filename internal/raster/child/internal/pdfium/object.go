@@ -1,6 +1,7 @@
 package pdfium
 
 import (
+	"cmp"
 	"iter"
 	"math"
 
@@ -29,24 +30,31 @@ type Object struct {
 	// Box is in user space, and takes no account of clipping.
 	Box document.Box
 
-	p      *Page
-	toUser document.Transform // from the space of the form that holds it
+	p *Page
+	holder
+}
+
+// holder is the page or the form that an object is in.
+type holder struct {
+	toUser document.Transform
+	clip   document.Box
+	top    uint32 // the page's own object that the form is, or is inside
 }
 
 // Objects yields what the page draws, from the bottom up, looking inside form XObjects.
 func (p *Page) Objects() iter.Seq[Object] {
 	return func(yield func(Object) bool) {
-		p.walk("FPDFPage_CountObjects", "FPDFPage_GetObject", p.page, document.Transform{1, 0, 0, 1, 0, 0}, yield)
+		p.walk("FPDFPage_CountObjects", "FPDFPage_GetObject", p.page, holder{toUser: document.Transform{1, 0, 0, 1, 0, 0}, clip: p.Box}, yield)
 	}
 }
 
 // walk needs no limit on its depth: pdfium's parser has one.
-func (p *Page) walk(count, get string, holder uint32, toUser document.Transform, yield func(Object) bool) bool {
-	for i := range p.number(count, holder) {
-		handle := p.call(get, holder, uint32(i))
-		o := Object{ID: ObjectID(handle), Kind: Kind(p.call("FPDFPageObj_GetType", handle)), p: p, toUser: toUser}
+func (p *Page) walk(count, get string, parent uint32, in holder, yield func(Object) bool) bool {
+	for i := range p.number(count, parent) {
+		handle := p.call(get, parent, uint32(i))
+		o := Object{ID: ObjectID(handle), Kind: Kind(p.call("FPDFPageObj_GetType", handle)), p: p, holder: in}
 		if o.Kind == kindForm {
-			if !p.walk("FPDFFormObj_CountObjects", "FPDFFormObj_GetObject", handle, o.Matrix(), yield) {
+			if !p.walk("FPDFFormObj_CountObjects", "FPDFFormObj_GetObject", handle, holder{o.Matrix(), o.Clip(), cmp.Or(in.top, handle)}, yield) {
 				return false
 			}
 			continue
@@ -54,12 +62,17 @@ func (p *Page) walk(count, get string, holder uint32, toUser document.Transform,
 		if p.call("FPDFPageObj_GetBounds", handle, p.out(0), p.out(1), p.out(2), p.out(3)) == 0 {
 			continue
 		}
-		o.Box = toUser.ApplyQuad(p.rect().Quad()).Box()
+		o.Box = in.toUser.ApplyQuad(p.rect().Quad()).Box()
 		if !yield(o) {
 			return false
 		}
 	}
 	return true
+}
+
+// Content is the ID by which the page's tags refer to the object, or -1.
+func (o Object) Content() int {
+	return o.p.number("FPDFPageObj_GetMarkedContentID", cmp.Or(o.top, uint32(o.ID)))
 }
 
 // Matrix maps the object's own space to user space. An image is the unit square of its own.
@@ -91,6 +104,23 @@ func (c Colour) Grey() bool { return c[0] == c[1] && c[1] == c[2] }
 // Inks reports whether the colour shows on white paper. pdfium calls a gradient white.
 func (c Colour) Inks() bool { return c[3] > 0 && min(c[0], c[1], c[2]) < 240 }
 
+// Opaque reports whether the colour hides what is under it.
+func (c Colour) Opaque() bool { return c[3] > 0xe0 }
+
+// Black allows for the dark greys that printers' black comes out as.
+func (c Colour) Black() bool { return c.Opaque() && max(c[0], c[1], c[2]) < 56 }
+
+// Difference is the most that any of red, green and blue differ between two colours.
+func (c Colour) Difference(o Colour) (most int) {
+	for i := range 3 {
+		most = max(most, int(c[i])-int(o[i]), int(o[i])-int(c[i]))
+	}
+	return most
+}
+
+// Darkness is how far the colour is from the white paper that it is painted on, from 0 to 255.
+func (c Colour) Darkness() int { return int(0xff-min(c[0], c[1], c[2])) * int(c[3]) / 0xff }
+
 // Fill is the colour that the object is filled with.
 func (o Object) Fill() Colour { return o.p.colour("FPDFPageObj_GetFillColor", uint32(o.ID)) }
 
@@ -113,8 +143,15 @@ func (o Object) Invisible() bool { return o.Kind == KindText && o.TextColour()[3
 // TextColour is what a text object is painted with.
 func (o Object) TextColour() Colour { return o.p.textColour(uint32(o.ID)) }
 
+// The ways in which text is painted. From clipping on, it also clips what is drawn next.
+const filled, filledAndStroked, unpainted, clipping = 0, 2, 3, 4
+
+// Clips reports whether a text object gives its shape to what is drawn next.
+func (o Object) Clips() bool {
+	return o.p.call("FPDFTextObj_GetTextRenderMode", uint32(o.ID)) >= clipping
+}
+
 func (in *instance) textColour(text uint32) Colour {
-	const filled, unpainted = 0, 3
 	switch in.call("FPDFTextObj_GetTextRenderMode", text) {
 	case filled:
 		return in.colour("FPDFPageObj_GetFillColor", text)
@@ -126,12 +163,24 @@ func (in *instance) textColour(text uint32) Colour {
 }
 
 // Clipped is Box, cut down to the bounds of the object's clipping paths.
-func (o Object) Clipped() document.Box {
-	p, box := o.p, o.Box
+func (o Object) Clipped() document.Box { return o.clipTo(o.Box, math.MaxInt) }
+
+// Clip is the part of the page that the object can show in. Clips of intricate shapes, which take long to follow, are left out.
+func (o Object) Clip() document.Box {
+	const mostPoints = 32
+	return o.clipTo(o.clip, mostPoints)
+}
+
+func (o Object) clipTo(box document.Box, mostPoints int) document.Box {
+	p := o.p
 	clip := p.call("FPDFPageObj_GetClipPath", uint32(o.ID))
 	for path := range p.number("FPDFClipPath_CountPaths", clip) {
+		points := p.number("FPDFClipPath_CountPathSegments", clip, uint32(path))
+		if points > mostPoints {
+			continue
+		}
 		var bounds document.Box
-		for i := range p.number("FPDFClipPath_CountPathSegments", clip, uint32(path)) {
+		for i := range points {
 			at := o.toUser.Apply(p.point(p.call("FPDFClipPath_GetPathSegment", clip, uint32(path), uint32(i))))
 			if i == 0 {
 				bounds = document.Box{at[0], at[1], at[0], at[1]}
@@ -154,11 +203,11 @@ func (o Object) Paint() (filled, stroked bool) {
 	return o.p.uint(0) != 0, o.p.uint(1) != 0
 }
 
-// StrokeWidth is the thickness of a path's outline in user space.
+// StrokeWidth is the thickness of a path's outline in points.
 func (o Object) StrokeWidth() float64 {
 	m := o.Matrix()
 	o.p.call("FPDFPageObj_GetStrokeWidth", uint32(o.ID), o.p.scratch)
-	return o.p.float(0) * math.Hypot(m[0], m[1])
+	return o.p.float(0) * math.Hypot(m[0], m[1]) * o.p.Unit
 }
 
 // Step is how a path gets to one of its points.

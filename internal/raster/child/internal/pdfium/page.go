@@ -19,12 +19,14 @@ type Page struct {
 	Box document.Box
 	// Turns is how many quarter turns clockwise it is displayed at.
 	Turns int
+	// Unit is the length of a unit of user space in points. pdfium ignores /UserUnit, so it is 1 until the caller sets it.
+	Unit float64
 }
 
 // Load parses a page, which must be closed before the document is suspended.
 func (d *Document) Load(index int) (*Page, error) {
 	d.PageSize(index) // which reads the page tree that far
-	p := &Page{Document: d, page: d.call("FPDF_LoadPage", d.handle, uint32(index))}
+	p := &Page{Document: d, Unit: 1, page: d.call("FPDF_LoadPage", d.handle, uint32(index))}
 	if p.page == 0 {
 		return nil, ErrMalformed
 	}
@@ -130,9 +132,9 @@ func (p *Page) Close() {
 // Size is the displayed size in points.
 func (p *Page) Size() (width, height float64) {
 	if p.Turns%2 == 1 {
-		return p.Box.Height(), p.Box.Width()
+		return p.Unit * p.Box.Height(), p.Unit * p.Box.Width()
 	}
-	return p.Box.Width(), p.Box.Height()
+	return p.Unit * p.Box.Width(), p.Unit * p.Box.Height()
 }
 
 // ToUser maps a render of the given size to user space.

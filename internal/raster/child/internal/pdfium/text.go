@@ -1,27 +1,18 @@
 package pdfium
 
 import (
-	"fmt"
 	"iter"
-	"math"
-	"strings"
 
 	"quire/internal/document"
 )
-
-// Font is what is known of a font.
-type Font struct {
-	// ID is the same for the same font on every page. It is empty if there is nothing to tell it by.
-	ID       string
-	Bold     bool
-	Embedded bool
-}
 
 // Span is the characters that one text object draws.
 type Span struct {
 	Object ObjectID
 	Font   *Font
 	Colour Colour
+	// Thickened means that the glyphs are outlined as well as filled, which is how a font is made bold.
+	Thickened bool
 	// Em maps the em square to user space, leaving out its position.
 	Em document.Transform
 }
@@ -37,6 +28,16 @@ type Char struct {
 	// Box spans its advance, and the height of its font.
 	Box  document.Box
 	Span *Span
+
+	p           *Page
+	text, index uint32
+}
+
+// Ink is the box around what the character draws. It can be had only while Chars yields it.
+func (c Char) Ink() document.Box {
+	p := c.p
+	p.call("FPDFText_GetCharBox", c.text, c.index, p.out(0), p.out(4), p.out(2), p.out(6))
+	return document.Box{p.double(0), p.double(2), p.double(4), p.double(6)}
 }
 
 // Chars yields the page's characters in about the order that they are drawn in.
@@ -50,7 +51,7 @@ func (p *Page) Chars() iter.Seq[Char] {
 		looseBox := p.function("FPDFText_GetLooseCharBox")
 		fonts, span, spaced := map[uint32]*Font{}, &Span{}, false
 		for i := range uint32(max(0, p.number("FPDFText_CountChars", text))) {
-			c := Char{Rune: rune(p.invoke(unicode, text, i)), SpaceBefore: spaced}
+			c := Char{Rune: rune(p.invoke(unicode, text, i)), SpaceBefore: spaced, p: p, text: text, index: i}
 			if c.Rune <= ' ' {
 				if p.call("FPDFText_IsGenerated", text, i) == 1 {
 					spaced = spaced || c.Rune == ' '
@@ -91,32 +92,7 @@ func (p *Page) span(text, index, object uint32, fonts map[uint32]*Font) *Span {
 	m := p.matrix()
 	return &Span{
 		Object: ObjectID(object), Font: fonts[handle], Colour: p.textColour(object),
-		Em: document.Transform{m[0] * size, m[1] * size, m[2] * size, m[3] * size},
+		Thickened: p.call("FPDFTextObj_GetTextRenderMode", object) == filledAndStroked,
+		Em:        document.Transform{m[0] * size, m[1] * size, m[2] * size, m[3] * size},
 	}
-}
-
-func (p *Page) font(handle uint32) *Font {
-	name := p.text("FPDFFont_GetBaseFontName", handle)
-	lower := strings.ToLower(name)
-	font := &Font{Embedded: p.call("FPDFFont_GetIsEmbedded", handle) == 1}
-	// A font's stated weight is a guess from its stems, and less reliable than its name.
-	for _, heavy := range []string{"bold", "black", "heavy", "demi", "-medi", "cmbx", "sfbx"} {
-		font.Bold = font.Bold || strings.Contains(lower, heavy)
-	}
-	if name == "" {
-		return font
-	}
-	// Names repeat in merged files. The program's size tells subsets apart, and the widths
-	// that the Unicode map leads to tell maps apart.
-	var traits []uint32
-	if font.Embedded && p.call("FPDFFont_GetFontData", handle, 0, 0, p.scratch) != 0 {
-		traits = append(traits, p.uint(0))
-	}
-	for _, letter := range "eit1A" {
-		if p.call("FPDFFont_GetGlyphWidth", handle, uint32(letter), math.Float32bits(1000), p.scratch) != 0 {
-			traits = append(traits, uint32(p.float(0)))
-		}
-	}
-	font.ID = fmt.Sprintf("%.64q%d", name, traits)
-	return font
 }

@@ -1,7 +1,7 @@
 package pdftext
 
 import (
-	"math"
+	"slices"
 
 	"quire/internal/document"
 	"quire/internal/raster/child/internal/pdfium"
@@ -10,7 +10,6 @@ import (
 
 // Lengths, in points.
 const (
-	shortestRule, thickestRule = 6, 3
 	// Pictures smaller than this are icons and bullets.
 	leastPictureHeight, leastPictureWidth = 6, 14
 	leastFigureSide                       = 36
@@ -20,7 +19,7 @@ const (
 
 // Bounds on what is kept of a page, however much it draws.
 const (
-	maxRules    = 4000
+	maxTints    = 2000
 	maxCovers   = 256
 	maxPictures = 6
 )
@@ -33,18 +32,27 @@ type artwork struct {
 
 	// Text is measured by the length of its objects.
 	shownText, invisibleText float64
-	texts                    []document.Box
+	texts                    []*textObject
+	textsByID                map[pdfium.ObjectID]*textObject
 	covers                   []cover
+	// comparisons counts the pairs of a text and a shape that were tested for overlap.
+	comparisons int
 
-	rules                      []document.Quad
-	moreRules                  bool // than were kept
+	rules                      ruleList
+	tints                      []tint
 	images, outlines, drawings clusters
 	// cutouts are images of a few pixels that get their shape from a mask.
 	cutouts clusters
 	// backgrounds are the places where white text may show.
 	backgrounds clusters
-	// pale is the text objects that would not show on white paper, and whether each was seen to show.
-	pale map[pdfium.ObjectID]bool
+}
+
+// textObject is text that is painted, whether or not it ends up in sight.
+type textObject struct {
+	object    pdfium.Object
+	box, clip document.Box
+	// suspect means that only drawing the page tells whether it shows.
+	suspect bool
 }
 
 // cover is a large image, and how many text objects were drawn before it.
@@ -54,8 +62,15 @@ type cover struct {
 	over  int
 }
 
+// tint is a filled rectangle that is no rule.
+type tint struct {
+	box    document.Box
+	colour pdfium.Colour
+}
+
 func survey(page *pdfium.Page, frame protocol.Geometry) *artwork {
-	a := &artwork{frame: frame, toFrame: frame.ToSource.Invert(), point: frame.DPI / 72, pale: map[pdfium.ObjectID]bool{}}
+	a := &artwork{frame: frame, toFrame: frame.ToSource.Invert(), point: frame.DPI / 72, textsByID: map[pdfium.ObjectID]*textObject{}}
+	a.rules.point = a.point
 	for o := range page.Objects() {
 		box := a.inFrame(o.Box)
 		switch {
@@ -68,16 +83,27 @@ func survey(page *pdfium.Page, frame protocol.Geometry) *artwork {
 			a.addPath(o, box)
 		case o.Kind == pdfium.KindShading:
 			a.backgrounds.add(box, 1, 0)
+			a.suspectUnder(box)
 		}
 	}
+	a.rules.flush()
 	return a
 }
 
-func length(b document.Box) float64 { return max(b.Width(), b.Height()) }
+func length(b document.Box) float64    { return max(b.Width(), b.Height()) }
+func thickness(b document.Box) float64 { return min(b.Width(), b.Height()) }
 
 // inFrame is the part of a box in user space that the frame shows.
 func (a *artwork) inFrame(b document.Box) document.Box {
 	return a.toFrame.ApplyQuad(b.Quad()).Box().Intersect(a.frame.Box())
+}
+
+func (a *artwork) allInFrame(boxes []document.Box) []document.Box {
+	moved := make([]document.Box, len(boxes))
+	for i, box := range boxes {
+		moved[i] = a.inFrame(box)
+	}
+	return moved
 }
 
 func (a *artwork) addText(o pdfium.Object, box document.Box) {
@@ -86,97 +112,30 @@ func (a *artwork) addText(o pdfium.Object, box document.Box) {
 		a.invisibleText += length(box)
 		return
 	}
-	if a.shownText += length(box); len(a.texts) == maxGlyphs {
+	if a.shownText += length(box); len(a.texts) > maxGlyphs {
 		return
 	}
-	if a.texts = append(a.texts, box); !colour.Inks() && !a.onBackground(box.Centre()) {
-		a.pale[o.ID] = false
-	}
+	text := &textObject{object: o, box: box, clip: a.inFrame(o.Clip()), suspect: a.likeItsGround(box, colour)}
+	a.texts, a.textsByID[o.ID] = append(a.texts, text), text
 }
 
 func (a *artwork) addImage(o pdfium.Object) {
+	const fewPixels = 16
 	box := a.inFrame(o.Clipped())
 	a.backgrounds.add(box, 1, 0)
-	if width, height := o.Pixels(); box.Area() == 0 || width*height < 16 {
-		if a.legible(box) && !o.Opaque() {
+	a.suspectUnder(box)
+	if width, height := o.Pixels(); box.Area() == 0 || width*height < fewPixels {
+		// A few pixels, stretched, are a rule or a tint, unless a mask gives them a shape.
+		if a.rules.thin(box) {
+			a.rules.add(box)
+		} else if a.legible(box) && !o.Opaque() {
 			a.cutouts.add(box, 1, a.point)
 		}
-		return // otherwise a few pixels, stretched, are a rule or a tint
+		return
 	}
 	a.images.add(box, 1, a.point)
 	if len(a.texts) > 0 && len(a.covers) < maxCovers && box.Area() > a.frame.Box().Area()/200 && !o.Blended() {
 		a.covers = append(a.covers, cover{o, box, len(a.texts)})
-	}
-}
-
-func (a *artwork) addPath(o pdfium.Object, box document.Box) {
-	const rectanglePoints, intricate = 5, 60
-	filled, stroked := o.Paint()
-	points, thickness := o.Length(), min(box.Width(), box.Height())
-	if filled && thickness <= thickestRule*a.point && length(box) >= 4*thickness && points <= rectanglePoints {
-		if o.Fill().Inks() {
-			a.addRule(midline(box))
-		}
-		return
-	}
-	if filled && o.Fill().Inks() || stroked && o.StrokeWidth() > thickestRule {
-		a.backgrounds.add(box, 1, 0)
-	}
-	straight := a.trace(o, stroked && o.Stroke().Inks())
-	if !straight {
-		a.drawings.add(box, 1, 6*a.point)
-	}
-	// Glyphs are small filled shapes with many corners, or many such shapes in one path.
-	small := length(box) < tallestLetter*a.point
-	if filled && points > rectanglePoints && (small || points >= intricate) {
-		a.outlines.add(box, points, max(3*a.point, min(thickness, 24*a.point)))
-	}
-}
-
-func midline(b document.Box) (from, to document.Point) {
-	c := b.Centre()
-	if b.Width() > b.Height() {
-		return document.Point{b[0], c[1]}, document.Point{b[2], c[1]}
-	}
-	return document.Point{c[0], b[1]}, document.Point{c[0], b[3]}
-}
-
-// trace follows a path, taking its level and upright sides for rules if asked, and
-// reports whether it has no other sides.
-func (a *artwork) trace(o pdfium.Object, asRules bool) (straight bool) {
-	straight = true
-	var last document.Point
-	for step, at := range o.Points() {
-		at = a.toFrame.Apply(at)
-		square := min(math.Abs(at[0]-last[0]), math.Abs(at[1]-last[1])) < a.point/2
-		switch {
-		case step == pdfium.MoveTo:
-		case step == pdfium.CurveTo || !square:
-			straight = false
-		case asRules:
-			a.addRule(last, at)
-		}
-		if last = at; !straight && !asRules {
-			break
-		}
-	}
-	return straight
-}
-
-func (a *artwork) addRule(from, to document.Point) {
-	box := document.Quad{from, to, to, from}.Box()
-	if length(box) < shortestRule*a.point {
-		return
-	}
-	if len(a.rules) == maxRules {
-		a.moreRules = true
-		return
-	}
-	b := roundBox(box.Grow(0.5, 0.5))
-	if b.Width() > b.Height() {
-		a.rules = append(a.rules, b.Quad())
-	} else {
-		a.rules = append(a.rules, document.Quad{{b[2], b[1]}, {b[2], b[3]}, {b[0], b[3]}, {b[0], b[1]}})
 	}
 }
 
@@ -187,8 +146,8 @@ func (a *artwork) hiddenUnderScan() bool {
 	for _, c := range a.covers {
 		var under float64
 		for _, text := range a.texts[:c.over] {
-			if c.box.Contains(text.Centre()) {
-				under += length(text)
+			if c.box.Contains(text.box.Centre()) {
+				under += length(text.box)
 			}
 		}
 		if hidden += under; under > most {
@@ -208,12 +167,15 @@ func (a *artwork) hiddenUnderScan() bool {
 
 func (a *artwork) marks() document.Marks {
 	const leastStrokes = 8 // fewer are frames with round corners
-	marks := document.Marks{Rules: a.rules, Partial: a.moreRules}
+	marks := document.Marks{Rules: a.rules.quads(), Partial: a.rules.more}
+	for _, t := range a.tints {
+		marks.Fills = append(marks.Fills, roundBox(t.box))
+	}
 	var figures clusters
-	for _, c := range append(a.images.heavier(1), a.drawings.heavier(leastStrokes)...) {
+	for _, c := range slices.Concat(a.images.heavier(1), a.drawings.heavier(leastStrokes)) {
 		marks.Partial = marks.Partial || c.fused
 		backdrop := c.box.Area() > 0.85*a.frame.Box().Area()
-		if !backdrop && min(c.box.Width(), c.box.Height()) >= leastFigureSide*a.point {
+		if !backdrop && thickness(c.box) >= leastFigureSide*a.point {
 			figures.add(c.box, 1, 0)
 		}
 	}

@@ -32,17 +32,17 @@ func (b *fontList) add(r run, line int) {
 		if g.spaceBefore && i > 0 {
 			word[1]++
 		}
-		if i == 0 || g.spaceBefore || g.font != r.glyphs[i-1].font {
+		if g.font != noFont && (i == 0 || g.spaceBefore || g.font != r.glyphs[i-1].font) {
 			font := b.entry(g.font)
 			font.Words = append(font.Words, word)
 		}
 	}
 	for rest := r.glyphs; len(rest) > 0; {
 		n := 1
-		for n < len(rest) && rest[n].font == rest[0].font {
+		for n < len(rest) && rest[n].font == rest[0].font && (!r.bidi || isRightToLeft(rest[n]) == isRightToLeft(rest[0])) {
 			n++
 		}
-		if !r.bidi && !r.vertical && rest[0].size >= legibleSize {
+		if rest[0].font != noFont && !r.vertical && rest[0].size >= legibleSize {
 			offer(b.entry(rest[0].font), r, wholeWords(rest[:n]))
 		}
 		rest = rest[n:]

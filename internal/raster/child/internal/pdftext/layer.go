@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"quire/internal/document"
+	"quire/internal/raster/child/internal/pdfdict"
 	"quire/internal/raster/child/internal/pdfium"
 	"quire/internal/raster/protocol"
 )
@@ -20,8 +21,10 @@ const (
 )
 
 // Extract reads a page that is displayed in frame.
-func Extract(page *pdfium.Page, frame protocol.Geometry) *protocol.Layer {
+func Extract(page *pdfium.Page, dict pdfdict.Page, frame protocol.Geometry) *protocol.Layer {
 	doubt := func(why string) *protocol.Layer { return &protocol.Layer{Geometry: frame, Doubt: why} }
+	tooLong := &protocol.Layer{Geometry: frame, Unread: fmt.Sprintf("the page's own text is over the limit of %d words or %d characters: "+
+		"split the page, or send text_layer=off to have OCR try it", maxWords, maxGlyphs)}
 	art := survey(page, frame)
 	switch {
 	case art.shownText == 0:
@@ -30,26 +33,60 @@ func Extract(page *pdfium.Page, frame protocol.Geometry) *protocol.Layer {
 		return doubt("the text is an invisible layer over a scan")
 	case art.hiddenUnderScan():
 		return doubt("the text is hidden under a scan")
-	case art.findPale(page) != nil:
-		return doubt("the page's white text cannot be judged")
 	}
-	glyphs, complete := collect(page, art)
-	layer := &protocol.Layer{Geometry: frame, Marks: art.marks()}
-	fonts, words := fontList{}, 0
-	for _, r := range runs(glyphs) {
-		line := r.line()
+	annotations := dict.Annotations()
+	art.settleSuspects(art.allInFrame(annotations.Covers), dict.Layered())
+	glyphs, probes, complete := collect(page, art)
+	if !complete {
+		return tooLong
+	}
+	if art.findHidden(page, glyphs, outside(art.allInFrame(annotations.Icons), probes)) != nil {
+		return doubt("the page cannot be drawn, to see which of its text shows")
+	}
+	lines, watermarks := takeWatermarks(art.lines(glyphs, annotations))
+
+	layer := &protocol.Layer{Geometry: frame, Marks: art.marks(), Annotations: annotations.Annotations}
+	w, fonts, words := lineWriter{links: annotations.Links, heading: dict.Headings()}, fontList{}, 0
+	for _, r := range lines {
+		line := w.line(r)
 		fonts.add(r, len(layer.Lines))
 		layer.Lines, words = append(layer.Lines, line), words+len(line.Words)
 	}
 	switch {
-	case !complete || words > maxWords:
-		return &protocol.Layer{Geometry: frame, Unread: fmt.Sprintf("the page's own text is over the limit of %d words or %d characters: "+
-			"split the page, or send text_layer=off to have OCR try it", maxWords, maxGlyphs)}
+	case words > maxWords:
+		return tooLong
 	case words == 0:
 		return doubt("the page shows no text of its own")
 	}
-	layer.Fonts, layer.Pictures = fonts.list(words), art.pictures(page)
+	for _, r := range watermarks {
+		layer.Marks.Watermarks = append(layer.Marks.Watermarks, w.line(r))
+	}
+	layer.Annotations.Partial = annotations.Partial || w.linkBytes > maxLinkBytes
+	layer.Fonts, layer.Numbers, layer.Pictures = fonts.list(words), sampleNumbers(lines), art.pictures(page)
 	return layer
+}
+
+// lines makes lines of the glyphs that show, and of what annotations and shapes add to them.
+func (a *artwork) lines(glyphs []glyph, annotations pdfdict.Annotations) []run {
+	for _, line := range annotations.TypedLines(a.frame.ToSource) {
+		for _, word := range line.Words {
+			glyphs = append(glyphs, standIn(word.Text, word.Quad.Box()))
+		}
+	}
+	mergeCopies(glyphs)
+	markMonospace(glyphs)
+	x, blackouts := newIndex(glyphs), a.allInFrame(annotations.Blackouts)
+	for _, box := range blackouts {
+		for g := range x.in(box) {
+			g.fate = blackedOut // pdfium does not draw an annotation that has lost its appearance
+		}
+	}
+	mergeAccents(glyphs, x)
+	insets := append(a.ticks(annotations.Widgets, x), a.redactions(glyphs, blackouts, x)...)
+	hideFilledBlanks(glyphs, x)
+	a.markStruck(a.allInFrame(annotations.Strikes), x)
+	a.markLinks(annotations.Links, x)
+	return runs(keepShown(glyphs), inOrder(insets))
 }
 
 // round rounds to a tenth of a pixel, which keeps JSON short.

@@ -2,6 +2,7 @@ package pdftext
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -23,7 +24,14 @@ const (
 	stretchedSpace = 2.5
 	// wordGap applies where pdfium offers no opinion: between objects, and in right-to-left text.
 	wordGap = 0.17
+	// noGap is what is left between letters when a space is drawn back over one of them.
+	noGap = 0.05
+	// overlap is more than kerning: the text is another that runs into the first.
+	overlap = 0.45
 )
+
+// parallel is the cosine of the widest angle between glyphs that run the same way.
+const parallel = 0.995
 
 // run is glyphs that follow one another in one direction.
 type run struct {
@@ -34,13 +42,14 @@ type run struct {
 }
 
 // runs divides glyphs into lines, each in logical order and with no space glyphs.
-func runs(glyphs []glyph) []run {
+// Insets join the lines that they are next to.
+func runs(glyphs, insets []glyph) []run {
 	var lines []run
 	for len(glyphs) > 0 {
 		row := nextRow(glyphs)
 		glyphs = glyphs[len(row.glyphs):]
-		row.attachMarks()
-		if row.bidi {
+		if insets = row.takeInsets(insets); row.bidi {
+			row.attachMarks()
 			// pdfium's own reordering goes wrong around numbers and Latin words.
 			slices.SortStableFunc(row.glyphs, func(a, b glyph) int {
 				return cmp.Compare(dot(a.centre, row.along), dot(b.centre, row.along))
@@ -48,6 +57,10 @@ func runs(glyphs []glyph) []run {
 		}
 		lines = append(lines, row.split()...)
 	}
+	for _, inset := range insets {
+		lines = append(lines, run{glyphs: []glyph{inset}, along: inset.along})
+	}
+	mendBullets(lines)
 	return lines
 }
 
@@ -84,9 +97,12 @@ func nextRow(glyphs []glyph) run {
 }
 
 func level(a, b glyph) bool {
-	down := below(a.along)
-	return dot(a.along, b.along) > 0.995 &&
-		math.Abs(dot(a.origin, down)-dot(b.origin, down)) < baselineSlack*max(a.size, b.size)
+	const dropCapRatio = 2.2
+	down, size := below(a.along), max(a.size, b.size)
+	if size > dropCapRatio*min(a.size, b.size) {
+		size = min(a.size, b.size) // a drop cap stands on none of the lines that are beside it, but the last
+	}
+	return dot(a.along, b.along) > parallel && math.Abs(dot(a.origin, down)-dot(b.origin, down)) < baselineSlack*size
 }
 
 func stacked(upper, lower glyph) bool {
@@ -95,26 +111,14 @@ func stacked(upper, lower glyph) bool {
 	return 0.4 < drop && drop < 1.6 && math.Abs(dot(step, upper.along)) < 0.45*upper.size
 }
 
-// attachMarks joins to their letters the accents that TeX draws apart, and the vowel
-// signs that sorting would part from theirs.
+// attachMarks joins to their letters the vowel signs that sorting would part from them.
 func (r *run) attachMarks() {
 	for i, g := range r.glyphs {
-		mark := combining(g.first())
-		if r.bidi && unicode.Is(unicode.Mn, g.first()) {
-			mark = g.text
-		}
-		if mark == "" {
+		if !unicode.Is(unicode.Mn, g.first()) {
 			continue
 		}
 		if j := r.letterUnder(i); j >= 0 {
-			base := &r.glyphs[j]
-			base.text = strings.Replace(base.text, "ı", "i", 1) + mark
-			if j > i {
-				base.spaceBefore = g.spaceBefore
-			} else if i+1 < len(r.glyphs) {
-				r.glyphs[i+1].spaceBefore = r.gap(*base, r.glyphs[i+1]) > wordGap
-			}
-			r.glyphs[i].text = ""
+			r.glyphs[j].text, r.glyphs[i].text = r.glyphs[j].text+g.text, ""
 		}
 	}
 }
@@ -148,6 +152,8 @@ func (r *run) split() []run {
 			line := run{kept[start:], r.along, r.vertical, r.bidi}
 			if line.findSpaces(); line.bidi {
 				line.glyphs = logical(line.glyphs)
+			} else if !line.vertical {
+				line.markRaised()
 			}
 			lines = append(lines, line)
 		}
@@ -161,14 +167,8 @@ func (r *run) split() []run {
 		case "":
 			continue
 		}
-		if len(kept) > 0 {
-			widest := columnGap
-			if spaces == 1 {
-				widest = stretchedSpace
-			}
-			if gap := r.gap(kept[len(kept)-1], g); gap > widest || gap < -2 && !r.bidi {
-				cut()
-			}
+		if len(kept) > 0 && r.breaks(kept[len(kept)-1], g, spaces) {
+			cut()
 		}
 		g.afterSpace = spaces > 0
 		kept, spaces = append(kept, g), 0
@@ -177,16 +177,40 @@ func (r *run) split() []run {
 	return lines
 }
 
+// breaks reports whether a line ends between two glyphs that have so many spaces between them.
+func (r *run) breaks(last, g glyph, spaces int) bool {
+	const startsOver = -2
+	widest := columnGap
+	if spaces == 1 {
+		widest = stretchedSpace
+	}
+	switch gap := r.gap(last, g); {
+	case gap > widest:
+		return true
+	case r.bidi || g.font == noFont || last.font == noFont:
+		return false
+	default:
+		return g.startsLine || gap < startsOver ||
+			gap < -overlap && last.style != g.style && alike(last, g) && last.alphanumeric() && g.alphanumeric()
+	}
+}
+
 // findSpaces settles where a line's words start.
 func (r *run) findSpaces() {
 	tracking := r.tracking()
 	for i := 1; i < len(r.glyphs); i++ {
 		last, g := r.glyphs[i-1], &r.glyphs[i]
-		apart := r.gap(last, *g) > tracking+wordGap && !document.Unspaced(g.first()) && !document.Unspaced(last.first())
-		if r.bidi || tracking > 0 {
+		gap := r.gap(last, *g)
+		apart := gap > tracking+wordGap && !document.Unspaced(g.first()) && !document.Unspaced(last.first())
+		if r.bidi || tracking > 0 || g.accented || last.accented {
 			g.spaceBefore = apart
 		}
-		g.spaceBefore = g.spaceBefore || g.afterSpace || apart && g.font != last.font
+		if math.Abs(gap) < noGap && last.font == g.font && g.font.ID != "" && unicode.IsLetter(last.first()) && unicode.IsLetter(g.first()) {
+			g.spaceBefore, g.afterSpace = false, false
+		}
+		// A correction follows the word that it replaces.
+		corrects := last.alphanumeric() && g.alphanumeric() && (last.look^g.look)&document.Struck != 0
+		g.spaceBefore = g.spaceBefore || g.afterSpace || apart && g.font != last.font || corrects || g.font == noFont || last.font == noFont
 	}
 }
 
@@ -210,23 +234,19 @@ func (r *run) tracking() float64 {
 	return 0
 }
 
-// line spells a run out.
-func (r run) line() document.Line {
-	glyphs := r.glyphs
-	line := document.Line{Quad: r.outline(glyphs, 0), Conf: 1, Vertical: r.vertical}
-	bold := 0
-	for start, i := 0, 0; i < len(glyphs); i++ {
-		if glyphs[i].font.Bold {
-			bold++
-		}
-		if i+1 == len(glyphs) || glyphs[i+1].spaceBefore {
-			word := glyphs[start : i+1]
-			line.Words = append(line.Words, document.Word{Text: spelling(word), Quad: r.outline(word, 0), Conf: 1})
-			start = i + 1
+// words yields the glyphs between spaces.
+func (r run) words() iter.Seq[[]glyph] {
+	return func(yield func([]glyph) bool) {
+		for start, end := 0, 1; end <= len(r.glyphs); end++ {
+			if end < len(r.glyphs) && !r.glyphs[end].spaceBefore {
+				continue
+			}
+			if !yield(r.glyphs[start:end]) {
+				return
+			}
+			start = end
 		}
 	}
-	line.Text, line.Bold = spelling(glyphs), 10*bold >= 9*len(glyphs)
-	return line
 }
 
 func spelling(glyphs []glyph) string {
@@ -252,7 +272,7 @@ func (r run) outline(glyphs []glyph, margin float64) document.Quad {
 			max(box[2], to+pad), max(box[3], base+descent*g.size+pad),
 		}
 	}
-	quad := document.Transform{r.along[0], r.along[1], down[0], down[1]}.ApplyQuad(box.Quad())
+	quad := turned(r.along).ApplyQuad(box.Quad())
 	for i, corner := range quad {
 		quad[i] = document.Point{round(corner[0]), round(corner[1])}
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash"
+	"image"
 	"math"
 	"slices"
 
@@ -37,7 +38,7 @@ func (a *artwork) pictures(page *pdfium.Page) []protocol.Picture {
 }
 
 func (a *artwork) legible(box document.Box) bool {
-	return min(box.Width(), box.Height()) >= leastPictureHeight*a.point && length(box) >= leastPictureWidth*a.point
+	return thickness(box) >= leastPictureHeight*a.point && length(box) >= leastPictureWidth*a.point
 }
 
 // sign gives each picture a digest of all that is drawn in it, so that a logo on every page is
@@ -58,7 +59,7 @@ func (a *artwork) sign(page *pdfium.Page, pictures []protocol.Picture) {
 	})
 	for i, p := range pictures {
 		if drawn[i] {
-			img, err := a.preview(page, p.Box)
+			img, err := page.Render(halved(a.frame.Box()).Max, halved(p.Box), false)
 			if err != nil {
 				continue // without a key, it is read on every page
 			}
@@ -67,6 +68,10 @@ func (a *artwork) sign(page *pdfium.Page, pictures []protocol.Picture) {
 		}
 		pictures[i].Key = hex.EncodeToString(digests[i].Sum(nil)[:16])
 	}
+}
+
+func halved(b document.Box) image.Rectangle {
+	return image.Rect(int(b[0])/2, int(b[1])/2, int(b[2])/2+1, int(b[3])/2+1)
 }
 
 // digest adds an image's data, and reports whether that tells how the object looks. An image
