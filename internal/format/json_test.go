@@ -73,7 +73,8 @@ func TestPageObject(t *testing.T) {
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"type": "page", "index": 0, "text": "", "width": 100, "height": 50, "regions": [],
 		"lines": [{"text": "edge", "bbox": [0, 1.23, 100, 20], "conf": 0, "words": []}],
-		"tables": [{"bbox": null, "html": "<table><tr><td colspan=\"2\">&lt;script>"}],
+		"tables": [{"bbox": null, "html": "<table><tr><td colspan=\"2\">&lt;script>", "cells": [
+			{"row": 0, "column": 0, "row_span": 1, "column_span": 2, "header": false, "text": "<script>", "bbox": null, "conf": 0.0}]}],
 		"meta": {"source": "ocr", "engine": "tesseract", "rotation": 90, "skew": -1.23, "degraded": "short",
 			"repaired": "cut short", "retries": 1}}`, string(encoded))
 	assert.Contains(t, string(encoded), `[0.0,1.23,100.0,20.0]`, "boxes are floats")

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"quire/internal/document"
+	"quire/internal/document/tabletext"
 )
 
 // The objects in this file are what clients receive. Their keys never change.
@@ -55,8 +56,20 @@ type regionObject struct {
 }
 
 type tableObject struct {
-	BBox *bbox  `json:"bbox"` // null when the engine does not say where the table is
-	HTML string `json:"html"`
+	BBox  *bbox        `json:"bbox"` // null when the engine does not say where the table is
+	HTML  string       `json:"html"`
+	Cells []cellObject `json:"cells"`
+}
+
+type cellObject struct {
+	Row        int        `json:"row"`
+	Column     int        `json:"column"`
+	RowSpan    int        `json:"row_span"`
+	ColumnSpan int        `json:"column_span"`
+	Header     bool       `json:"header"`
+	Text       string     `json:"text"`
+	BBox       *bbox      `json:"bbox"`
+	Conf       confidence `json:"conf"`
 }
 
 type detectionObject struct {
@@ -95,10 +108,22 @@ func newPageObject(page *document.Page, repaired string) pageObject {
 		object.Regions[i] = regionObject{region.Label, bbox(within(page, region.Box)), confidence(region.Conf), i}
 	}
 	for i, table := range page.Tables {
-		object.Tables[i].HTML = inertHTML(table.HTML)
-		if table.Box != (document.Box{}) {
-			object.Tables[i].BBox = new(bbox(within(page, table.Box)))
+		object.Tables[i] = newTableObject(page, table)
+	}
+	return object
+}
+
+func newTableObject(page *document.Page, table document.Table) tableObject {
+	placed := func(box document.Box) *bbox {
+		if box == (document.Box{}) {
+			return nil
 		}
+		return new(bbox(within(page, box)))
+	}
+	object := tableObject{placed(table.Box), inertHTML(table.HTML), []cellObject{}}
+	for _, c := range tabletext.Cells(table) {
+		object.Cells = append(object.Cells,
+			cellObject{c.Row, c.Column, c.RowSpan, c.ColumnSpan, c.Header, c.Text, placed(c.Box), confidence(c.Conf)})
 	}
 	return object
 }

@@ -25,6 +25,7 @@ components:
         doubtful_pages: {type: array, description: Pages that have doubts., minItems: 1, items: {type: integer}}
         unread_pages: {$ref: "#/components/schemas/UnreadPages"}
         recovered_pages: {type: string}
+        attachments: {type: array, description: The files that are embedded in a PDF. They are not read., minItems: 1, items: {type: string}}
         unreadable:
           type: object
           description: Where the text has U+FFFD for a character that could not be read.
@@ -88,17 +89,45 @@ components:
           items:
             type: object
             additionalProperties: false
-            required: [bbox, html]
+            required: [bbox, html, cells]
             properties:
               bbox: {type: array, nullable: true, minItems: 4, maxItems: 4, items: {type: number}}
               html: {type: string}
+              cells: {type: array, description: In reading order., items: {$ref: "#/components/schemas/Cell"}}
         languages: {type: array, description: BCP 47 codes of the languages of its text., minItems: 1, items: {type: string}}
         doubts: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Doubt"}}
+        comments: {type: array, description: "A PDF's notes.", minItems: 1, items: {$ref: "#/components/schemas/Comment"}}
+        markdown: {type: string, description: With page_markdown=true.}
         checkboxes: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Checkbox"}}
         barcodes: {type: array, description: With barcodes=true., items: {$ref: "#/components/schemas/Barcode"}}
         fields: {type: array, description: With fields=true., items: {$ref: "#/components/schemas/Field"}}
         meta: {type: object, minProperties: 1}
         unreadable: {type: integer, minimum: 1}
+
+    Cell:
+      type: object
+      additionalProperties: false
+      required: [row, column, row_span, column_span, header, text, bbox, conf]
+      properties:
+        row: {type: integer, minimum: 0}
+        column: {type: integer, minimum: 0}
+        row_span: {type: integer, minimum: 1}
+        column_span: {type: integer, minimum: 1}
+        header: {type: boolean}
+        text: {type: string}
+        bbox: {type: array, nullable: true, description: Null from a vision model., minItems: 4, maxItems: 4, items: {type: number}}
+        conf: {$ref: "#/components/schemas/Confidence"}
+
+    Comment:
+      type: object
+      additionalProperties: false
+      required: [kind, bbox]
+      properties:
+        kind: {type: string, description: "The annotation's subtype in small letters, such as text or highlight."}
+        author: {type: string}
+        text: {type: string}
+        file: {type: string, description: The name of the file that it attaches.}
+        bbox: {$ref: "#/components/schemas/Box"}
 
     Doubt:
       type: object

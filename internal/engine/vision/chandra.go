@@ -33,7 +33,7 @@ type ChandraOptions struct {
 // NewChandra makes the engine "chandra".
 func NewChandra(opts Options, own ChandraOptions) *Engine {
 	opts.Prompt = cmp.Or(opts.Prompt, chandra.Prompt(own.Layout))
-	returns := engine.Returns{Boxes: own.Layout, Regions: own.Layout, Tables: own.Layout, Meta: true}
+	returns := engine.Returns{Boxes: own.Layout, Regions: own.Layout, Tables: true, Meta: true}
 	return &Engine{opts: opts, name: "chandra", returns: returns, protocol: own}
 }
 

@@ -63,6 +63,19 @@ func TestConformance(t *testing.T) {
 	}
 }
 
+func TestEveryModelsTablesHaveCells(t *testing.T) {
+	all, _ := engines(t, llmtest.Always(answer{Text: "<table><tr><th>Item<th>Price<tr><td>Tea<td>2</table>", Probability: 0.5}))
+	for name, e := range all {
+		page, err := read(t, e, engine.Options{})
+		require.NoError(t, err)
+		require.Len(t, page.Tables, 1, name)
+		require.Len(t, page.Tables[0].Cells, 4, name)
+		last := page.Tables[0].Cells[3]
+		assert.Equal(t, []any{1, 1, "2", true}, []any{last.Row, last.Column, last.Text, page.Tables[0].Cells[0].Header}, name)
+		assert.InDelta(t, 0.5, last.Conf, 0.01, name)
+	}
+}
+
 func TestEachModelGetsItsOwnRequest(t *testing.T) {
 	for name, want := range map[string]struct {
 		parts       []string

@@ -8,6 +8,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/document/pixels"
+	"quire/internal/document/tabletext"
 	"quire/internal/engine"
 	"quire/internal/engine/vision/fence"
 	"quire/internal/llm"
@@ -32,7 +33,7 @@ func Transcript(reply *llm.Reply) string {
 // New makes the engine "vlm", for any vision model. It shows pages at up to longestSide pixels.
 func New(opts Options, longestSide int) *Engine {
 	opts.Prompt = cmp.Or(opts.Prompt, Prompt)
-	return &Engine{opts: opts, name: "vlm", returns: engine.Returns{Meta: true}, protocol: general{longestSide}}
+	return &Engine{opts: opts, name: "vlm", returns: engine.Returns{Tables: true, Meta: true}, protocol: general{longestSide}}
 }
 
 type general struct{ longestSide int }
@@ -49,6 +50,6 @@ func (general) read(ctx context.Context, r *pageCall) (*document.Page, error) {
 	}
 	page := pageOf(reply, r.staged.Source)
 	page.Text = Transcript(reply)
-	page.Markdown = page.Text
+	page.Markdown, page.Tables = page.Text, tabletext.Parse(page.Text, reply.Confidence)
 	return page, nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/document/pixels"
+	"quire/internal/document/tabletext"
 	"quire/internal/engine"
 	"quire/internal/engine/vision/olmocr"
 	"quire/internal/llm"
@@ -29,7 +30,7 @@ type OlmOCROptions struct {
 // NewOlmOCR makes the engine "olmocr".
 func NewOlmOCR(opts Options, own OlmOCROptions) *Engine {
 	opts.Prompt = cmp.Or(opts.Prompt, olmocr.Prompt)
-	return &Engine{opts: opts, name: "olmocr", returns: engine.Returns{Meta: true}, protocol: &olmOCR{OlmOCROptions: own}}
+	return &Engine{opts: opts, name: "olmocr", returns: engine.Returns{Tables: true, Meta: true}, protocol: &olmOCR{OlmOCROptions: own}}
 }
 
 type olmOCR struct {
@@ -72,7 +73,7 @@ func (*olmOCR) readOnce(ctx context.Context, r *pageCall) (*document.Page, int, 
 	}
 	parsed := olmocr.Parse(reply.Text)
 	page := pageOf(reply, r.staged.Source)
-	page.Text, page.Markdown = parsed.Body, parsed.Body
+	page.Text, page.Markdown, page.Tables = parsed.Body, parsed.Body, tabletext.Parse(parsed.Body, reply.Confidence)
 	for key, value := range parsed.Fields {
 		page.SetMeta(key, value)
 	}

@@ -46,17 +46,8 @@ func (a *arranger) blocks(flow []*unit) []block {
 func (a *arranger) textBlocks(rows []row) []block {
 	var blocks []block
 	done := 0
-	for i := 0; i < len(rows); {
-		n := tabularRun(rows[i:])
-		if n == 0 {
-			i++
-			continue
-		}
-		if b, ok := a.tabularBlock(rows[i : i+n]); ok {
-			blocks = append(append(blocks, a.paragraphs(rows[done:i])...), b)
-			done = i + n
-		}
-		i += n
+	for _, t := range a.tabulars(rows) {
+		blocks, done = slices.Concat(blocks, a.paragraphs(rows[done:t.start]), t.blocks), t.end
 	}
 	return append(blocks, a.paragraphs(rows[done:])...)
 }

@@ -26,8 +26,9 @@ func Arrange(page *document.Page, marks document.Marks) {
 	pieces := cutPieces(page.Lines, frame, rules)
 	a := &arranger{
 		frame: frame, rules: rules, limited: marks.Partial || !all, body: bodyType(pieces),
-		bounds: frame.box(page.Box().Quad()),
+		bounds: frame.box(page.Box().Quad()), lines: page.Lines,
 	}
+	a.tintEdges = tintEdges(marks.Fills, frame, a.body.height)
 
 	a.trimDropCapitals(pieces)
 	tables, pieces := a.ruledTables(pieces)
@@ -40,7 +41,7 @@ func Arrange(page *document.Page, marks document.Marks) {
 	for _, flow := range a.flows(slices.Concat(stacks, tables, sideways, figures)) {
 		blocks = append(blocks, a.blocks(flow)...)
 	}
-	fill(page, slices.Concat(a.insertLoose(blocks, loose), marginal, footer))
+	a.fill(page, slices.Concat(a.insertLoose(blocks, loose), marginal, footer))
 	if a.limited {
 		page.SetMeta("layout_limited", "the page has more rules, figures or cells than are looked at: "+
 			"its text is whole, but tables and figures may be missing or joined")
@@ -52,7 +53,10 @@ type arranger struct {
 	frame  frame
 	bounds document.Box
 	rules  rules
-	body   typeSize
+	// tintEdges part the rows of a table, and nothing else.
+	tintEdges ruleSet
+	lines     []document.Line // that the pieces are cut from
+	body      typeSize
 	// limited means that a bound on the work has left something out.
 	limited bool
 }
@@ -71,7 +75,7 @@ type block struct {
 // figureConf is the confidence of a region without text: ink is there, but no model has judged it.
 const figureConf = 0.5
 
-func fill(page *document.Page, blocks []block) {
+func (a *arranger) fill(page *document.Page, blocks []block) {
 	source := page.Lines
 	page.Lines, page.Regions, page.Tables = make([]document.Line, 0, len(source)), nil, nil
 	var texts []string
@@ -91,7 +95,7 @@ func fill(page *document.Page, blocks []block) {
 			region.Conf = conf / float64(len(region.Lines))
 		}
 		if b.grid != nil {
-			page.Tables = append(page.Tables, b.grid.table(region.Box))
+			page.Tables = append(page.Tables, b.grid.table(region, source, a.frame))
 		}
 		if region.Text != "" {
 			texts = append(texts, region.Text)

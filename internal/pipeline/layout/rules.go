@@ -69,19 +69,55 @@ func (set ruleSet) longest() ruleSet {
 	return set
 }
 
+// within cuts out the rules that lie in between.
+func (set ruleSet) within(between span) ruleSet {
+	first := sort.Search(len(set), func(i int) bool { return set[i].at >= between.from })
+	end := sort.Search(len(set), func(i int) bool { return set[i].at > between.to })
+	return set[first:max(first, end)]
+}
+
 // crossing lists the rules that lie within between and pass the point along them.
 func (set ruleSet) crossing(between span, along float64) ruleSet {
 	var found ruleSet
-	first := sort.Search(len(set), func(i int) bool { return set[i].at >= between.from })
-	for _, r := range set[first:] {
-		if r.at > between.to {
-			break
-		}
+	for _, r := range set.within(between) {
 		if r.contains(along) {
 			found = append(found, r)
 		}
 	}
 	return found
+}
+
+// covered is the length of along that the rules reach.
+func (set ruleSet) covered(along span) float64 {
+	spans := make([]span, len(set))
+	for i, r := range set {
+		spans[i] = r.span
+	}
+	length := 0.0
+	for _, s := range cover(spans) {
+		length += max(s.overlap(along), 0)
+	}
+	return length
+}
+
+// tintEdges are the tops and bottoms of a PDF's shaded cells and rows, which part rows as rules do.
+// A word processor also shades each line inside a cell, and those are left out.
+func tintEdges(fills []document.Box, f frame, textHeight float64) ruleSet {
+	boxes := make([]document.Box, len(fills))
+	for i, fill := range fills {
+		boxes[i] = f.box(fill.Quad())
+	}
+	const maxCellHeights = 12
+	var edges ruleSet
+	for _, box := range boxes {
+		if box.Height() >= textHeight/2 && !slices.ContainsFunc(boxes, func(outer document.Box) bool {
+			return outer.Height() > box.Height()+1 && outer.Height() < maxCellHeights*textHeight &&
+				outer.Width() < box.Width()+2*textHeight && outer.Grow(1, 1).Union(box) == outer.Grow(1, 1)
+		}) {
+			edges = append(edges, rule{box[1], xSpan(box)}, rule{box[3], xSpan(box)})
+		}
+	}
+	return edges.merge(textHeight).longest()
 }
 
 // lattices groups the rules that meet, where they run both ways.

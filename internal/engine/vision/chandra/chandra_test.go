@@ -41,8 +41,14 @@ func TestAPageHasItsTextBoxesAndTables(t *testing.T) {
 	assert.Equal(t, "Acme\n\nPrices & terms\n\nItem\nTea\ngreen <5\n\nOne\nTwo\nmore\n\nIf a<b then\n☒ yes\n\nif a:\n  b", page.Text)
 	assert.Equal(t, "Acme\n\n# Prices & terms\n\n"+table+"\n\n1. One\n\n2. Two\n    - more\n\n"+
 		"If $a<b$ then  \n☒ yes\n\n```\nif a:\n  b\n```", page.Markdown)
-	assert.Equal(t, []document.Table{{Box: document.Box{200, 100, 1800, 200}, HTML: table, Rows: [][]string{{"Item"}, {"Tea green", "<5"}}}},
-		page.Tables)
+	assert.Equal(t, []document.Table{{
+		Box: document.Box{200, 100, 1800, 200}, HTML: table, Rows: [][]string{{"Item"}, {"Tea green", "<5"}},
+		Cells: []document.Cell{
+			{RowSpan: 1, ColumnSpan: 2, Header: true, Text: "Item", Conf: 0.9},
+			{Row: 1, RowSpan: 1, ColumnSpan: 1, Text: "Tea green", Conf: 0.9},
+			{Row: 1, Column: 1, RowSpan: 1, ColumnSpan: 1, Text: "<5", Conf: 0.9},
+		},
+	}}, page.Tables)
 	require.Len(t, page.Regions, 7)
 	assert.Len(t, page.Lines, 6)
 	assert.Equal(t, document.Region{
@@ -79,7 +85,8 @@ func TestABadBoxKeepsItsTextAndTableButGivesNoRegion(t *testing.T) {
 		page := read(`<div data-label="Table" data-bbox="` + box + `"><table><tr><td>kept</td></tr></table></div>`)
 		assert.Empty(t, page.Regions, box)
 		assert.Equal(t, []document.Line{{Text: "kept", Conf: 0.9}}, page.Lines, box)
-		assert.Equal(t, []document.Table{{HTML: "<table><tr><td>kept</td></tr></table>", Rows: [][]string{{"kept"}}}}, page.Tables, box)
+		kept := document.NewTable(document.Box{}, []document.Cell{{RowSpan: 1, ColumnSpan: 1, Text: "kept", Conf: 0.9}})
+		assert.Equal(t, []document.Table{kept}, page.Tables, box)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"quire/internal/document"
+	"quire/internal/document/tabletext"
 )
 
 // Fill gives a page, whose frame is set, the text, lines, regions and tables of
@@ -41,6 +42,10 @@ func Fill(page *document.Page, blocks []Block, conf float64, keepHeaders bool) {
 			page.Regions = append(page.Regions, region)
 		}
 		for i, table := range block.Tables {
+			table.Cells = tabletext.Cells(table)
+			for k := range table.Cells {
+				table.Cells[k].Conf = conf
+			}
 			if table.Box = region.Box; i == 0 && placed && role == document.RoleTable {
 				page.Tables = append(page.Tables, table)
 			} else {
