@@ -42,24 +42,28 @@ linters:
         format-imports-point-down:
           files: ['**/internal/format/**', '!$test']
           deny: [*cli, *app, *api, *jobs, &task {pkg: quire/internal/task}]
+        structure-imports-point-down:
+          files: ['**/internal/structure/**', '!$test']
+          deny: [*cli, *app, *api, *jobs, *task, &format {pkg: quire/internal/format}]
         pipeline-imports-point-down:
           files: ['**/internal/pipeline/**', '!$test']
-          deny: [*cli, *app, *api, *jobs, *task, &format {pkg: quire/internal/format}]
+          deny: [*cli, *app, *api, *jobs, *task, *format, &structure {pkg: quire/internal/structure}]
         engine-imports-point-down:
           files: ['**/internal/engine/**', '!$test']
-          deny: [*cli, *app, *api, *jobs, *task, *format, &pipeline {pkg: quire/internal/pipeline}]
+          deny: [*cli, *app, *api, *jobs, *task, *format, *structure, &pipeline {pkg: quire/internal/pipeline}]
         llm-imports-point-down:
           files: ['**/internal/llm/**', '!$test']
-          deny: [*cli, *app, *api, *jobs, *task, *format, *pipeline, &engine {pkg: quire/internal/engine}]
+          deny: [*cli, *app, *api, *jobs, *task, *format, *structure, *pipeline, &engine {pkg: quire/internal/engine}]
         raster-imports-point-down:
           files: ['**/internal/raster/**', '!$test']
-          deny: [*cli, *app, *api, *jobs, *task, *format, *pipeline, *engine, &llm {pkg: quire/internal/llm}]
+          deny: [*cli, *app, *api, *jobs, *task, *format, *structure, *pipeline, *engine, &llm {pkg: quire/internal/llm}]
         resource-imports-point-down:
           files: ['**/internal/resource/**', '!$test']
-          deny: [*cli, *app, *api, *jobs, *task, *format, *pipeline, *engine, *llm, &raster {pkg: quire/internal/raster}]
+          deny: [*cli, *app, *api, *jobs, *task, *format, *structure, *pipeline, *engine, *llm, &raster {pkg: quire/internal/raster}]
         document-imports-point-down:
           files: ['**/internal/document/**', '!$test']
-          deny: [*cli, *app, *api, *jobs, *task, *format, *pipeline, *engine, *llm, *raster, &resource {pkg: quire/internal/resource}]
+          deny: [*cli, *app, *api, *jobs, *task, *format, *structure, *pipeline, *engine, *llm, *raster,
+            &resource {pkg: quire/internal/resource}]
         child:
           files: ['**/*.go', '!$test', '!**/internal/app/*.go', '!**/child/**']
           deny:

@@ -60,7 +60,7 @@ func ocrCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&o.to.Path, "output", "o", "", "a folder for the results, or a file for one (default standard output)")
-	flags.StringVarP(&o.format, "format", "f", "", "text, markdown, json, ndjson, hocr, alto or pdf (default by -o's extension, else text)")
+	flags.StringVarP(&o.format, "format", "f", "", "text, markdown, json, ndjson, chunks, csv, xlsx, hocr, alto or pdf (default by -o's extension, else text)")
 	for _, field := range fieldFlags {
 		flags.StringP(field.name, field.short, "", field.help)
 	}
@@ -197,7 +197,7 @@ func (o *ocrOptions) plan(ctx context.Context, inputs []string, stdout io.Writer
 		return nil, err
 	case o.parallel < 0:
 		return nil, errors.New("--parallel cannot be negative")
-	case f == format.PDF && o.to.Path == "" && progress.IsTerminal(stdout):
+	case (f == format.PDF || f == format.XLSX) && o.to.Path == "" && progress.IsTerminal(stdout):
 		return nil, errors.New("a PDF cannot be shown on a terminal: name a file with -o")
 	}
 	return bulk.NewPlan(ctx, inputs, o.to, f, app.Identify)

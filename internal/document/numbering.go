@@ -60,3 +60,10 @@ func Fold(text string) string {
 		return -1
 	}, text)
 }
+
+// Bookmark is an entry of a document's outline.
+type Bookmark struct {
+	Title string `json:"title"`
+	Level int    `json:"level"` // from 1
+	Page  int    `json:"page"`  // from 0, or -1 if it leads to no page
+}

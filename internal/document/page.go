@@ -208,6 +208,8 @@ type Marks struct {
 	Figures []Box  `json:"figures,omitempty"`
 	// Fills are a PDF's shaded rectangles, such as a table's cells.
 	Fills []Box `json:"fills,omitempty"`
+	// Bookmarks are those that lead to the page.
+	Bookmarks []Bookmark `json:"bookmarks,omitempty"`
 	// Watermarks are the lines of a PDF's own text that lie across the others.
 	Watermarks []Line `json:"watermarks,omitempty"`
 	// Stamps and Signatures are figures that look like one.

@@ -72,3 +72,6 @@ func JoinWords(words []Word) string {
 
 // LabelForm is the label of a region whose rows each pair labels with values.
 const LabelForm = "form"
+
+// StruckMark stands on both sides of struck words in the text of a page or a region, so that they do not pass for live ones.
+const StruckMark = "~~"

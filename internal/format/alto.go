@@ -20,7 +20,7 @@ const altoHead = `<?xml version="1.0" encoding="UTF-8"?>
 
 const altoTail = "</Layout>\n</alto>\n"
 
-func writeALTO(w io.Writer, result *document.Result) error {
+func writeALTO(w io.Writer, result *document.Result, _ Options) error {
 	return byPage(frame{head: fmt.Sprintf(altoHead, escapeXML(result.Filename)), tail: altoTail}, altoPage)(w, result)
 }
 

@@ -25,23 +25,29 @@ const (
 	ALTO     Format = "alto"
 	PDF      Format = "pdf"
 	NDJSON   Format = "ndjson"
+	Chunks   Format = "chunks"
+	CSV      Format = "csv"
+	XLSX     Format = "xlsx"
 )
 
 type definition struct {
 	name                 Format
 	mediaType, extension string
-	write                func(io.Writer, *document.Result) error
+	write                func(io.Writer, *document.Result, Options) error
 }
 
 // definitions has every format, the default first.
 var definitions = []definition{
-	{JSON, "application/json", ".json", func(w io.Writer, result *document.Result) error { return WriteJSON(w, result) }},
-	{Text, "text/plain", ".txt", byPage(frame{between: pageBreak, tail: "\n"}, textPage)},
-	{Markdown, "text/markdown", ".md", byPage(frame{between: pageBreak, tail: "\n"}, markdownPage)},
+	{JSON, "application/json", ".json", func(w io.Writer, result *document.Result, opts Options) error { return WriteJSON(w, result, opts) }},
+	{Text, "text/plain", ".txt", writeText},
+	{Markdown, "text/markdown", ".md", writeMarkdown},
 	{HOCR, "text/vnd.hocr+html", ".hocr", writeHOCR},
 	{ALTO, "application/alto+xml", ".xml", writeALTO},
 	{PDF, "application/pdf", ".pdf", nil}, // it needs the upload, so package task has it made
 	{NDJSON, "application/x-ndjson", ".ndjson", writeNDJSON},
+	{Chunks, "application/vnd.quire.chunks+json", ".chunks.json", writeChunks},
+	{CSV, "text/csv", ".csv", writeCSV},
+	{XLSX, sheetType + ".sheet", ".xlsx", writeXLSX},
 }
 
 // All lists the formats, the default first.
@@ -111,9 +117,9 @@ func (f Format) ContentType() string {
 func (f Format) Extension() string { return f.definition().extension }
 
 // Write writes the result in any format but PDF. After an error, what was written is incomplete.
-func Write(w io.Writer, f Format, result *document.Result) error {
+func Write(w io.Writer, f Format, result *document.Result, opts Options) error {
 	if write := f.definition().write; write != nil {
-		return write(w, result)
+		return write(w, result, opts)
 	}
 	return fmt.Errorf("format %q cannot be written from pages alone", f)
 }
@@ -127,6 +133,10 @@ func byPage(around frame, write func(*output, *document.Page)) func(io.Writer, *
 		out.each(result.Pages, around, write)
 		return out.flush()
 	}
+}
+
+func writeText(w io.Writer, result *document.Result, _ Options) error {
+	return byPage(frame{between: pageBreak, tail: "\n"}, textPage)(w, result)
 }
 
 func textPage(out *output, page *document.Page) {

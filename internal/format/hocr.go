@@ -27,7 +27,7 @@ const hocrTail = "</body>\n</html>\n"
 // hocrQuoted hides what would end a property's value. hOCR has no escapes of its own, but takes a URL for an image's name.
 var hocrQuoted = strings.NewReplacer(`"`, "%22", ";", "%3B")
 
-func writeHOCR(w io.Writer, result *document.Result) error {
+func writeHOCR(w io.Writer, result *document.Result, _ Options) error {
 	image := escapeXML(`"` + hocrQuoted.Replace(result.Filename) + `"`)
 	return byPage(frame{head: hocrHead, tail: hocrTail}, func(out *output, page *document.Page) { hocrPage(out, page, image) })(w, result)
 }

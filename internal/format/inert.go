@@ -13,7 +13,6 @@ var (
 	anyTag        = regexp.MustCompile(`^<(/?)([a-zA-Z0-9]+)(?:\s[^<>]*|/)?>$`)
 	spanAttribute = regexp.MustCompile(`(?i)\s(colspan|rowspan)\s*=\s*["']?(\d{1,4})`)
 
-	fencedCode = regexp.MustCompile("(?m)^```[\\w+-]*\n(?:[^`]|`[^`]|``[^`])*?```$")
 	maths      = regexp.MustCompile(`\$\$[^$]+\$\$|\$[^$\n]+\$|\\\(.+?\\\)|(?s:\\\[.+?\\\])`)
 	lessThan   = regexp.MustCompile(`<([a-zA-Z])`)
 	linkOrCode = regexp.MustCompile(`!\[[^\[\]\\<` + "`" + `~\n]*\]\(\w[\w./-]*\)` + // a figure's placeholder
@@ -21,26 +20,8 @@ var (
 		"|!\\[|\\][(:]|`{3,}|~{3,}")
 )
 
-// inertMarkdown keeps tables, emphasis, maths and code, and disarms scripts,
-// attributes, remote images and links to anything but the web.
-func inertMarkdown(text string) string {
-	var out strings.Builder
-	done := 0
-	for _, at := range fencedCode.FindAllStringIndex(text, -1) {
-		if text[at[1]-len("\n```")] != '\n' {
-			continue
-		}
-		out.WriteString(inertProse(text[done:at[0]]))
-		if at[0] > 0 && !strings.HasSuffix(text[:at[0]], "\n\n") {
-			out.WriteString("\n") // ends any HTML block, in which the fence would not count
-		}
-		out.WriteString(text[at[0]:at[1]])
-		done = at[1]
-	}
-	out.WriteString(inertProse(text[done:]))
-	return out.String()
-}
-
+// inertProse keeps tables, emphasis and maths, and disarms scripts, attributes, fences,
+// remote images and links to anything but the web.
 func inertProse(text string) string {
 	// LaTeX ignores a space but not an entity, and "< b" is no tag.
 	text = maths.ReplaceAllStringFunc(text, func(formula string) string {

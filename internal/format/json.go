@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"quire/internal/document"
+	"quire/internal/structure"
 )
 
 // Field is a key of a JSON object, with a value that encodes as JSON.
@@ -16,7 +17,7 @@ type Field struct {
 
 // WriteJSON writes the document object, with extra keys after its own. It ranges
 // over the pages twice, and once more for each kind of detection and each long list of pages.
-func WriteJSON(w io.Writer, result *document.Result, extra ...Field) error {
+func WriteJSON(w io.Writer, result *document.Result, opts Options, extra ...Field) error {
 	out := newOutput(w)
 	var summary Summary
 
@@ -28,9 +29,16 @@ func WriteJSON(w io.Writer, result *document.Result, extra ...Field) error {
 			out.write(quoted[1 : len(quoted)-1])
 		}
 	})
-	out.each(result.Pages, frame{head: `,"pages":[`, between: ",", tail: "]"}, func(out *output, page *document.Page) {
-		out.value(newPageObject(page, result.Repaired))
-	})
+	out.put(`,"pages":`)
+	if opts.PageMarkdown {
+		out.value(BlockArray(result.Pages, func(page structure.Page) any {
+			object := newPageObject(page.Page, result.Repaired)
+			object.Markdown = new(BlocksMarkdown(page.Joined(), opts))
+			return object
+		}))
+	} else {
+		out.value(Array(result.Pages, func(page *document.Page) any { return newPageObject(page, result.Repaired) }))
+	}
 	for _, kind := range []string{"stamp", "signature"} {
 		pages := result.Pages
 		if summary.detections[kind] == 0 {
@@ -114,6 +122,23 @@ func (o *output) line(v any) error {
 func Array(pages document.Pages, item func(*document.Page) any) any {
 	return streamed(func(out *output) {
 		out.each(pages, frame{head: "[", between: ",", tail: "]"}, func(out *output, page *document.Page) { out.value(item(page)) })
+	})
+}
+
+// BlockArray is Array for items that need the page's blocks. It ranges over the pages twice.
+func BlockArray(pages document.Pages, item func(structure.Page) any) any {
+	return streamed(func(out *output) {
+		out.put("[")
+		comma := ""
+		for page, err := range structure.Read(pages) {
+			if out.fail(err); out.err != nil {
+				return
+			}
+			out.put(comma)
+			out.value(item(page))
+			comma = ","
+		}
+		out.put("]")
 	})
 }
 

@@ -1,194 +1,232 @@
 package format
 
 import (
+	"fmt"
+	"io"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"quire/internal/document"
+	"quire/internal/structure"
 )
 
-// PageMarkdown is the page as CommonMark with GitHub's tables. What the page says
+// writeMarkdown writes CommonMark with GitHub's tables and footnotes. What a page says
 // never becomes markup, and a model's own Markdown carries nothing active.
-func PageMarkdown(page *document.Page) string {
-	if page.Markdown != "" {
-		return inertMarkdown(page.Markdown)
+func writeMarkdown(w io.Writer, result *document.Result, opts Options) error {
+	out, m := newOutput(w), markdown{Options: opts}
+	for b, err := range structure.Join(structure.Read(result.Pages)) {
+		if out.fail(err); out.err != nil {
+			break
+		}
+		out.put(m.add(b))
 	}
-	if !slices.ContainsFunc(page.Regions, func(r document.Region) bool { return r.Text != "" }) {
-		return paragraphs(page.Text)
-	}
+	out.put(m.end() + "\n")
+	return out.flush()
+}
+
+// BlocksMarkdown is some blocks as Markdown that stands alone.
+func BlocksMarkdown(blocks []structure.Block, opts Options) string {
 	var out strings.Builder
-	tables, depth := page.Tables, 0
-	for _, region := range page.Regions {
-		var block string
-		between := "\n\n"
-		switch {
-		case region.Role == document.RoleTable && len(tables) > 0:
-			block, tables, depth = markdownTable(tables[0]), tables[1:], 0
-		case strings.TrimSpace(region.Text) == "":
-			continue
-		case region.Role == document.RoleList:
-			if depth > 0 {
-				between = "\n"
-			}
-			depth = min(max(region.Level, 1), depth+1)
-			block = listItem(region.Text, depth)
-		case region.Role == document.RoleHeading:
-			block, depth = heading(region), 0
-		default:
-			block, depth = paragraph(region.Text, region.Label != document.LabelForm), 0
+	m := markdown{Options: opts}
+	for _, b := range blocks {
+		out.WriteString(m.add(b))
+	}
+	return out.String() + m.end()
+}
+
+// markdown writes blocks one after another. A copy goes on from the same point, so a block can be tried.
+type markdown struct {
+	Options
+	// last is the role of the last block that was written, if any was.
+	last document.Role
+	// depth is how many items of lists are open.
+	depth int
+	table openTable
+	// unmarked is the first page that has had no marker.
+	unmarked int
+}
+
+// marker is the comment that a page starts with, the first time that it is asked for.
+func (m *markdown) marker(page int) string {
+	if !m.PageMarkers || page < m.unmarked {
+		return ""
+	}
+	m.unmarked = page + 1
+	return fmt.Sprintf("<!-- page %d -->", page+1)
+}
+
+// add is the text that follows what has been written.
+func (m *markdown) add(b structure.Block) string {
+	if b.Table != nil && b.Continues && m.table.open {
+		return m.moreRows(b)
+	}
+	if b.InMargin() && m.Margins == MarginsDrop || b.Role == structure.RolePage && (!m.PageMarkers || b.Page < m.unmarked) {
+		return ""
+	}
+	lead := m.end()
+	if m.last != "" {
+		lead += "\n\n"
+	}
+	// A line that starts with a comment is HTML, so a marker before a block has a line of its own.
+	if marker := m.marker(b.Page); marker != "" {
+		if m.last = structure.RolePage; b.Role == structure.RolePage {
+			return lead + strings.Repeat(listIndent, m.depth) + marker
 		}
-		if out.Len() > 0 {
-			out.WriteString(between)
+		lead += strings.Repeat(listIndent, m.depth) + marker + "\n\n"
+	}
+	text := ""
+	switch {
+	case b.Role == document.RoleList && !b.Markup:
+		var tight bool
+		if text, tight = m.item(b); tight {
+			lead = lead[:len(lead)-1]
 		}
-		out.WriteString(block)
+	case b.InMargin() && m.Margins != MarginsKeep:
+		text = strings.Repeat(listIndent, m.depth) + comment(string(b.Role), b.Text())
+	default:
+		text = m.block(b)
+	}
+	m.last = b.Role
+	return lead + text
+}
+
+// end closes what is open.
+func (m *markdown) end() string {
+	closing := m.table.closing
+	m.table = openTable{}
+	return closing
+}
+
+const listIndent = "    "
+
+func (m *markdown) block(b structure.Block) string {
+	if m.depth = min(m.depth, b.Level); b.Role == document.RoleHeading {
+		m.depth = 0
+	}
+	var text string
+	switch {
+	case b.Table != nil:
+		return m.startTable(b)
+	case b.Role == document.RoleHeading && b.Markup:
+		return strings.Repeat("#", b.Level) + " " + inertProse(strings.ReplaceAll(b.Text(), "\n", " "))
+	case b.Role == document.RoleHeading:
+		text = strings.ReplaceAll(m.inline(b, document.Bold|document.Italic), "\n", " ")
+		if stem, found := strings.CutSuffix(text, "#"); found { // or it would close the heading
+			text = stem + `\#`
+		}
+		return strings.Repeat("#", b.Level) + " " + text
+	case b.Markup:
+		return m.modelText(b)
+	case b.Role == document.RoleCode:
+		text = m.code(b)
+	case b.Role == document.RoleFigure:
+		text = m.figure(b)
+	case b.Role == document.RoleFootnote && b.Marker != "" && !b.Continues:
+		text = m.footnote(b)
+	case b.Role == structure.RoleNotice:
+		text = "[" + escapeInline(strings.Trim(b.Text(), "[]")) + "]"
+	default:
+		text = m.paragraph(b)
+	}
+	return indented(text, strings.Repeat(listIndent, m.depth))
+}
+
+func indented(text, indent string) string {
+	if indent == "" {
+		return text
+	}
+	return indent + strings.ReplaceAll(text, "\n", "\n"+indent)
+}
+
+func (m *markdown) paragraph(b structure.Block) string {
+	var rows []string
+	for row := range strings.SplitSeq(m.inline(b, 0), "\n") {
+		if row = strings.TrimSpace(row); row != "" {
+			rows = append(rows, escapeRow(row))
+		}
+	}
+	return strings.Join(rows, "  \n")
+}
+
+// modelText disarms a model's Markdown page by page, so that the markers between the pages stay comments.
+func (m *markdown) modelText(b structure.Block) string {
+	var out strings.Builder
+	for start, end := 0, 0; start < len(b.Spans); start = end {
+		for end < len(b.Spans) && (!m.PageMarkers || b.Spans[end].Page == b.Spans[start].Page) {
+			end++
+		}
+		if start > 0 {
+			out.WriteString(m.gap(b.Spans[start]))
+		}
+		out.WriteString(inertProse(structure.Block{Spans: b.Spans[start:end]}.Text()))
 	}
 	return out.String()
-}
-
-func markdownPage(out *output, page *document.Page) {
-	out.put(PageMarkdown(page))
-	if page.Unread != "" {
-		out.printf("<!-- page %d was not read -->", page.Index)
-	}
-}
-
-func heading(region document.Region) string {
-	text := strings.ReplaceAll(escapeInline(region.Text), "#", `\#`)
-	return strings.Repeat("#", min(max(region.Level, 1), 6)) + " " + text
 }
 
 var markdownNumber = regexp.MustCompile(`^\d+[.)]$`)
 
-func listItem(text string, depth int) string {
-	marker, rest := document.CutListMarker(text)
+// item also reports whether it can follow the last without a blank line.
+func (m *markdown) item(b structure.Block) (text string, tight bool) {
+	marker, text := b.Marker, m.paragraph(b)
 	switch {
+	case b.Continues:
+		m.depth = min(m.depth, b.Level)
+		return indented(text, strings.Repeat(listIndent, m.depth)), false
 	case markdownNumber.MatchString(marker):
 	case strings.ContainsFunc(marker, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }):
-		marker, rest = "-", text // Markdown cannot count "(a)", and the text may refer to it
+		marker, text = "-", escapeInline(marker)+" "+text // Markdown cannot count "(a)", and the text may refer to it
 	default:
 		marker = "-"
 	}
-	return strings.Repeat("    ", depth-1) + marker + " " + paragraph(rest, true)
+	depth := min(max(b.Level, 1), m.depth+1)
+	// A list that starts with any number but 1 cannot break into the text of an item.
+	tight = m.last == document.RoleList && m.depth > 0 && (depth <= m.depth || marker == "-" || marker[:len(marker)-1] == "1")
+	m.depth = depth
+	indent := strings.Repeat(listIndent, depth-1)
+	return indent + marker + " " + strings.ReplaceAll(text, "\n", "\n"+indent+listIndent), tight
 }
 
-func paragraphs(text string) string {
-	var blocks []string
-	for block := range strings.SplitSeq(text, "\n\n") {
-		if block = paragraph(block, false); block != "" {
-			blocks = append(blocks, block)
+var backticks = regexp.MustCompile("``+")
+
+func (m *markdown) code(b structure.Block) string {
+	text, fence := strings.ReplaceAll(b.Text(), "\r", " "), "```"
+	for _, ticks := range backticks.FindAllString(text, -1) {
+		if len(ticks) >= len(fence) {
+			fence = ticks + "`"
 		}
 	}
-	return strings.Join(blocks, "\n\n")
+	return fence + b.Language + "\n" + text + "\n" + fence
 }
 
-// paragraph keeps the breaks between rows. With unwrap, it drops those that only
-// the margin forced.
-func paragraph(text string, unwrap bool) string {
-	const narrowest = 25 // letters; rows shorter than this are an address or a label, not prose
-	rows, longest := strings.Split(text, "\n"), 0
-	for _, row := range rows {
-		longest = max(longest, letters(row))
-	}
-	var kept []string
-	var pending strings.Builder
-	for i, row := range rows {
-		row = strings.TrimSpace(row)
-		if unwrap && i+1 < len(rows) && longest >= narrowest && 3*letters(row) >= 2*longest {
-			pending.WriteString(runOn(row, rows[i+1]))
-			continue
+func (m *markdown) figure(b structure.Block) string {
+	var parts []string
+	if !b.Continues {
+		target := ""
+		if b.Picture != nil {
+			target = b.Picture.URL()
 		}
-		if row = escapeRow(pending.String() + row); row != "" {
-			kept = append(kept, row)
-		}
-		pending.Reset()
+		parts = append(parts, "!["+escapeInline(b.Marker)+"]("+target+")")
 	}
-	return strings.Join(kept, "  \n")
+	if b.Lettering != "" {
+		parts = append(parts, comment("lettering", b.Lettering))
+	}
+	if len(b.Spans) > 0 {
+		parts = append(parts, m.paragraph(b))
+	}
+	return strings.Join(parts, "\n\n")
 }
 
-// letters is a row's width, in which an ideograph counts twice.
-func letters(row string) int {
-	n := 0
-	for _, r := range row {
-		if n++; document.Unspaced(r) {
-			n++
-		}
+// linkDefinition is a footnote that a renderer without footnotes would take for a link's target, and not show.
+var linkDefinition = regexp.MustCompile(`^(?:<[^>]*>|\S*)(?:$|\s+["'(])`)
+
+func (m *markdown) footnote(b structure.Block) string {
+	text := escapeRow(strings.ReplaceAll(m.inline(b, 0), "\n", " "))
+	if linkDefinition.MatchString(text) {
+		text += " <!-- -->"
 	}
-	return n
+	return "[^" + b.Marker + "]: " + text
 }
 
-// runOn ends a row so that next can follow it on the same line.
-func runOn(row, next string) string {
-	last, size := utf8.DecodeLastRuneInString(row)
-	before, _ := utf8.DecodeLastRuneInString(row[:len(row)-size])
-	first, _ := utf8.DecodeRuneInString(next)
-	hyphenated := (last == '-' || last == '\u00AD') && unicode.IsLetter(before)
-	switch {
-	case hyphenated && unicode.IsLower(first):
-		return row[:len(row)-size]
-	case hyphenated, last == '–' && before != ' ', document.Unspaced(last) && document.Unspaced(first):
-		return row
-	default:
-		return row + " "
-	}
-}
-
-// markdownTable falls back on HTML for cells that span, which pipes cannot express.
-func markdownTable(table document.Table) string {
-	if len(table.Rows) == 0 || strings.Contains(table.HTML, `span="`) {
-		// On one line, because a blank one would hand the cells back to Markdown.
-		return inertHTML(strings.Join(strings.Fields(table.HTML), " "))
-	}
-	columns := 1
-	for _, row := range table.Rows {
-		columns = max(columns, len(row))
-	}
-	var rows []string
-	for _, row := range table.Rows {
-		cells := make([]string, columns)
-		for i, cell := range row {
-			cells[i] = escapeInline(cell)
-		}
-		rows = append(rows, "| "+strings.Join(cells, " | ")+" |")
-	}
-	return strings.Join(slices.Insert(rows, 1, "|"+strings.Repeat(" --- |", columns)), "\n")
-}
-
-// escapeRow makes text safe at the start of a line.
-func escapeRow(text string) string {
-	text = escapeInline(text)
-	rest := strings.TrimLeft(text, "0123456789")
-	switch digits := len(text) - len(rest); {
-	case rest == "":
-	case digits == 0 && strings.IndexByte("#+-=:", rest[0]) >= 0,
-		digits > 0 && (rest[0] == '.' || rest[0] == ')') && (len(rest) == 1 || rest[1] == ' '):
-		return text[:digits] + `\` + rest
-	}
-	return text
-}
-
-// escapeInline makes text safe within a line, and leaves alone what cannot be markup where it stands.
-func escapeInline(text string) string {
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	wordAt := func(i int) bool {
-		return 0 <= i && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
-	}
-	var out strings.Builder
-	for i, r := range runes {
-		switch {
-		case r == '<':
-			out.WriteString("&lt;")
-		case r == '>':
-			out.WriteString("&gt;")
-		case r == '&' && i+1 < len(runes) && runes[i+1] != ' ' && slices.Contains(runes[i:min(i+34, len(runes))], ';'):
-			out.WriteString("&amp;")
-		case strings.ContainsRune("\\`*[]|~", r), r == '_' && (!wordAt(i-1) || !wordAt(i+1)):
-			out.WriteString(`\` + string(r))
-		default:
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
+// comment escapes its text, which then can neither end it nor be markup where comments are shown.
+func comment(name, text string) string { return "<!-- " + name + ": " + escapeInline(text) + " -->" }

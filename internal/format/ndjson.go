@@ -59,7 +59,7 @@ func (s *Stream) Fail(cause error) error {
 	return s.out.line(Object(Field{"type", "error"}, Field{"code", failure.Code}, Field{"detail", failure.Message}))
 }
 
-func writeNDJSON(w io.Writer, result *document.Result) error {
+func writeNDJSON(w io.Writer, result *document.Result, _ Options) error {
 	stream := NewStream(w, result.Repaired)
 	for page, err := range result.Pages {
 		if err != nil {

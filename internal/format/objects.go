@@ -23,6 +23,7 @@ type pageObject struct {
 	Languages  []string        `json:"languages,omitempty"`
 	Doubts     []doubtObject   `json:"doubts,omitempty"`
 	Comments   []commentObject `json:"comments,omitempty"`
+	Markdown   *string         `json:"markdown,omitempty"`
 	Meta       map[string]any  `json:"meta,omitempty"`
 	Unreadable int             `json:"unreadable,omitempty"`
 	formObjects

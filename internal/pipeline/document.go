@@ -82,7 +82,7 @@ func (d *Document) Result(pages document.Pages) *document.Result {
 }
 
 // Outline lists a PDF's bookmarks.
-func (d *Document) Outline(ctx context.Context) ([]raster.Bookmark, error) {
+func (d *Document) Outline(ctx context.Context) ([]document.Bookmark, error) {
 	return d.source.Outline(ctx)
 }
 

@@ -56,6 +56,7 @@ func (d *Document) readWith(ctx context.Context, s *queuedEngine, index int) (*d
 	held.Annotations.AddTo(page)
 	if !s.info.Arranged {
 		page.Lines = append(page.Lines, held.Annotations.TypedLines(page.ToSource)...)
+		marks.Bookmarks = held.Annotations.Bookmarks
 		layout.Arrange(page, marks)
 	}
 	settleDoubts(page)

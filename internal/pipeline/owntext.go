@@ -41,7 +41,6 @@ func (d *Document) readOwnText(ctx context.Context, index int) (*document.Page, 
 	page.Index = index
 	layout.Arrange(page, marks)
 	settleDoubts(page)
-	layout.AddWatermarks(page, marks.Watermarks)
 	return page, nil
 }
 

@@ -96,7 +96,7 @@ func (d *Document) open(ctx context.Context) error {
 func (d *Document) Info() Info { return d.info }
 
 // Outline lists a PDF's bookmarks, each before its children.
-func (d *Document) Outline(ctx context.Context) ([]Bookmark, error) {
+func (d *Document) Outline(ctx context.Context) ([]document.Bookmark, error) {
 	if d.info.Kind != KindPDF {
 		return nil, nil
 	}

@@ -36,7 +36,7 @@ func TestOpenListsPagesAndBookmarks(t *testing.T) {
 	assert.Equal(t, Info{Kind: KindPDF, Pages: []protocol.PageInfo{{Width: 200, Height: 300}, {Width: 400, Height: 100}}}, doc.Info())
 	outline, err := doc.Outline(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, []Bookmark{{Title: "Première partie", Level: 1, Page: 0}, {Title: "Details", Level: 2, Page: 1}}, outline)
+	assert.Equal(t, []document.Bookmark{{Title: "Première partie", Level: 1, Page: 0}, {Title: "Details", Level: 2, Page: 1}}, outline)
 
 	picture := pages[0].Image()
 	assert.Equal(t, Info{Kind: "png", Pages: []protocol.PageInfo{{Width: float64(picture.Width), Height: float64(picture.Height)}}},

@@ -30,11 +30,11 @@ func TestAnOutlineIsWholeOrRefused(t *testing.T) {
 	for _, c := range []struct {
 		count      int
 		key, title string
-		last       Bookmark
+		last       document.Bookmark
 	}{
-		{6000, "/Next", "No. ", Bookmark{Title: "No. 5999", Level: 1}},
-		{100, "/First", "No. ", Bookmark{Title: "No. 99", Level: 100}},
-		{1, "/Next", strings.Repeat("a", 500), Bookmark{Title: strings.Repeat("a", 199) + "…", Level: 1}},
+		{6000, "/Next", "No. ", document.Bookmark{Title: "No. 5999", Level: 1}},
+		{100, "/First", "No. ", document.Bookmark{Title: "No. 99", Level: 100}},
+		{1, "/Next", strings.Repeat("a", 500), document.Bookmark{Title: strings.Repeat("a", 199) + "…", Level: 1}},
 	} {
 		outline, err := open(t, r, outlined(t, c.count, c.key, c.title)).Outline(t.Context())
 		require.NoError(t, err)

@@ -32,8 +32,6 @@ const (
 type (
 	// Target is the resolution that a page is wanted at.
 	Target = protocol.Target
-	// Bookmark is an entry of a PDF's outline.
-	Bookmark = protocol.Bookmark
 )
 
 // Options configures a Rasteriser.

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -26,15 +27,18 @@ type Form interface {
 var OptionNames = append(slices.Sorted(maps.Keys(options(&pipeline.Request{}, &Output{}))), "structured", "schema")
 
 // sectionsOptions are those that Sections takes. OCR takes all.
-var sectionsOptions = []string{"engine", "lang", "quality", "dpi", "pages", "password", "text_layer", "format"}
+var sectionsOptions = []string{"engine", "lang", "quality", "dpi", "pages", "password", "text_layer", "format", "chunk_size"}
 
 // options points to each field of the structs, by its JSON name.
 func options(structs ...any) map[string]any {
 	pointers := map[string]any{}
 	for _, pointer := range structs {
 		for field, value := range reflect.ValueOf(pointer).Elem().Fields() {
-			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			pointers[name] = value.Addr().Interface()
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.Anonymous {
+				maps.Copy(pointers, options(value.Addr().Interface()))
+			} else {
+				pointers[name] = value.Addr().Interface()
+			}
 		}
 	}
 	return pointers
@@ -91,6 +95,9 @@ func (s *Spec) ParseOutput(form Form, accept string) error {
 	if s.Format == format.JSON { // as it is for a job that named none
 		s.Format = ""
 	}
+	if s.Task == Sections { // its rows were made with the job
+		form.Refuse("margins", "page_markers", "page_markdown", "chunk_size")
+	}
 	fill(form, OptionNames, &s.Output)
 	form.Get("unlock", &s.Request.Unlock)
 	form.Refuse(OptionNames...)
@@ -113,5 +120,5 @@ func (s *Spec) chooseFormat(accept string) (err error) {
 	default:
 		err = document.Errorf(document.CodeInvalidField, "format must be json or zip")
 	}
-	return err
+	return cmp.Or(err, s.Options.Check(s.Format))
 }

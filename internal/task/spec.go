@@ -50,6 +50,7 @@ type Spec struct {
 type Output struct {
 	Format               format.Format `json:"format,omitempty"`
 	InvalidateSignatures bool          `json:"invalidate_signatures,omitempty"`
+	format.Options
 }
 
 // ResultName is what to save the result as.

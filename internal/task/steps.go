@@ -113,7 +113,7 @@ func (r *Runner) Finish(ctx context.Context, spec Spec, doc *pipeline.Document, 
 	}
 	zipped := spec.Format == ZIP
 	built, err := r.Sections.Build(ctx, sections.Input{
-		Name: spec.BaseName(), Doc: doc, Dir: dir, Images: zipped, Pages: spool.Load(ctx, r.Heap, pages),
+		Name: spec.BaseName(), Doc: doc, Dir: dir, Images: zipped, ChunkSize: spec.ChunkSize, Pages: spool.Load(ctx, r.Heap, pages),
 	})
 	if err != nil {
 		return Products{}, err

@@ -3,21 +3,23 @@ package mistral
 import (
 	"fmt"
 	"math"
+	"path"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"quire/internal/document"
 	"quire/internal/format"
+	"quire/internal/structure"
 )
 
 type pageObject struct {
 	Index      int         `json:"index"`
 	Markdown   string      `json:"markdown"`
-	Images     [0]struct{} `json:"images"` // never any, but clients need the list
+	Images     []image     `json:"images"`
 	Dimensions dimensions  `json:"dimensions"`
 	Tables     []table     `json:"tables"`
-	Hyperlinks [0]string   `json:"hyperlinks"`
+	Hyperlinks []string    `json:"hyperlinks"`
 	Header     *string     `json:"header"`
 	Footer     *string     `json:"footer"`
 	Blocks     []block     `json:"blocks"`
@@ -41,10 +43,24 @@ type table struct {
 type block struct {
 	Type    string `json:"type"`
 	Content string `json:"content"`
-	Left    int    `json:"top_left_x"`
-	Top     int    `json:"top_left_y"`
-	Right   int    `json:"bottom_right_x"`
-	Bottom  int    `json:"bottom_right_y"`
+	corners
+}
+
+type image struct {
+	ID string `json:"id"`
+	corners
+	Data string `json:"image_base64"`
+}
+
+type corners struct {
+	Left   int `json:"top_left_x"`
+	Top    int `json:"top_left_y"`
+	Right  int `json:"bottom_right_x"`
+	Bottom int `json:"bottom_right_y"`
+}
+
+func cornersOf(box document.Box) corners {
+	return corners{max(0, int(box[0])), max(0, int(box[1])), int(math.Ceil(box[2])), int(math.Ceil(box[3]))}
 }
 
 type confidence struct {
@@ -61,72 +77,79 @@ type wordScore struct {
 
 // pageWriter turns the pages of one document into objects.
 type pageWriter struct {
-	req    *Request
-	tables int // so far, since their ids run through the document
+	req *Request
+	// Counts so far, since ids run through the document.
+	tables, images int
 }
 
-func (w *pageWriter) object(page *document.Page) pageObject {
+func (w *pageWriter) object(page structure.Page) pageObject {
 	object := pageObject{
-		Index: page.Index, Unread: page.Unread, Tables: []table{},
+		Index: page.Index, Unread: page.Unread, Tables: []table{}, Images: []image{}, Hyperlinks: hyperlinks(page.Page),
 		Dimensions: dimensions{DPI: int(math.Round(page.DPI)), Height: page.Height, Width: page.Width},
 	}
-	if page.Markdown != "" || len(page.Regions) == 0 {
-		object.Markdown = format.PageMarkdown(page) // in one piece, with nothing to take out
-	} else {
-		w.fill(&object, page)
-	}
+	elsewhere := w.fill(&object, page)
 	if w.req.IncludeBlocks {
-		object.Blocks = blocks(page)
+		object.Blocks = blocks(page.Page)
 	}
 	if w.req.Confidence != "" && len(page.Lines) > 0 {
-		object.Confidence = w.scores(page, object.Markdown)
+		object.Confidence = w.scores(page.Page, object.Markdown, elsewhere)
 	}
 	return object
 }
 
-// fill writes the page's Markdown, less the parts that the request wants in fields of their own.
-func (w *pageWriter) fill(object *pageObject, page *document.Page) {
-	var pieces []string
-	var run document.Page
-	endRun := func() {
-		if text := format.PageMarkdown(&run); text != "" {
-			pieces = append(pieces, text)
-		}
-		run = document.Page{}
-	}
-
-	tables := page.Tables
-	for _, region := range page.Regions {
-		var content []document.Table
-		if region.Role == document.RoleTable && len(tables) > 0 {
-			content, tables = tables[:1], tables[1:]
-		}
+// fill writes the page's Markdown, less the parts that the request wants in fields of their own. It returns their regions.
+func (w *pageWriter) fill(object *pageObject, page structure.Page) (elsewhere []int) {
+	var kept []structure.Block
+	for _, b := range page.Joined() {
 		switch {
-		case region.Role == document.RoleHeader && w.req.ExtractHeader:
-			object.Header = withLine(object.Header, region.Text)
-		case region.Role == document.RoleFooter && w.req.ExtractFooter:
-			object.Footer = withLine(object.Footer, region.Text)
-		case content != nil && w.req.TableFormat != "":
-			endRun()
-			apart := w.table(region, content)
+		case b.Role == document.RoleHeader && w.req.ExtractHeader:
+			object.Header = withLine(object.Header, b.Text())
+		case b.Role == document.RoleFooter && w.req.ExtractFooter:
+			object.Footer = withLine(object.Footer, b.Text())
+		case b.Table != nil && w.req.TableFormat != "":
+			apart := w.table(b)
 			object.Tables = append(object.Tables, apart)
-			pieces = append(pieces, fmt.Sprintf("[%s](%[1]s)", apart.ID))
+			link := structure.Span{Text: fmt.Sprintf("[%s](%[1]s)", apart.ID)}
+			kept = append(kept, structure.Block{Role: document.RoleText, Markup: true, Spans: []structure.Span{link}})
+		case b.Picture != nil:
+			object.Images = append(object.Images, w.image(b))
+			fallthrough
 		default:
-			run.Regions, run.Tables = append(run.Regions, region), append(run.Tables, content...)
+			kept = append(kept, b)
+			continue
 		}
+		elsewhere = append(elsewhere, b.Regions...)
 	}
-	endRun()
-	object.Markdown = strings.Join(pieces, "\n\n")
+	object.Markdown = format.BlocksMarkdown(kept, format.Options{Margins: format.MarginsKeep})
+	return elsewhere
 }
 
-func (w *pageWriter) table(region document.Region, content []document.Table) table {
+func (w *pageWriter) table(b structure.Block) table {
 	id := w.tables
 	w.tables++
 	if w.req.TableFormat == "html" {
-		return table{ID: fmt.Sprintf("tbl-%d.html", id), Content: content[0].HTML, Format: "html"}
+		return table{ID: fmt.Sprintf("tbl-%d.html", id), Content: format.TableHTML(b), Format: "html"}
 	}
-	alone := &document.Page{Regions: []document.Region{region}, Tables: content}
-	return table{ID: fmt.Sprintf("tbl-%d.md", id), Content: format.PageMarkdown(alone), Format: "markdown"}
+	return table{ID: fmt.Sprintf("tbl-%d.md", id), Content: format.BlocksMarkdown([]structure.Block{b}, format.Options{}), Format: "markdown"}
+}
+
+// image names a figure's picture, so that the Markdown refers to it.
+func (w *pageWriter) image(b structure.Block) image {
+	b.Picture.Name = fmt.Sprintf("img-%d.%s", w.images, path.Base(b.Picture.MediaType))
+	w.images++
+	return image{b.Picture.Name, cornersOf(b.Box), b.Picture.DataURL()}
+}
+
+func hyperlinks(page *document.Page) []string {
+	links, seen := []string{}, map[string]bool{"": true}
+	for _, line := range page.Lines {
+		for _, word := range line.Words {
+			if !seen[word.Link] {
+				links, seen[word.Link] = append(links, word.Link), true
+			}
+		}
+	}
+	return links
 }
 
 func withLine(text *string, line string) *string {
@@ -148,9 +171,10 @@ func blocks(page *document.Page) []block {
 			kind = "title"
 		case document.RoleFigure: // an image block would have to name one of the page's images
 			kind = "text"
+		case document.RoleFootnote, document.RoleMargin:
+			kind = "text"
 		}
-		box := region.Box
-		all = append(all, block{kind, region.Text, max(0, int(box[0])), max(0, int(box[1])), int(math.Ceil(box[2])), int(math.Ceil(box[3]))})
+		all = append(all, block{kind, region.Text, cornersOf(region.Box)})
 	}
 	return all
 }
@@ -159,17 +183,11 @@ func blocks(page *document.Page) []block {
 // that is not found that near has been rewritten, and a later match would be another's.
 const maxMarkup = 64
 
-// takenOut reports whether the request takes a region out of the Markdown.
-func (w *pageWriter) takenOut(region document.Region) bool {
-	return region.Role == document.RoleHeader && w.req.ExtractHeader || region.Role == document.RoleFooter && w.req.ExtractFooter ||
-		region.Role == document.RoleTable && w.req.TableFormat != ""
-}
-
-func (w *pageWriter) scores(page *document.Page, markdown string) *confidence {
+func (w *pageWriter) scores(page *document.Page, markdown string, regionsElsewhere []int) *confidence {
 	elsewhere := map[int]bool{}
-	for _, region := range page.Regions {
-		for _, line := range region.Lines {
-			elsewhere[line] = page.Markdown == "" && w.takenOut(region)
+	for _, region := range regionsElsewhere {
+		for _, line := range page.Regions[region].Lines {
+			elsewhere[line] = true
 		}
 	}
 	c := &confidence{Minimum: 1}

@@ -8,6 +8,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/format"
+	"quire/internal/structure"
 	"quire/internal/task/extract"
 )
 
@@ -35,7 +36,7 @@ func WriteReply(w io.Writer, req *Request, result *document.Result, summary *for
 		fields = append(fields, format.Field{Key: "doubtful_pages", Value: summary.DoubtfulPages(result.Pages)})
 	}
 	writer := &pageWriter{req: req}
-	pages := format.Array(result.Pages, func(page *document.Page) any { return writer.object(page) })
+	pages := format.BlockArray(result.Pages, func(page structure.Page) any { return writer.object(page) })
 	return format.WriteValue(w, format.Object(append(fields, format.Field{Key: "pages", Value: pages})...))
 }
 

@@ -99,7 +99,7 @@ func (h handlers) readEntry(ctx context.Context, c *server.Call, file server.Upl
 	}
 	defer out.Close()
 	run.Result.Pages = spool.Load(ctx, h.Heap, run.Pages.All())
-	return out.Name(), format.WriteJSON(out, run.Result, format.Field{Key: "filename", Value: file.Name})
+	return out.Name(), format.WriteJSON(out, run.Result, spec.Options, format.Field{Key: "filename", Value: file.Name})
 }
 
 func (h handlers) writeBatch(w http.ResponseWriter, c *server.Call, entries []entry) error {

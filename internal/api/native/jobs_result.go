@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -45,8 +46,12 @@ func (h handlers) jobResult(w http.ResponseWriter, r *http.Request) error {
 		return h.jobPDF(w, r, job)
 	}
 	return h.writeResult(w, r, spec, result, func() error {
-		etag := fmt.Sprintf("%s-%s-%s", job.ID, spec.Format, buildID())
-		return server.Send(w, r, etag, func(to io.Writer) error { return format.Write(to, spec.Format, result) })
+		options, err := json.Marshal(spec.Options)
+		if err != nil {
+			return err
+		}
+		etag := fmt.Sprintf("%s-%s-%.4x-%s", job.ID, spec.Format, sha256.Sum256(options), buildID())
+		return server.Send(w, r, etag, func(to io.Writer) error { return format.Write(to, spec.Format, result, spec.Options) })
 	})
 }
 

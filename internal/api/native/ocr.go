@@ -45,7 +45,7 @@ func (h handlers) runTask(kind task.Kind) http.HandlerFunc {
 			if run.PDF != nil {
 				return server.SendFile(w, r, run.PDF, run.PDF.Size(), "")
 			}
-			return format.Write(w, spec.Format, run.Result)
+			return format.Write(w, spec.Format, run.Result, spec.Options)
 		})
 	})
 }
@@ -64,7 +64,7 @@ func (h handlers) writeResult(w http.ResponseWriter, r *http.Request, spec task.
 	unread := h.Record(r, err)
 	w.Header().Set("Content-Type", format.JSON.ContentType())
 	w.WriteHeader(h.UnreadStatus)
-	return format.WriteJSON(w, result,
+	return format.WriteJSON(w, result, spec.Options,
 		format.Field{Key: "error", Value: server.ErrorObject{Message: unread.Message, Type: string(unread.Code)}},
 		format.Field{Key: "detail", Value: unread.Message},
 		format.Field{Key: "code", Value: unread.Code})

@@ -14,6 +14,7 @@ import (
 	"quire/internal/api/server"
 	"quire/internal/document"
 	"quire/internal/format"
+	"quire/internal/structure"
 	"quire/internal/task"
 )
 
@@ -87,8 +88,8 @@ func processPages(w http.ResponseWriter, c *server.Call, file server.Upload) err
 		return err
 	}
 	w.Header().Set("Content-Type", format.JSON.ContentType())
-	return format.WriteValue(w, format.Array(result.Pages, func(page *document.Page) any {
-		return pageObject{format.PageMarkdown(page), metadata{
+	return format.WriteValue(w, format.BlockArray(result.Pages, func(page structure.Page) any {
+		return pageObject{format.BlocksMarkdown(page.Joined(), format.Options{Margins: format.MarginsKeep}), metadata{
 			Source: file.Name, Page: page.Index, PageLabel: strconv.Itoa(page.Index + 1), TotalPages: summary.NumPages, Unread: page.Unread,
 		}}
 	}))

@@ -4,26 +4,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"quire/internal/document"
 )
 
-var (
-	caption = regexp.MustCompile(`^(?i:fig(?:ure|ura)?|tab(?:le|leau|elle|ella|la)?|abb(?:ildung)?|chart|exhibit|plate|` +
-		`рис|таблица|[图圖図]表?|表)` +
-		`\.?\s*(?:\d+(?:[.-]\d+)*|[IVX]+\b)(?:$|[.:：—–-]|\s+\P{Ll}|\p{Han})`)
-	sectionNumber = regexp.MustCompile(`^(\d{1,2}(?:\.\d{1,2})*)\.?\s+[\p{Lu}\p{Lo}]`)
-)
-
-// sectionDepth is 2 for a text that starts like "3.1 Method".
-func sectionDepth(text string) (depth int, numbered bool) {
-	match := sectionNumber.FindStringSubmatch(text)
-	if match == nil {
-		return 0, false
-	}
-	return strings.Count(match[1], ".") + 1, true
-}
+var caption = regexp.MustCompile(`^(?i:fig(?:ure|ura)?|tab(?:le|leau|elle|ella|la)?|abb(?:ildung)?|chart|exhibit|plate|` +
+	`рис|таблица|[图圖図]表?|表)` +
+	`\.?\s*(?:\d+(?:[.-]\d+)*|[IVX]+\b)(?:$|[.:：—–-]|\s+\P{Ll}|\p{Han})`)
 
 // blocks reads one flow from the top.
 func (a *arranger) blocks(flow []*unit) []block {
@@ -44,12 +31,16 @@ func (a *arranger) blocks(flow []*unit) []block {
 }
 
 func (a *arranger) textBlocks(rows []row) []block {
-	var blocks []block
+	return between(rows, a.listings(rows), func(rows []row) []block { return between(rows, a.tabulars(rows), a.paragraphs) })
+}
+
+// between puts the blocks of some runs of rows among those that are made of the other rows.
+func between(rows []row, runs []tabular, others func([]row) []block) (blocks []block) {
 	done := 0
-	for _, t := range a.tabulars(rows) {
-		blocks, done = slices.Concat(blocks, a.paragraphs(rows[done:t.start]), t.blocks), t.end
+	for _, t := range runs {
+		blocks, done = slices.Concat(blocks, others(rows[done:t.start]), t.blocks), t.end
 	}
-	return append(blocks, a.paragraphs(rows[done:])...)
+	return append(blocks, others(rows[done:])...)
 }
 
 const (
@@ -68,6 +59,10 @@ type textRow struct {
 	size   typeSize
 	bold   bool
 	marked bool // it starts with a bullet or a number
+	note   bool // it starts with a raised mark
+	// heading is the level that the file's tags or bookmarks give it, and opens means that it is that heading's first row.
+	heading int
+	opens   bool
 }
 
 func describe(r row) textRow {
@@ -75,7 +70,7 @@ func describe(r row) textRow {
 	t := textRow{text: r.text(), x: xSpan(boxOf(r)), y: r.y(), size: bodyType(r)}
 	t.bold = !slices.ContainsFunc(r, func(p *piece) bool { return !p.bold && p.letters > maxMarkerLetters }) && r[len(r)-1].bold
 	marker, rest := document.CutListMarker(t.text)
-	t.marked = marker != "" && rest != ""
+	t.marked, t.note, t.heading = marker != "" && rest != "", r.startsNote(), r[len(r)-1].heading
 	return t
 }
 
@@ -103,6 +98,8 @@ func (a *arranger) paragraphs(rows []row) []block {
 	if slices.Sort(pitches); len(pitches) > 0 {
 		p.pitch = pitches[len(pitches)/usualPitchDivisor]
 	}
+
+	a.markBookmarked(p.rows)
 
 	var blocks []block
 	var indents []float64 // of the open lists, outermost first
@@ -146,6 +143,10 @@ func (p passage) breaksAt(start, i int) bool {
 	indent := (r.x.from - before.x.from) / height
 	usual := max(p.pitch*max(1, min(r.size.over(p.body), before.size.over(p.body))), height)
 	switch {
+	case r.opens, r.heading != before.heading, r.note && (first.note || r.size.over(p.body) < 1):
+		return true
+	case r.heading > 0 && pitch < maxPitchHeights*height:
+		return false
 	case pitch > maxPitchHeights*height, pitch > maxPitchRatio*usual, before.x.overlap(r.x) < 0:
 		return true
 	case growth > headingRatio || growth < minShrinkRatio, before.bold != r.bold && (short || ended):
@@ -167,10 +168,16 @@ func (p passage) breaksAt(start, i int) bool {
 
 func (a *arranger) classify(p passage, start, end int, rows []row) block {
 	text := textOf(rows, " ")
-	if caption.MatchString(text) {
+	size := bodyType(slices.Concat(rows...))
+	switch first := p.rows[start]; {
+	case caption.MatchString(text):
 		return block{role: document.RoleCaption, rows: rows}
+	case first.heading > 0:
+		return block{role: document.RoleHeading, level: first.heading, declared: true, rows: rows}
+	case a.isFootnote(first, size):
+		return block{role: document.RoleFootnote, rows: rows}
 	}
-	if level := a.headingLevel(p, start, end, text, bodyType(slices.Concat(rows...))); level > 0 {
+	if level := a.headingLevel(p, start, end, text, size); level > 0 {
 		return block{role: document.RoleHeading, level: level, rows: rows}
 	}
 	if p.rows[start].marked {
@@ -179,31 +186,19 @@ func (a *arranger) classify(p passage, start, end int, rows []row) block {
 	return block{role: document.RoleText, rows: rows}
 }
 
-// headingLevel is 0 for what is no heading. Levels follow from the size of the body
-// text and not from the page's other headings, so that pages agree.
-func (a *arranger) headingLevel(p passage, start, end int, text string, size typeSize) int {
-	const maxRows, maxRunes, maxLeadRunes, deepestLevel = 3, 160, 70, 6
-	runes, first := []rune(text), p.rows[start]
-	letters := count(runes, unicode.IsLetter)
-	if end-start > maxRows || len(runes) > maxRunes || letters < 2 || 2*letters < len(runes) || endsWith(text, ",;，；。") {
-		return 0
+// startsNote reports whether the row starts with a raised number or sign.
+func (r row) startsNote() bool {
+	if words := r[0].spelt; len(words) > 0 && words[0].Style&document.Superscript != 0 {
+		return len(words) > 1 || len(r) > 1
 	}
-	depth, numbered := sectionDepth(text)
-	inList := first.marked && (!numbered || start > 0 && p.rows[start-1].marked || end < len(p.rows) && p.rows[end].marked)
-	plain := !inList && !endsWith(text, ".:") && !startsLower(text)
-	// Without a change of type, only a short line that leads into running text stands out.
-	leads := end == start+1 && end < len(p.rows) && len(runes) < maxLeadRunes &&
-		p.rows[end].x.length() > max(first.x.length(), longRowShare*p.x.length())
-	switch scale := size.over(a.body); {
-	case scale >= titleRatio:
-		return 1
-	case numbered && plain && (scale >= subheadingRatio || first.bold || leads):
-		return min(depth+1, deepestLevel)
-	case scale >= headingRatio && !inList, scale >= subheadingRatio && plain && first.bold:
-		return 2
-	case plain && scale > smallPrintRatio && (first.bold || leads && (capitals(text) || scale >= subheadingRatio)):
-		return 3
-	default:
-		return 0
-	}
+	mark, rest := document.CutNoteMark(r.text())
+	return mark != "" && rest != "" && strings.IndexAny(r[0].text, "⁰¹²³⁴⁵⁶⁷⁸⁹†‡") == 0
+}
+
+// isFootnote reports whether a paragraph is low on the page, and starts with a mark. One that is not raised counts in small print.
+func (a *arranger) isFootnote(first textRow, size typeSize) bool {
+	const highestShare = 0.4
+	mark, rest := document.CutNoteMark(first.text)
+	return first.y > a.bounds[1]+highestShare*a.bounds.Height() &&
+		(first.note || mark != "" && rest != "" && size.over(a.body) < smallPrintRatio && !startsLower(rest))
 }

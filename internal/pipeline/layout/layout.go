@@ -18,15 +18,16 @@ import (
 )
 
 // Arrange orders page.Lines and fills in the page's regions, tables and text.
-// Every line is kept, once. A line that runs across columns or cells is parted
+// Every line is kept, once, but that a drop capital joins its line. A line that runs across columns or cells is parted
 // between its words if they are not read one after the other.
 func Arrange(page *document.Page, marks document.Marks) {
 	frame := frameOf(page)
+	page.Lines = joinDropCapitals(page.Lines, frame)
 	rules, all := newRules(marks.Rules, frame, typicalThickness(page.Lines))
 	pieces := cutPieces(page.Lines, frame, rules)
 	a := &arranger{
 		frame: frame, rules: rules, limited: marks.Partial || !all, body: bodyType(pieces),
-		bounds: frame.box(page.Box().Quad()), lines: page.Lines,
+		bounds: frame.box(page.Box().Quad()), lines: page.Lines, code: hasCode(pieces), bookmarks: bookmarkLevels(marks.Bookmarks),
 	}
 	a.tintEdges = tintEdges(marks.Fills, frame, a.body.height)
 
@@ -34,6 +35,7 @@ func Arrange(page *document.Page, marks document.Marks) {
 	tables, pieces := a.ruledTables(pieces)
 	sideways, marginal, pieces := a.sideways(pieces)
 	header, footer, pieces := a.margins(pieces)
+	numbers, pieces := a.lineNumbers(pieces)
 	stacks := a.stacks(pieces)
 	figures, loose, stacks := a.figures(marks, stacks, tables)
 
@@ -41,7 +43,8 @@ func Arrange(page *document.Page, marks document.Marks) {
 	for _, flow := range a.flows(slices.Concat(stacks, tables, sideways, figures)) {
 		blocks = append(blocks, a.blocks(flow)...)
 	}
-	a.fill(page, slices.Concat(a.insertLoose(blocks, loose), marginal, footer))
+	a.fill(page, slices.Concat(a.insertLoose(blocks, loose), marginal, numbers, footer))
+	addWatermarks(page, marks.Watermarks)
 	if a.limited {
 		page.SetMeta("layout_limited", "the page has more rules, figures or cells than are looked at: "+
 			"its text is whole, but tables and figures may be missing or joined")
@@ -57,6 +60,10 @@ type arranger struct {
 	tintEdges ruleSet
 	lines     []document.Line // that the pieces are cut from
 	body      typeSize
+	// code means that monospaced type is code here.
+	code bool
+	// bookmarks has the levels of the titles that have not been found yet.
+	bookmarks map[string][]int
 	// limited means that a bound on the work has left something out.
 	limited bool
 }
@@ -66,7 +73,10 @@ type block struct {
 	role  document.Role
 	label string // if not the role's name
 	level int
-	rows  []row
+	// declared means that the file gives a heading its level.
+	declared bool
+	rows     []row
+	text     string // if not that of the rows
 	// outline is the box of a figure or a ruled table, in the page's frame.
 	outline document.Box
 	grid    *grid
@@ -81,8 +91,8 @@ func (a *arranger) fill(page *document.Page, blocks []block) {
 	var texts []string
 	for _, b := range blocks {
 		region := document.Region{
-			Label: cmp.Or(b.label, string(b.role)), Role: b.role, Level: b.level,
-			Box: b.outline, Conf: figureConf, Text: textOf(b.rows, "\n"),
+			Label: cmp.Or(b.label, string(b.role)), Role: b.role, Level: b.level, Declared: b.declared,
+			Box: b.outline, Conf: figureConf, Text: cmp.Or(b.text, textOf(b.rows, "\n")),
 		}
 		conf := 0.0
 		for _, line := range joinPieces(source, slices.Concat(b.rows...)) {

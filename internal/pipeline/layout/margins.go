@@ -52,7 +52,8 @@ func (a *arranger) isRunningHead(rows []row) bool {
 	switch {
 	case len(rows) == 1 && size < titleRatio && hasPageNumber(rows[0]):
 		return true
-	case len(rows) > 2, size > headingRatio, caption.MatchString(text):
+	case len(rows) > 2, size > headingRatio, caption.MatchString(text), rows[0].startsNote(), rows[0][0].heading > 0,
+		len(a.bookmarks[document.TitleKey(text)]) > 0 && size >= subheadingRatio:
 		return false
 	case size < smallPrintRatio:
 		return true

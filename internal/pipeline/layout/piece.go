@@ -17,17 +17,22 @@ type piece struct {
 	words []document.Word
 	first int
 
-	text string
-	quad document.Quad // on the page
+	// spelt are its words, whether or not it is a whole line.
+	spelt []document.Word
+	text  string
+	quad  document.Quad // on the page
 
 	bold, vertical bool
 	// letters counts an ideograph twice, as it is about twice as wide.
-	letters, digits int
+	letters, digits, monospaced int
+	// heading is the level that the file's tags give it, and exact means that the file gives its size.
+	heading int
+	exact   bool
 
 	box   document.Box // in the upright frame, levelled
 	size  float64      // the height of its text
 	slope float64      // what is left of its tilt in the upright frame
-	turn  int          // 1 or 3 quarters if it runs across the page's other text, else 0
+	turn  int          // quarters against the page's other text
 	prose bool         // it is one of a paragraph's wrapped lines
 }
 
@@ -87,11 +92,30 @@ func newPiece(index int, line document.Line, f frame) *piece {
 			p.digits++
 		}
 	}
+	p.spelt, p.monospaced, p.heading, p.exact = line.Words, monospacedLetters(line.Words), line.Heading, line.Size > 0
+	if slices.ContainsFunc(line.Words, isStruck) {
+		p.text = withStruckMarks(line.Words)
+	}
 	if len(line.Words) > 0 {
 		p.quad = trimmed(line.Quad, line.Words) // gaps are measured between words, not margins
 	}
 	p.measureIn(f)
 	return p
+}
+
+func isStruck(word document.Word) bool { return word.Style&document.Struck != 0 }
+
+func withStruckMarks(words []document.Word) string {
+	texts := make([]string, len(words))
+	for i, word := range words {
+		if texts[i] = word.Text; isStruck(word) && (i == 0 || !isStruck(words[i-1])) {
+			texts[i] = document.StruckMark + texts[i]
+		}
+		if isStruck(word) && (i+1 == len(words) || !isStruck(words[i+1])) {
+			texts[i] += document.StruckMark
+		}
+	}
+	return strings.Join(texts, " ")
 }
 
 func (p *piece) measureIn(f frame) {
@@ -101,7 +125,7 @@ func (p *piece) measureIn(f frame) {
 	switch turn := quarters(tilt); {
 	case p.quad.Length() < minDirectedHeights*p.size: // too short for its direction to mean much
 		p.size = max(p.box.Height(), 1)
-	case turn%2 == 1:
+	case turn != 0:
 		p.turn = turn
 	default:
 		// A long line with a slight tilt has a box several rows high.
@@ -200,12 +224,17 @@ func joinPieces(source []document.Line, pieces []*piece) []document.Line {
 
 // typeSize measures type in two ways, because a detector's box also grows with
 // descenders and accents, and a letter's width with capitals.
-type typeSize struct{ height, letterWidth float64 }
+type typeSize struct {
+	height, letterWidth float64
+	// exact means that the height alone is enough.
+	exact bool
+}
 
 func bodyType(pieces []*piece) typeSize {
 	const minLetterWidthPx = 0.1
 	const rank = 0.7 // above the median, as footnotes and tables can outweigh the body
 	return typeSize{
+		exact:  share(pieces, func(p *piece) bool { return p.exact }) > median,
 		height: max(1, quantile(rank, pieces, func(p *piece) (float64, float64) { return p.size, float64(p.letters) })),
 		letterWidth: max(minLetterWidthPx, quantile(rank, pieces, func(p *piece) (float64, float64) {
 			return p.quad.Length() / float64(max(p.letters, 1)), float64(p.letters)
@@ -216,5 +245,8 @@ func bodyType(pieces []*piece) typeSize {
 // over is how many times larger t is than o, as far as both measures agree.
 func (t typeSize) over(o typeSize) float64 {
 	height, width := t.height/o.height, t.letterWidth/o.letterWidth
+	if t.exact && o.exact {
+		return height
+	}
 	return min(max(1, min(height, width)), max(height, width))
 }

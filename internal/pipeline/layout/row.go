@@ -41,20 +41,6 @@ func (f frame) rowsOf(pieces []*piece) []row {
 	return rows
 }
 
-const minDropCapitalHeights = 1.8
-
-// trimDropCapitals finds the lines of body type that a drop capital makes several
-// rows high, and keeps the top row: their middles would sort below the next line.
-func (a *arranger) trimDropCapitals(pieces []*piece) {
-	const maxLetterWidthRatio = 1.3
-	for _, p := range pieces {
-		if p.turn == 0 && p.size > minDropCapitalHeights*a.body.height && p.wordy() &&
-			p.box.Width() < maxLetterWidthRatio*a.body.letterWidth*float64(p.letters) {
-			p.size, p.box[3] = a.body.height, p.box[1]+a.body.height
-		}
-	}
-}
-
 func (r row) slot(p *piece) int {
 	i, _ := slices.BinarySearchFunc(r, p.x(), func(q *piece, x float64) int {
 		if q.x() <= x {

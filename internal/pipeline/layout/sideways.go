@@ -2,7 +2,7 @@ package layout
 
 import "quire/internal/document"
 
-// sideways gathers the lines that run across the rest, and orders each group in its
+// sideways gathers the lines that run across or against the rest, and orders each group in its
 // own direction. Turned lines out in the margin, such as an archive's stamp, are
 // marginal: they are no part of the text. A vertical headline is.
 func (a *arranger) sideways(pieces []*piece) (units []*unit, marginal []block, rest []*piece) {
@@ -20,9 +20,13 @@ func (a *arranger) sideways(pieces []*piece) (units []*unit, marginal []block, r
 			upright[i].measureIn(own)
 		}
 		b := block{role: document.RoleText, rows: own.rowsOf(upright)}
-		if u := newUnit(group, &b); group[0].vertical || xSpan(u.box).overlap(text) > 0 {
+		if u := newUnit(group, &b); group[0].vertical || group[0].turn == 2 || xSpan(u.box).overlap(text) > 0 {
 			units = append(units, u)
 		} else {
+			const edgeShare, minTextLines = 0.1, 5
+			if inner := xSpan(a.bounds).grow(-edgeShare * a.bounds.Width()); len(wordy) >= minTextLines && !inner.contains(u.box.Centre()[0]) {
+				b.role = document.RoleMargin
+			}
 			marginal = append(marginal, b)
 		}
 	}

@@ -26,6 +26,8 @@ type openPDF struct {
 	syntax  *pdffile.Reader
 	checker *integrity.Checker
 	dicts   *pdfdict.File
+	// outline is read when a page first asks.
+	outline *outline
 }
 
 // view is a file with an update after its end. The file's descriptor changes from call to call.
@@ -46,11 +48,14 @@ func (v *view) ReadAt(p []byte, at int64) (n int, err error) {
 }
 
 // heapBytes is what the PDF holds outside pdfium.
-func (p *openPDF) heapBytes() int64 {
-	if p.checker == nil {
-		return 0
+func (p *openPDF) heapBytes() (bytes int64) {
+	if p.outline != nil {
+		bytes = p.outline.bytes
 	}
-	return p.checker.Bytes() + p.dicts.Bytes()
+	if p.checker != nil {
+		bytes += p.checker.Bytes() + p.dicts.Bytes()
+	}
+	return bytes
 }
 
 func (p *openPDF) close() {

@@ -48,6 +48,7 @@ func (c *call) render() error {
 
 func (c *call) drawWhole(page *pdfium.Page, found scan, p plan) (*pixels.Image, error) {
 	c.reply.Rendered = &protocol.Rendered{Geometry: frameOf(page, p.size), Annotations: c.dict.Annotations().Annotations}
+	c.reply.Rendered.Annotations.Bookmarks = c.bookmarks()
 	if p.size != p.wanted {
 		c.reply.Rendered.Wanted = p.wanted
 	}
@@ -116,6 +117,7 @@ func (c *call) text() error {
 		if len(c.reply.Layer.Lines) == 0 {
 			return nil
 		}
+		c.reply.Layer.Marks.Bookmarks = c.bookmarks()
 		err = c.noteDamage(true)
 		c.reply.Layer.Unread = c.reply.Damage
 		return err

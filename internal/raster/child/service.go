@@ -157,7 +157,7 @@ func (c *call) dispatch(method string, more []*os.File) error {
 		return c.searchable(more[0], more[1])
 	case protocol.MethodOutline:
 		return c.withPDF(func(doc *pdfium.Document) (err error) {
-			c.reply.Outline, err = doc.Outline()
+			c.reply.Outline, err = doc.Outline(maxBookmarks)
 			return err
 		})
 	default:

@@ -13,6 +13,8 @@ type Annotations struct {
 	Comments []document.Comment `json:"comments,omitempty"`
 	Widgets  []document.Widget  `json:"widgets,omitempty"`
 	Typed    []Typed            `json:"typed,omitempty"`
+	// Bookmarks lead to the page.
+	Bookmarks []document.Bookmark `json:"bookmarks,omitempty"`
 	// Partial means that the page has more than could be kept.
 	Partial bool `json:"partial,omitempty"`
 }

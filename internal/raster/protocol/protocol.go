@@ -139,10 +139,10 @@ type Reply struct {
 	// Cold means that the cache does not have pdfium.
 	Cold bool `json:"cold,omitempty"`
 
-	Contents *Contents  `json:"contents,omitempty"`
-	Rendered *Rendered  `json:"rendered,omitempty"`
-	Layer    *Layer     `json:"layer,omitempty"`
-	Outline  []Bookmark `json:"outline,omitempty"`
+	Contents *Contents           `json:"contents,omitempty"`
+	Rendered *Rendered           `json:"rendered,omitempty"`
+	Layer    *Layer              `json:"layer,omitempty"`
+	Outline  []document.Bookmark `json:"outline,omitempty"`
 
 	// Used is the least reservation that pdfium would have done with.
 	Used int64 `json:"used,omitempty"`
@@ -181,11 +181,4 @@ type Rendered struct {
 	Wanted [2]int `json:"wanted"`
 	// Annotations come with a whole page of a PDF.
 	Annotations Annotations `json:"annotations,omitzero"`
-}
-
-// Bookmark is an entry of a document's outline.
-type Bookmark struct {
-	Title string `json:"title"`
-	Level int    `json:"level"` // from 1
-	Page  int    `json:"page"`  // from 0, or -1 if it leads to no page
 }

@@ -3,14 +3,13 @@ package sections
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"quire/internal/document"
-	"quire/internal/raster"
+	"quire/internal/structure"
 )
 
 const (
@@ -23,30 +22,20 @@ const (
 // heading starts a section.
 type heading struct {
 	title string
-	// level counts from 1. That of a heading found on a page is under the bookmark before it.
+	// level counts from 1. That of a heading found on a page is under the bookmark before it, unless run.declared.
 	level int
 	// elsewhere marks a bookmark to an earlier page that was not selected. It is only context.
 	elsewhere bool
 }
 
-var markdownHeading = regexp.MustCompile(`(?m)^(#{1,6}) +(.+)$`)
-
 // headingsOf lists the headings that reading the page has already found.
-func headingsOf(page *document.Page) []heading {
-	var found []heading
-	add := func(title string, level int) {
-		if title = tidy(title, maxTitleChars); fold(title) != "" {
-			found = append(found, heading{title: title, level: min(max(level, 1), maxLevel)})
+func headingsOf(page structure.Page) (found []heading) {
+	for _, b := range page.Blocks {
+		if b.Role != document.RoleHeading {
+			continue
 		}
-	}
-	for _, region := range page.Regions {
-		if region.Role == document.RoleHeading {
-			add(region.Text, region.Level)
-		}
-	}
-	if len(page.Regions) == 0 {
-		for _, match := range markdownHeading.FindAllStringSubmatch(page.Markdown, -1) {
-			add(match[2], len(match[1]))
+		if title := tidy(b.Text(), maxTitleChars); document.Fold(title) != "" {
+			found = append(found, heading{title: title, level: b.Level})
 		}
 	}
 	return found
@@ -59,7 +48,7 @@ func (b *Builder) outlineBytes(ctx context.Context, in Input) (bytes int64, err 
 	count := func(title string) { bytes += int64(perNode + titleCopies*len(title)) }
 	if !b.Transcribes() {
 		headings := 0
-		for page, err := range in.Pages {
+		for page, err := range structure.Read(in.Pages) {
 			if err != nil {
 				return 0, err
 			}
@@ -81,7 +70,7 @@ func (b *Builder) outlineBytes(ctx context.Context, in Input) (bytes int64, err 
 }
 
 // assignBookmarks gives each page the bookmarks that lead to it, and reports whether there are any.
-func (r *run) assignBookmarks(bookmarks []raster.Bookmark) (assigned bool) {
+func (r *run) assignBookmarks(bookmarks []document.Bookmark) (assigned bool) {
 	// A bookmark that only groups others starts where its first child does.
 	for i := len(bookmarks) - 2; i >= 0; i-- {
 		if bookmarks[i].Page < 0 && bookmarks[i+1].Level > bookmarks[i].Level {
@@ -106,10 +95,10 @@ func dropRepeats(span []*pageInfo) {
 	for _, pg := range span {
 		here := map[string]bool{}
 		for _, mark := range pg.bookmarks {
-			here[unnumbered(fold(mark.title))] = true
+			here[unnumbered(document.Fold(mark.title))] = true
 		}
 		pg.found = slices.DeleteFunc(pg.found, func(h heading) bool {
-			key := fold(h.title)
+			key := document.Fold(h.title)
 			repeat := here[key] || here[unnumbered(key)] && len(pg.bookmarks) > 0 || before[key]
 			here[key] = true
 			return repeat
@@ -137,16 +126,6 @@ func markIfFull(text string, maxLength int) string {
 	return text
 }
 
-// fold keeps only what two spellings of a heading must share.
-func fold(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsNumber(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, text)
-}
-
 // unnumbered is a folded heading without its leading number, which a bookmark often leaves out.
 func unnumbered(folded string) string {
 	return cmp.Or(strings.TrimLeftFunc(folded, unicode.IsDigit), folded)
@@ -162,7 +141,7 @@ func linesOf(text string) []textLine {
 	var lines []textLine
 	offset := 0
 	for line := range strings.Lines(text) {
-		if folded := fold(line); folded != "" {
+		if folded := document.Fold(line); folded != "" {
 			lines = append(lines, textLine{folded: folded, start: offset})
 		}
 		if offset += len(line); len(lines) > 0 {
@@ -176,7 +155,7 @@ func linesOf(text string) []textLine {
 // It returns where they start, and where the text under them does.
 func locate(title string, lines []textLine) (start, end int, ok bool) {
 	const mostLines = 3
-	want := fold(title)
+	want := document.Fold(title)
 	for i, first := range lines {
 		var text strings.Builder
 		for _, last := range lines[i:min(i+mostLines, len(lines))] {

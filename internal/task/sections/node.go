@@ -89,7 +89,7 @@ func (r *run) nodesOn(at int, under *int) ([]*node, error) {
 	for _, n := range nodes {
 		if n.bookmark {
 			*under = n.level
-		} else {
+		} else if !r.declared {
 			n.level += *under
 		}
 	}

@@ -5,13 +5,16 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
 	"quire/internal/document"
 	"quire/internal/document/pixels"
+	"quire/internal/format"
 	"quire/internal/raster"
 	"quire/internal/resource/spool"
+	"quire/internal/structure"
 )
 
 const (
@@ -71,26 +74,46 @@ type pageInfo struct {
 // number counts from 1, as rows do.
 func (pg *pageInfo) number() int { return pg.index + 1 }
 
-func (r *run) addPage(page *document.Page) (err error) {
-	text := strings.TrimSpace(page.Text)
-	pg := &pageInfo{index: page.Index, unread: page.Unread}
+// textOf is a page's blocks as plain text, without running titles and page numbers, and with tables as pipes.
+func textOf(page structure.Page) (text string, bodyStart int) {
+	var out strings.Builder
+	for _, b := range page.Joined() {
+		part := b.Text()
+		switch {
+		case b.Running, b.Role == structure.RoleNotice:
+			continue
+		case b.Table != nil:
+			part = format.TablePipes(b)
+		case b.Role == document.RoleFigure:
+			part = b.Lettering + "\n" + part
+		case b.Role == document.RoleList:
+			part = b.Marker + " " + part
+		}
+		if part = strings.TrimSpace(part); part == "" {
+			continue
+		}
+		if b.Role == document.RoleHeader && bodyStart == out.Len() {
+			bodyStart += len(part + "\n\n")
+		}
+		out.WriteString(part + "\n\n")
+	}
+	text = strings.TrimSpace(out.String())
+	return text, min(bodyStart, len(text))
+}
+
+func (r *run) addPage(page structure.Page) (err error) {
+	text, bodyStart := textOf(page)
+	pg := &pageInfo{index: page.Index, bodyStart: bodyStart, unread: page.Unread}
 	switch {
 	case pg.unread != "":
 	case page.Degraded == document.DegradedLooping, page.Degraded == document.DegradedTruncated:
 		pg.unread = "its reading is " + string(page.Degraded)
-	case text == "" && !page.Blank && r.Client != nil:
+	case strings.TrimSpace(page.Text) == "" && !page.Blank && !page.NoText && r.Client != nil:
 		pg.unread = "it has no text of its own"
-	}
-	for _, region := range page.Regions {
-		header := strings.TrimSpace(region.Text)
-		rest, leads := strings.CutPrefix(text[pg.bodyStart:], header)
-		if region.Role != document.RoleHeader || !leads {
-			break
-		}
-		pg.bodyStart = len(text) - len(strings.TrimSpace(rest))
 	}
 	if r.Client == nil {
 		pg.found = headingsOf(page)
+		r.declared = r.declared || slices.ContainsFunc(page.Blocks, func(b structure.Block) bool { return b.Declared })
 	}
 	r.pages = append(r.pages, pg)
 	pg.text, err = r.scratch.put([]byte(text))

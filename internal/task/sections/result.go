@@ -37,7 +37,7 @@ type head struct {
 func (res *Result) finish() {
 	r := res.run
 	res.head = head{
-		Object: "sections", Filename: r.in.Name, NumPages: len(r.pages), NumRows: len(r.nodes),
+		Object: "sections", Filename: r.in.Name, NumPages: len(r.pages), NumRows: r.rows,
 		Summaries: r.Client != nil, Config: r.Config, Timers: map[string]float64{},
 	}
 	if r.Client == nil {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -20,6 +21,7 @@ type row struct {
 	Level     int      `json:"level"`
 	Type      string   `json:"type"`
 	KnowID    string   `json:"know_id"`
+	Part      int      `json:"part,omitempty"`
 	Pages     []int    `json:"pages"`
 	PageNums  string   `json:"page_nums"`
 	Summary   string   `json:"summary"`
@@ -41,11 +43,8 @@ func (res *Result) writeRows(ctx context.Context) error {
 	}
 	start := r.scratch.file.Size()
 	w := bufio.NewWriterSize(r.scratch.file, 32<<10)
-	for i, n := range r.nodes {
-		if i > 0 {
-			_ = w.WriteByte(',') // the writer keeps its first error for Flush
-		}
-		if err := r.writeRow(w, n); err != nil {
+	for _, n := range r.nodes {
+		if err := r.writeSection(w, n); err != nil {
 			return err
 		}
 	}
@@ -54,13 +53,49 @@ func (res *Result) writeRows(ctx context.Context) error {
 	return err
 }
 
-func (r *run) writeRow(w *bufio.Writer, n *node) error {
-	out, err := r.describeRow(n)
+// writeSection writes a row, or with a ChunkSize as many as it takes.
+func (r *run) writeSection(w *bufio.Writer, n *node) error {
+	eachText := func(do func(string, piece)) error {
+		pieces := r.pieces(n)
+		if n.sameAs != nil {
+			do(fmt.Sprintf("[SAME-AS %s p%d]", r.path(n.sameAs), r.pages[n.headingPage].number()), pieces[0])
+		}
+		for _, p := range pieces {
+			text, err := r.scratch.get(p.text)
+			if err != nil {
+				return err
+			}
+			do(strings.TrimSpace(string(text)), p)
+		}
+		return nil
+	}
+	part := 0
+	if r.in.ChunkSize != nil {
+		parts := &parter{limit: *r.in.ChunkSize, emit: func(text string, pieces []piece) error {
+			part++
+			return r.writeRow(w, n, part, pieces, func(do func(string, piece)) error {
+				do(text, pieces[0])
+				return nil
+			})
+		}}
+		err := eachText(parts.add)
+		if parts.flush(); part > 0 || err != nil {
+			return errors.Join(err, parts.err)
+		}
+	}
+	return r.writeRow(w, n, part, r.pieces(n), eachText)
+}
+
+func (r *run) writeRow(w *bufio.Writer, n *node, part int, pieces []piece, eachText func(func(string, piece)) error) error {
+	out, err := r.describeRow(n, part, pieces)
 	if err != nil {
 		return err
 	}
-	write := func(text string) {
-		if text = strings.TrimSpace(text); text == "" {
+	if r.rows++; r.rows > 1 {
+		_ = w.WriteByte(',') // the writer keeps its first error for Flush
+	}
+	write := func(text string, _ piece) {
+		if text == "" {
 			return
 		}
 		if out.Length > 0 {
@@ -72,23 +107,15 @@ func (r *run) writeRow(w *bufio.Writer, n *node) error {
 	}
 
 	_, _ = w.WriteString(`{"content":"`)
-	if n.sameAs != nil {
-		out.ConnectTo = r.path(n.sameAs)
-		write(fmt.Sprintf("[SAME-AS %s p%d]", out.ConnectTo, r.pages[n.headingPage].number()))
-	}
-	for _, p := range r.pieces(n) {
-		text, err := r.scratch.get(p.text)
-		if err != nil {
-			return err
-		}
-		write(string(text))
+	if err := eachText(write); err != nil {
+		return err
 	}
 	_, _ = w.WriteString(`",`)
 	_, err = w.Write(encode(out)[1:])
 	return err
 }
 
-func (r *run) describeRow(n *node) (*row, error) {
+func (r *run) describeRow(n *node, part int, pieces []piece) (*row, error) {
 	t, err := r.loadTag(n.tag)
 	if err != nil {
 		return nil, err
@@ -103,8 +130,15 @@ func (r *run) describeRow(n *node) (*row, error) {
 		Summary: t.Summary, Entities: append([]entity{}, t.Entities...),
 	}
 
+	if out.Part = part; part > 1 {
+		out.KnowID += fmt.Sprintf("_%d", part)
+	}
+	if n.sameAs != nil {
+		out.ConnectTo = r.path(n.sameAs)
+	}
+
 	var numbers, keywords []string
-	for _, p := range r.pieces(n) {
+	for _, p := range pieces {
 		out.Pages, numbers = append(out.Pages, p.number()), append(numbers, strconv.Itoa(p.number()))
 		if r.in.Images && p.image.size > 0 {
 			out.Extra.PageImages = append(out.Extra.PageImages, p.imageName())

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"quire/internal/document"
 	"quire/internal/llm"
 )
 
@@ -137,7 +138,7 @@ func (r *run) detectTitles(ctx context.Context, pg *pageInfo) error {
 		if !ok {
 			prominence = defaultProminence
 		}
-		if text := tidy(markIfFull(t.Text, titleLength), maxTitleChars); fold(text) != "" {
+		if text := tidy(markIfFull(t.Text, titleLength), maxTitleChars); document.Fold(text) != "" {
 			pg.found = append(pg.found, heading{title: text, level: levelFor(prominence)})
 		}
 	}

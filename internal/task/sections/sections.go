@@ -19,6 +19,7 @@ import (
 	"quire/internal/raster"
 	"quire/internal/resource/budget"
 	"quire/internal/resource/spool"
+	"quire/internal/structure"
 )
 
 // Config is how sections are made. Every reply repeats it, as page_memory_config.
@@ -62,7 +63,7 @@ func New(opts Options) *Builder { return &Builder{opts: opts} }
 
 // Source is what sections need of a *pipeline.Document.
 type Source interface {
-	Outline(ctx context.Context) ([]raster.Bookmark, error)
+	Outline(ctx context.Context) ([]document.Bookmark, error)
 	View(ctx context.Context, index int, target raster.Target, look func(*pixels.Image) error) error
 }
 
@@ -76,6 +77,8 @@ type Input struct {
 	Dir   *spool.Dir
 	// Images has every page rendered, for Result.WriteZIP.
 	Images bool
+	// ChunkSize, if set, is the most characters in a row. A longer section gets several.
+	ChunkSize *int
 }
 
 // Transcribes reports whether pages may come unread, because a model will read them.
@@ -133,13 +136,16 @@ type run struct {
 	scratch *scratch
 	pages   []*pageInfo
 	nodes   []*node
+	// declared means that the headings which reading found are ranked along with the bookmarks.
+	declared bool
+	rows     int
 
 	mu     sync.Mutex
 	timers map[string]time.Duration
 }
 
 func (r *run) build(ctx context.Context, b *Builder) (*Result, error) {
-	for page, err := range r.in.Pages {
+	for page, err := range structure.Read(r.in.Pages) {
 		if err == nil {
 			err = errors.Join(b.CheckLength(len(r.pages)+1), r.addPage(page))
 		}

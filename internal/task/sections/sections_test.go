@@ -36,7 +36,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 // book is a document whose page n is a black image n pixels wide, so that a script can tell which it is shown.
 type book struct {
 	pages     []*document.Page
-	bookmarks []raster.Bookmark
+	bookmarks []document.Bookmark
 	broken    int // a page, from 1, that cannot be rendered
 	views     atomic.Int32
 }
@@ -50,11 +50,11 @@ func bookOf(texts ...string) *book {
 }
 
 func (b *book) mark(title string, level, number int) *book {
-	b.bookmarks = append(b.bookmarks, raster.Bookmark{Title: title, Level: level, Page: number - 1})
+	b.bookmarks = append(b.bookmarks, document.Bookmark{Title: title, Level: level, Page: number - 1})
 	return b
 }
 
-func (b *book) Outline(context.Context) ([]raster.Bookmark, error) {
+func (b *book) Outline(context.Context) ([]document.Bookmark, error) {
 	return slices.Clone(b.bookmarks), nil
 }
 

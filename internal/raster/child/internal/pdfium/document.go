@@ -12,7 +12,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"quire/internal/document"
-	"quire/internal/raster/protocol"
 )
 
 // Why a document or a page does not open.
@@ -163,18 +162,17 @@ func (d *Document) Attachments() (names []string) {
 
 // A larger outline is refused. These sizes also bound a reply.
 const (
-	maxBookmarks    = 50_000
 	maxOutlineBytes = 8 << 20
 	maxTitleRunes   = 200
 )
 
-// Outline lists all of the bookmarks, each before its children.
-func (d *Document) Outline() ([]protocol.Bookmark, error) {
+// Outline lists all of the bookmarks, each before its children. It refuses more than most.
+func (d *Document) Outline(most int) ([]document.Bookmark, error) {
 	type entry struct {
 		mark  uint32
 		level int
 	}
-	var outline []protocol.Bookmark
+	var outline []document.Bookmark
 	seen := map[uint32]bool{} // damaged outlines have cycles
 	pending := []entry{{d.call("FPDFBookmark_GetFirstChild", d.handle, 0), 1}}
 	for size := 0; len(pending) > 0; {
@@ -183,14 +181,14 @@ func (d *Document) Outline() ([]protocol.Bookmark, error) {
 			continue
 		}
 		seen[next.mark] = true
-		bookmark := protocol.Bookmark{Title: d.title("FPDFBookmark_GetTitle", next.mark), Level: next.level, Page: -1}
+		bookmark := document.Bookmark{Title: d.title("FPDFBookmark_GetTitle", next.mark), Level: next.level, Page: -1}
 		if destination := d.call("FPDFBookmark_GetDest", d.handle, next.mark); destination != 0 {
 			bookmark.Page = d.number("FPDFDest_GetDestPageIndex", d.handle, destination)
 		}
 		encoded, _ := json.Marshal(bookmark.Title) // a string always encodes
-		if outline, size = append(outline, bookmark), size+len(encoded); len(outline) > maxBookmarks || size > maxOutlineBytes {
+		if outline, size = append(outline, bookmark), size+len(encoded); len(outline) > most || size > maxOutlineBytes {
 			return nil, document.Errorf(document.CodeTooLarge,
-				"the PDF has over %d bookmarks, or over %d MiB of their titles: split it", maxBookmarks, maxOutlineBytes>>20)
+				"the PDF has over %d bookmarks, or over %d MiB of their titles: split it", most, maxOutlineBytes>>20)
 		}
 		pending = append(pending,
 			entry{d.call("FPDFBookmark_GetNextSibling", d.handle, next.mark), next.level},
