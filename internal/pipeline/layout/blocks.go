@@ -59,7 +59,9 @@ type textRow struct {
 	size   typeSize
 	bold   bool
 	marked bool // it starts with a bullet or a number
-	note   bool // it starts with a raised mark
+	// plainMarker means that only the text after that is bold, as in a list of terms.
+	plainMarker bool
+	note        bool // it starts with a raised mark
 	// heading is the level that the file's tags or bookmarks give it, and opens means that it is that heading's first row.
 	heading int
 	opens   bool
@@ -71,6 +73,9 @@ func describe(r row) textRow {
 	t.bold = !slices.ContainsFunc(r, func(p *piece) bool { return !p.bold && p.letters > maxMarkerLetters }) && r[len(r)-1].bold
 	marker, rest := document.CutListMarker(t.text)
 	t.marked, t.note, t.heading = marker != "" && rest != "", r.startsNote(), r[len(r)-1].heading
+	if words := r.words(); t.marked && len(words) > 1 && !isBold(words[0]) && count(words, isBold) == len(words)-1 {
+		t.bold, t.plainMarker = true, true
+	}
 	return t
 }
 
@@ -131,7 +136,7 @@ func nest(indents []float64, x, textHeight float64) []float64 {
 func (p passage) breaksAt(start, i int) bool {
 	const (
 		shortfallHeights, shortRowShare, hangingIndentHeights = 3, 0.6, 0.3
-		maxPitchRatio, minShrinkRatio                         = 1.3, 1 / headingRatio
+		maxPitchRatio, maxExactPitchRatio, minShrinkRatio     = 1.3, 1.12, 1 / headingRatio
 	)
 	first, before, r := p.rows[start], p.rows[i-1], p.rows[i]
 	height := max(before.size.height, r.size.height)
@@ -142,6 +147,7 @@ func (p passage) breaksAt(start, i int) bool {
 	_, numbered := sectionDepth(first.text)
 	indent := (r.x.from - before.x.from) / height
 	usual := max(p.pitch*max(1, min(r.size.over(p.body), before.size.over(p.body))), height)
+	spaced := r.size.exact && pitch > maxExactPitchRatio*usual
 	switch {
 	case r.opens, r.heading != before.heading, r.note && (first.note || r.size.over(p.body) < 1):
 		return true
@@ -153,8 +159,10 @@ func (p passage) breaksAt(start, i int) bool {
 		return true
 	case r.marked:
 		return first.marked || ended || short || i == start+1
-	case startsLower(r.text):
+	case startsLower(r.text) && !(spaced && ended && short):
 		return false
+	case spaced && (ended || short):
+		return true
 	case first.marked && i == start+1 && indent > hangingIndentHeights:
 		return false // a hanging indent
 	case short && (first.marked && indent < hangingIndentHeights ||

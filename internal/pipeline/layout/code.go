@@ -60,12 +60,19 @@ func (a *arranger) listings(rows []row) (found []tabular) {
 
 // standsApart tells a listing from a long name or address that fills a row of a paragraph, and from a heading.
 func (a *arranger) standsApart(rows []row, start, end int) bool {
-	const maxProsePitchHeights, maxInlineRows = 1.45, 2
+	const maxProsePitchHeights, maxTermPitchHeights, maxInlineRows = 1.45, 2.6, 2
 	first := describe(rows[start])
 	if first.size.over(a.body) >= subheadingRatio || first.marked && rows[start][0].spelt[0].Style&document.Monospace == 0 {
 		return false
 	}
-	if start == 0 || end-start > maxInlineRows {
+	if end-start > maxInlineRows {
+		return true
+	}
+	if end < len(rows) && boxOf(rows[end])[0] > first.x.from+minIndentHeights*first.size.height &&
+		rows[end].y()-rows[end-1].y() < maxTermPitchHeights*first.size.height {
+		return false // a term, over its description
+	}
+	if start == 0 {
 		return true
 	}
 	before := describe(rows[start-1])

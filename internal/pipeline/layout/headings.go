@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"unicode"
@@ -60,13 +61,14 @@ const deepestLevel = 6
 // text and not from the page's other headings, so that pages agree.
 func (a *arranger) headingLevel(p passage, start, end int, text string, size typeSize) int {
 	const maxRows, maxRunes, maxLeadRunes = 3, 160, 70
-	runes, first := []rune(text), p.rows[start]
+	_, title := document.CutSectionNumber(text)
+	runes, first := []rune(cmp.Or(title, text)), p.rows[start]
 	letters := count(runes, unicode.IsLetter)
 	if end-start > maxRows || len(runes) > maxRunes || letters < 2 || 2*letters < len(runes) || endsWith(text, ",;，；。") {
 		return 0
 	}
 	depth, numbered := sectionDepth(text)
-	inList := first.marked && (!numbered || start > 0 && p.rows[start-1].marked || end < len(p.rows) && p.rows[end].marked)
+	inList := first.marked && (!numbered || first.plainMarker || start > 0 && p.rows[start-1].marked || end < len(p.rows) && p.rows[end].marked)
 	plain := !inList && !endsWith(text, ".:") && !startsLower(text)
 	// Without a change of type, only a short line that leads into running text stands out.
 	leads := end == start+1 && end < len(p.rows) && len(runes) < maxLeadRunes &&

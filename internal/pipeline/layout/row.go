@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"quire/internal/document"
 )
 
 // row is the pieces that share a baseline, in reading order.
@@ -148,3 +150,12 @@ func capitals(text string) bool {
 	const minLetters = 3
 	return !strings.ContainsFunc(text, unicode.IsLower) && count([]rune(text), unicode.IsUpper) >= minLetters
 }
+
+func (r row) words() (words []document.Word) {
+	for _, p := range r {
+		words = append(words, p.spelt...)
+	}
+	return words
+}
+
+func isBold(word document.Word) bool { return word.Style&document.Bold != 0 }

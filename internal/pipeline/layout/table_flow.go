@@ -153,7 +153,7 @@ func (a *arranger) readRun(rows []row, start, end int) (tabular, bool) {
 			s = a.newSheet(rows[from:to])
 		}
 		if s != nil {
-			if g := s.grid(); g.regular() {
+			if g := s.grid(); g.regular() && !g.isChart() {
 				return tabular{from, to, []block{g.block()}}, true
 			}
 		}
@@ -186,14 +186,8 @@ func (a *arranger) isText(s *sheet) bool {
 		return slices.ContainsFunc(l.phrases, phrase.wordy) && !slices.ContainsFunc(l.phrases[1:], phrase.isValue) &&
 			l.phrases[1].x.from-l.phrases[0].x.to < maxSpaceHeights*l.size
 	})
-	for k := range s.columns {
-		// Beside every line of a paragraph stands something that has nothing to do with it.
-		if share(paired, func(l tableLine) bool {
-			return slices.ContainsFunc(l.phrases, func(p phrase) bool { return p.first == k && p.wordy() && startsLower(p.text()) }) &&
-				!slices.ContainsFunc(l.phrases, phrase.isValue)
-		}) > mostShare && s.header < 2 && !s.body()[0].ruled && !s.lines[0].phrases[0].bold() {
-			return true
-		}
+	if s.hasProse(paired) || s.isLooselySet() {
+		return true
 	}
 	if s.header > 0 && (s.body()[0].ruled || len(s.lines[0].phrases) > 1 && s.lines[0].phrases[1].bold() && !s.body()[0].phrases[0].bold()) {
 		return false
@@ -207,4 +201,29 @@ func (a *arranger) isText(s *sheet) bool {
 	})
 	return readsAcross > mostShare || numbered > nearlyAllShare ||
 		described >= mostShare && float64(len(s.lines)) >= minLinesPerEntry*float64(len(paired))
+}
+
+// hasProse reports whether a column is a paragraph, beside whose lines stands something that has nothing to do with it.
+func (s *sheet) hasProse(paired []tableLine) bool {
+	const minRunOnShare, minColumnLines = 0.5, 12
+	columns := 0
+	for k := range s.columns {
+		if share(paired, func(l tableLine) bool {
+			return slices.ContainsFunc(l.phrases, func(p phrase) bool { return p.first == k && p.wordy() && startsLower(p.text()) }) &&
+				!slices.ContainsFunc(l.phrases, phrase.isValue)
+		}) > minRunOnShare {
+			columns++
+		}
+	}
+	headed := s.header > 1 || s.body()[0].ruled || s.lines[0].phrases[0].bold()
+	return columns > 0 && !headed || columns > 1 && len(paired) >= minColumnLines*len(s.bands())
+}
+
+// isLooselySet reports whether the lines are a few of a paragraph's, whose wide spaces happen to line up.
+func (s *sheet) isLooselySet() bool {
+	const maxLines = 4
+	return len(s.lines) <= maxLines && !slices.ContainsFunc(s.lines[1:], func(l tableLine) bool {
+		return !startsLower(l.phrases[0].text()) || !slices.ContainsFunc(l.phrases[:min(2, len(l.phrases))], phrase.wordy) ||
+			!l.phrases[0].wordy() && len(l.phrases) < minTableEdges
+	})
 }

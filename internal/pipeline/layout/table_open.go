@@ -134,7 +134,7 @@ func (a *arranger) openGrid(box document.Box, pieces []*piece) (g *grid, taken m
 	if s == nil || a.isText(s) {
 		return nil, nil
 	}
-	if g = s.grid(); !g.regular() || a.isFigure(g) {
+	if g = s.grid(); !g.regular() || g.isChart() {
 		return nil, nil
 	}
 	taken = map[*piece]bool{}

@@ -157,7 +157,7 @@ func (a *arranger) startsPhrase(parts row, i int) bool {
 	switch between := (span{min(p.box[2], q.box[2]), max(p.box[0], q.box[0])}); {
 	case len(a.rules.down.crossing(between.grow(toleranceHeights*p.size), q.y())) > 0:
 		return true
-	case isCurrencyPrefix(parts, i-1):
+	case isCurrencyPrefix(parts, i-1), isSpread(p, q) && gap < minGapHeights:
 		return false
 	case isCurrencyPrefix(parts, i) && p.numeric(), amount.MatchString(p.text) && amount.MatchString(q.text),
 		strings.HasSuffix(p.text, "...."):
@@ -169,6 +169,11 @@ func (a *arranger) startsPhrase(parts row, i int) bool {
 	default:
 		return gap > minGapHeights
 	}
+}
+
+// isSpread reports whether q is a deviation or a share in brackets after its number. Accounts put a loss in brackets, but further off.
+func isSpread(p, q *piece) bool {
+	return strings.HasPrefix(q.text, "(") && !strings.HasSuffix(p.text, ")")
 }
 
 // isCurrencyPrefix reports whether part i is the sign of the amount that follows, which accounts set far from it.

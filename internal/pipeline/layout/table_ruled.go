@@ -64,7 +64,7 @@ func (a *arranger) ruledGrid(m *ruling, pieces []*piece) *grid {
 	}
 	if a.crowded(cells) { // only groups of columns are ruled
 		if s := a.newSheet(a.frame.rowsOf(pieces)); s != nil && len(s.columns) > newGrid(cells, m.xs, m.ys).columns() {
-			if g := s.grid(); g.regular() && !a.isFigure(g) {
+			if g := s.grid(); g.regular() && !g.isChart() {
 				return g
 			}
 		}
@@ -82,7 +82,7 @@ func (a *arranger) ruledGrid(m *ruling, pieces []*piece) *grid {
 		}
 	}
 	if min(g.rows(), g.columns()) < 2 || count(g.cells, cell.filled) < minFilled || minPiecesPerTall*tall > len(pieces) ||
-		a.isFigure(g) || !a.fillsLattice(g, m) {
+		g.isChart() || !a.fillsLattice(g, m) {
 		return nil
 	}
 	g.headerRows = g.ruledHeaderRows()
@@ -94,11 +94,6 @@ func (a *arranger) fillsLattice(g *grid, m *ruling) bool {
 	const maxPositionsPerFilled, minPairedShare = 8, 0.4
 	paired := share(g.byRow(), func(cells []cell) bool { return len(cells) > 1 })
 	return maxPositionsPerFilled*count(g.cells, cell.filled) >= (len(m.xs)-1)*(len(m.ys)-1) && paired >= minPairedShare
-}
-
-// isFigure reports whether the grid is more likely a chart's lettering.
-func (a *arranger) isFigure(g *grid) bool {
-	return false
 }
 
 // crowded reports whether many cells hold what should be several.

@@ -182,6 +182,7 @@ func (c *collector) locate(g *glyph, char pdfium.Char) {
 	}
 	if isDigit(*g) {
 		g.shape = shapeOf(char)
+		raiseByShape(g)
 	}
 }
 

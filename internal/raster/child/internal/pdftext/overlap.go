@@ -30,7 +30,10 @@ func mergeCopies(glyphs []glyph) {
 	seen := make(map[cell]int32, len(glyphs))
 	for i := range glyphs {
 		g := &glyphs[i]
-		if g.fate != shown {
+		if g.text == " " && i > 0 && glyphs[i-1].fate == merged {
+			g.fate = merged // a space goes with its text, since another's may be in the same place
+		}
+		if g.fate != shown || g.text == " " {
 			continue
 		}
 		// A copy is in one of the four cells around the nearest corner.

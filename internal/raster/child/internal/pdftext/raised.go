@@ -70,3 +70,12 @@ func raise(mark []glyph) {
 		g.look |= document.Superscript
 	}
 }
+
+// raiseByShape finds a font's own small, high digit, which has the size, the baseline and the meaning of a plain one.
+func raiseByShape(g *glyph) {
+	const lowestBottom, lowestTop, highestTop = 240, 550, 1000 // thousandths of the em
+	form := slices.Index(plainForms, g.first())
+	if form >= 0 && len(g.text) == 1 && g.font.ID != "" && g.shape[1] > lowestBottom && lowestTop < g.shape[3] && g.shape[3] < highestTop {
+		g.text, g.look = string(raisedForms[form]), g.look|document.Superscript
+	}
+}

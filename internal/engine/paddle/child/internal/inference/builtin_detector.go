@@ -20,7 +20,7 @@ const (
 
 var builtinDetector = detectorModel{
 	planes: 1, maps: 3, shrink: 2,
-	firstArea: 1000 * 1000, coarseArea: 900 * 900, leastWidth: 400,
+	firstArea: 1000 * 1000, coarseArea: 900 * 900, leastWidth: 400, doubledArea: 500 * 500,
 	thinnestLine: 9.5, wantedLine: 13, thickestLine: 70, farAway: 0.27, nearBy: 0.55,
 	warm: 100, leastHeat: 0.55, leastArea: 2,
 	breaksLines: true, outline: (*core).bandOutline,

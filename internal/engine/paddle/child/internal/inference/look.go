@@ -52,6 +52,9 @@ func (m *detectorModel) firstLook(page pixels.Shape, coarse bool) look {
 	if coarse {
 		area = m.coarseArea
 	}
+	if m.doubledArea > float64(page.Width*page.Height) {
+		return look{scale: 2}
+	}
 	scale := max(scaleFor(page, area), m.leastWidth/float64(min(page.Width, page.Height)))
 	return look{scale: min(scale, 1, scaleFor(page, largestMap))}
 }
