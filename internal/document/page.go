@@ -115,6 +115,15 @@ type Line struct {
 	InPicture bool `json:"in_picture,omitempty"`
 }
 
+// Box is around the line and its words, which stand out of its quad if it curves.
+func (l Line) Box() Box {
+	box := l.Quad.Box()
+	for _, word := range l.Words {
+		box = box.Union(word.Quad.Box())
+	}
+	return box
+}
+
 // Word is a part of a line between spaces.
 type Word struct {
 	Text  string  `json:"text"`

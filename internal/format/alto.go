@@ -47,7 +47,7 @@ func altoPage(out *output, page *document.Page) {
 		}
 		out.printf(`<TextBlock ID="block_%s" %s>`+"\n", id, bounds(block.box))
 		for l, line := range block.lines {
-			out.printf(`<TextLine ID="line_%s_%d" %s>`, id, l+1, bounds(line.Quad.Box()))
+			out.printf(`<TextLine ID="line_%s_%d" %s>`, id, l+1, bounds(line.Box()))
 			for w, word := range line.Words {
 				if w > 0 {
 					out.put("<SP/>")

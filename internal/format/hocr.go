@@ -59,7 +59,7 @@ func hocrPage(out *output, page *document.Page, image string) {
 		for l, line := range block.lines {
 			lineDir := direction(document.JoinWords(line.Words), parDir)
 			out.printf(`<span class="ocr_line" id="line_%s_%d"%s title="%s%s">`,
-				id, l+1, dirAttribute(lineDir, parDir), bounds(line.Quad.Box()), slant(page, line))
+				id, l+1, dirAttribute(lineDir, parDir), bounds(line.Box()), slant(page, line))
 			for w, word := range line.Words {
 				if w > 0 {
 					out.put(" ")

@@ -98,7 +98,7 @@ func newPageObject(page *document.Page, repaired string) pageObject {
 			words[j] = wordObject{word.Text, bbox(within(page, word.Quad.Box())), confidence(word.Conf)}
 		}
 		object.Lines[i] = lineObject{
-			wordObject{line.Text, bbox(within(page, line.Quad.Box())), confidence(line.Conf)},
+			wordObject{line.Text, bbox(within(page, line.Box())), confidence(line.Conf)},
 			document.ScriptOf(line.Text), words, markers(line.Text),
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"quire/internal/document/pixels"
 	"quire/internal/engine"
 	"quire/internal/pipeline/layout"
+	"quire/internal/pipeline/photo"
 	"quire/internal/resource/spool"
 )
 
@@ -25,6 +26,7 @@ func (d *Document) readWith(ctx context.Context, s *queuedEngine, index int) (*d
 		page  *document.Page
 		seen  look
 		marks document.Marks
+		sheet *photo.Sheet
 		frame = held.Image.Shape
 	)
 	if stager, ok := s.Engine.(engine.Stager); ok {
@@ -36,6 +38,10 @@ func (d *Document) readWith(ctx context.Context, s *queuedEngine, index int) (*d
 		if page, err = d.read(ctx, s, engine.Input{Image: held.Image, DPI: held.DPI}); err != nil {
 			return nil, err
 		}
+		if page, sheet, err = d.flatten(ctx, s, index, held, page); err != nil {
+			return nil, err
+		}
+		frame = held.Image.Shape
 		defer d.p.timer(ctx, stageLayout)()
 		seen = d.p.opts.Blank.inspect(page, held.Image)
 		if !s.info.Arranged {
@@ -61,6 +67,9 @@ func (d *Document) readWith(ctx context.Context, s *queuedEngine, index int) (*d
 	}
 	settleDoubts(page)
 	d.p.opts.Blank.mark(page, seen, held.Reduced)
+	if sheet != nil {
+		sheet.Restore(page)
+	}
 	return page, nil
 }
 

@@ -36,6 +36,9 @@ type Request struct {
 	// Unlock has the searchable copy of an encrypted PDF made without its encryption.
 	Unlock bool `json:"unlock,omitempty"`
 
+	// Flatten set to false has a photographed page read as it is.
+	Flatten *bool `json:"flatten,omitempty"`
+
 	// Barcodes has a page's codes decoded, and Fields its labels paired with their values.
 	Barcodes bool `json:"barcodes,omitempty"`
 	Fields   bool `json:"fields,omitempty"`

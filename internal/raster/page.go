@@ -35,6 +35,9 @@ func (p *Page) Close() {
 	p.reservation.Release()
 }
 
+// Grow reserves more bytes until the page is closed, if they are free now.
+func (p *Page) Grow(bytes int64) bool { return p.reservation.Resize(p.reservation.Size() + bytes) }
+
 // Render draws or decodes a page, and leaves bytesPerPixel more reserved for whoever reads it. The
 // result never depends on the load. A failure that is the page's own is a *document.PageError.
 func (d *Document) Render(ctx context.Context, index int, target Target, bytesPerPixel float64) (page *Page, err error) {

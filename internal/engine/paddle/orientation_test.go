@@ -84,3 +84,13 @@ func TestOrientation(t *testing.T) {
 		}
 	})
 }
+
+func TestCloseLinesOnTheirSideStayApart(t *testing.T) {
+	const size = 24
+	lines := []string{"The parties agree to the terms", "The payment is due in a week", "The goods are sent by railway"}
+	letter := newSheet(t, 520, 200)
+	for i, line := range lines {
+		letter.write(monoFont, size, 40, 70+i*size*11/10, line)
+	}
+	assert.ElementsMatch(t, lines, texts(read(t, paddle.New(builtinOptions(t, 1)), pixels.Rotate(letter.Image, 90), fast)))
+}

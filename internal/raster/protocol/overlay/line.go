@@ -38,6 +38,9 @@ const (
 	stairInset = 0.15
 	// leastGap, in font sizes, is what extractors need to see two words and not one.
 	leastGap = 0.2
+	// A word that is more than leastBow font sizes off its line's axis follows a curved line, as in a photograph.
+	// One that has under fullHeightShare of the line's height is a comma or a raised mark, and stays on the axis.
+	leastBow, fullHeightShare = 0.2, 0.6
 )
 
 // setLine sets a line in its page's frame.
@@ -71,8 +74,11 @@ func setLine(source document.Line) Line {
 			rest = after
 		}
 		joined := found && !backwards && strings.IndexFunc(after, unicode.IsSpace) != 0 && after != ""
-		l.Words = append(l.Words,
-			Word{Text: visualOrder(text), X: left, Y: end[1] * (left + right) / 2 / end[0], Width: right - left, Spaced: !joined})
+		y := end[1] * (left + right) / 2 / end[0]
+		if bow := box.Box().Centre()[1] - (y + Ascent - 0.5); math.Abs(bow) > leastBow && w.Quad.Thickness() > fullHeightShare*size {
+			y += bow
+		}
+		l.Words = append(l.Words, Word{Text: visualOrder(text), X: left, Y: y, Width: right - left, Spaced: !joined})
 	}
 	if strings.ContainsFunc(source.Text, document.RightToLeft) {
 		slices.SortStableFunc(l.Words, func(a, b Word) int { return cmp.Compare(a.X, b.X) })

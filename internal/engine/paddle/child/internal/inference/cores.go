@@ -44,7 +44,11 @@ func (m *heatMap) lines() []document.Quad {
 	for i, c := range cores {
 		quads[i] = document.Transform{enlarge, 0, 0, enlarge, 0, 0}.ApplyQuad(m.model.outline(c, m, m.tilt))
 	}
-	if m.model.breaksLines {
+	switch {
+	case !m.model.breaksLines:
+	case m.turned: // its lines run down, and taken as they lie, each would seem to continue the one beside it
+		quads = transposed(joinPieces(transposed(quads)))
+	default:
 		quads = joinPieces(quads)
 		m.clearOfDropCaps(quads)
 	}

@@ -31,6 +31,14 @@ func joinPieces(lines []document.Quad) []document.Quad {
 	return slices.DeleteFunc(lines, func(q document.Quad) bool { return q == document.Quad{} })
 }
 
+// transposed swaps x and y, and keeps each quad running from left to right.
+func transposed(lines []document.Quad) []document.Quad {
+	for i, q := range lines {
+		lines[i] = document.Transform{0, 1, 1, 0, 0, 0}.ApplyQuad(document.Quad{q[0], q[3], q[2], q[1]})
+	}
+	return lines
+}
+
 func ofOneSize(a, b document.Quad) bool {
 	const mostRatio = 1.4
 	return max(a.Thickness(), b.Thickness()) < mostRatio*min(a.Thickness(), b.Thickness())
