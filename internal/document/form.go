@@ -62,3 +62,23 @@ type Field struct {
 	// Currency is the amount's ISO 4217 code, if the page settles it.
 	Currency string `json:"currency,omitempty"`
 }
+
+// BarcodeUnreadable is the Kind of a code that is too worn to decode, or of a kind that there is no decoder for.
+const BarcodeUnreadable = "unreadable"
+
+// Symbols is what a page's pixels show besides text and pictures.
+type Symbols struct {
+	Barcodes []Barcode `json:"barcodes,omitempty"`
+	Shapes   []Shape   `json:"shapes,omitempty"`
+}
+
+// Shape is a small square or circle that stands by itself. The words around it tell whether it is a tick box, a bullet or a letter.
+type Shape struct {
+	Box   Box  `json:"box"`
+	Round bool `json:"round,omitempty"`
+	Solid bool `json:"solid,omitempty"`
+	// Outline is the weight of its line, as a share of its side.
+	Outline float64 `json:"outline,omitempty"`
+	// Ink is the share of its inside that is marked.
+	Ink float64 `json:"ink,omitempty"`
+}

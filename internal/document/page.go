@@ -63,9 +63,11 @@ type Page struct {
 	// Widgets are the fields of a PDF's form.
 	Widgets    []Widget   `json:"widgets,omitempty"`
 	Checkboxes []Checkbox `json:"checkboxes,omitempty"`
-	// Barcodes and Fields are nil unless they were asked for.
-	Barcodes []Barcode `json:"barcodes,omitzero"`
-	Fields   []Field   `json:"fields,omitzero"`
+	Barcodes   []Barcode  `json:"barcodes,omitempty"`
+	Fields     []Field    `json:"fields,omitempty"`
+	// HasBarcodes and HasFields mean that those were asked for and looked for, even if there are none.
+	HasBarcodes bool `json:"has_barcodes,omitempty"`
+	HasFields   bool `json:"has_fields,omitempty"`
 
 	Detections []Detection `json:"detections,omitempty"`
 	// Meta goes to clients as it is. Set it through SetMeta.

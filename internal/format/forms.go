@@ -38,19 +38,21 @@ type fieldObject struct {
 func newFormObjects(page *document.Page) formObjects {
 	place := func(box document.Box) bbox { return bbox(within(page, box)) }
 	return formObjects{
-		Checkboxes: converted(page.Checkboxes, func(c document.Checkbox) checkboxObject {
+		Checkboxes: converted(page.Checkboxes, false, func(c document.Checkbox) checkboxObject {
 			return checkboxObject{c.Checked, c.Label, c.Group, place(c.Box), confidence(c.Conf)}
 		}),
-		Barcodes: converted(page.Barcodes, func(b document.Barcode) barcodeObject { return barcodeObject{b.Kind, b.Value, place(b.Box)} }),
-		Fields: converted(page.Fields, func(f document.Field) fieldObject {
+		Barcodes: converted(page.Barcodes, page.HasBarcodes, func(b document.Barcode) barcodeObject {
+			return barcodeObject{b.Kind, b.Value, place(b.Box)}
+		}),
+		Fields: converted(page.Fields, page.HasFields, func(f document.Field) fieldObject {
 			return fieldObject{f.Label, f.Value, place(f.LabelBox), place(f.ValueBox), confidence(f.Conf), f.Name, f.Date, f.Amount, f.Currency}
 		}),
 	}
 }
 
-// converted is nil only for nil.
-func converted[From, To any](items []From, convert func(From) To) []To {
-	if items == nil {
+// converted is nil for an empty list that was not asked for.
+func converted[From, To any](items []From, asked bool, convert func(From) To) []To {
+	if len(items) == 0 && !asked {
 		return nil
 	}
 	objects := make([]To, len(items))

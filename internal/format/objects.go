@@ -54,6 +54,7 @@ type regionObject struct {
 	BBox  bbox       `json:"bbox"`
 	Conf  confidence `json:"conf"`
 	Order int        `json:"order"`
+	Image string     `json:"image,omitempty"`
 }
 
 type tableObject struct {
@@ -106,7 +107,10 @@ func newPageObject(page *document.Page, repaired string) pageObject {
 		object.Doubts = append(object.Doubts, doubtObject{doubt.Kind, bbox(within(page, doubt.Quad.Box())), doubt.Script, doubt.Remedy})
 	}
 	for i, region := range page.Regions {
-		object.Regions[i] = regionObject{region.Label, bbox(within(page, region.Box)), confidence(region.Conf), i}
+		object.Regions[i] = regionObject{region.Label, bbox(within(page, region.Box)), confidence(region.Conf), i, ""}
+		if region.Picture != nil {
+			object.Regions[i].Image = region.Picture.DataURL()
+		}
 	}
 	for i, table := range page.Tables {
 		object.Tables[i] = newTableObject(page, table)

@@ -9,6 +9,7 @@ import (
 	"quire/internal/document"
 	"quire/internal/document/pixels"
 	"quire/internal/engine"
+	"quire/internal/pipeline/forms"
 	"quire/internal/pipeline/layout"
 	"quire/internal/pipeline/photo"
 	"quire/internal/resource/spool"
@@ -59,17 +60,23 @@ func (d *Document) readWith(ctx context.Context, s *queuedEngine, index int) (*d
 	maps.Copy(page.Meta, held.Meta)
 	reportScript(page)
 	page.Unread = cmp.Or(held.Damage, page.Unread)
-	held.Annotations.AddTo(page)
 	if !s.info.Arranged {
-		page.Lines = append(page.Lines, held.Annotations.TypedLines(page.ToSource)...)
+		if sheet == nil { // these are placed on the photograph
+			page.Lines = append(page.Lines, held.Annotations.TypedLines(page.ToSource)...)
+			forms.WriteTicks(page, held.Symbols.Shapes)
+		}
 		marks.Bookmarks = held.Annotations.Bookmarks
 		layout.Arrange(page, marks)
 	}
-	settleDoubts(page)
-	d.p.opts.Blank.mark(page, seen, held.Reduced)
 	if sheet != nil {
 		sheet.Restore(page)
 	}
+	if held.Annotations.AddTo(page); !s.remote() {
+		page.Barcodes = append([]document.Barcode{}, held.Symbols.Barcodes...)
+	}
+	page.Checkboxes = forms.Checkboxes(page)
+	settleDoubts(page)
+	d.p.opts.Blank.mark(page, seen, held.Reduced)
 	return page, nil
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/engine"
+	"quire/internal/pipeline/forms"
 	"quire/internal/pipeline/layout"
 	"quire/internal/raster/protocol"
 )
@@ -40,6 +41,7 @@ func (d *Document) readOwnText(ctx context.Context, index int) (*document.Page, 
 	defer d.p.timer(ctx, stageLayout)()
 	page.Index = index
 	layout.Arrange(page, marks)
+	page.Checkboxes = forms.Checkboxes(page)
 	settleDoubts(page)
 	return page, nil
 }
@@ -93,7 +95,7 @@ func (e pageSource) Read(ctx context.Context, index int, part protocol.Part) (pa
 
 func (e pageSource) withPart(ctx context.Context, s *queuedEngine, index int, part protocol.Part, use func(*heldPage) error) error {
 	target := e.d.req.target(e.d.engines.current())
-	target.Part = &part
+	target.Part, target.Symbols = &part, part.WithoutText
 	held, err := e.d.renderFor(ctx, s, index, target)
 	if err != nil {
 		return err

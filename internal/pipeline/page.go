@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"quire/internal/document"
-	"quire/internal/pipeline/layout"
 	"quire/internal/pipeline/scripts"
 )
 
@@ -20,7 +19,7 @@ func (d *Document) readPage(ctx context.Context, index int) (*document.Page, err
 	if err != nil {
 		return d.unreadPage(ctx, index, err)
 	}
-	return d.finish(page), nil
+	return d.finish(ctx, page)
 }
 
 func (d *Document) readByOCR(ctx context.Context, index int) (*document.Page, error) {
@@ -37,16 +36,16 @@ func (d *Document) readByOCR(ctx context.Context, index int) (*document.Page, er
 	return d.retryDegraded(ctx, page, reader)
 }
 
-func (d *Document) finish(page *document.Page) *document.Page {
+func (d *Document) finish(ctx context.Context, page *document.Page) (*document.Page, error) {
 	page.Languages = scripts.Languages(page.Text, d.req.Lang)
 	// Writing that something could be installed for is worth reading again once it is, as a degraded page is.
 	if _, remedies := page.UnreadScripts(); len(remedies) > 0 && page.Degraded == "" {
 		page.Degraded = document.DegradedScript
 	}
-	if d.req.Detect == detectLayout {
-		page.Detections = layout.Detect(page)
+	if err := d.addExtras(ctx, page); err != nil {
+		return d.unreadPage(ctx, page.Index, err)
 	}
-	return page
+	return page, nil
 }
 
 // unreadPage reports a page as unread if err is about that page alone, and else returns err.

@@ -42,6 +42,8 @@ type Request struct {
 	// Barcodes has a page's codes decoded, and Fields its labels paired with their values.
 	Barcodes bool `json:"barcodes,omitempty"`
 	Fields   bool `json:"fields,omitempty"`
+	// Images gives each figure its picture.
+	Images bool `json:"images,omitempty"`
 }
 
 // The values of Request fields that the pipeline itself acts on.
@@ -83,7 +85,7 @@ func (r Request) target(s *queuedEngine) raster.Target {
 	// A vision model reads worse when it gets fewer pixels than a render would give.
 	return raster.Target{
 		DPI: r.DPI, NativeDPI: r.NativeDPI, MaxDPIFactor: r.MaxDPIFactor,
-		Enlarge: s.remote(), Colour: s.remote() || r.Detect != detectOff,
+		Enlarge: s.remote(), Symbols: !s.remote(), Colour: s.remote() || r.Detect != detectOff,
 	}
 }
 

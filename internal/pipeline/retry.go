@@ -126,6 +126,6 @@ func (d *Document) retryShort(ctx context.Context, lengths map[int]pageLength, s
 		if page == nil {
 			return nil, err
 		}
-		return d.finish(page), nil
+		return d.finish(ctx, page)
 	}, save)
 }

@@ -23,6 +23,8 @@ type Page struct {
 	Damage string
 	// Annotations are those of a PDF's page.
 	Annotations protocol.Annotations
+	// Symbols are there if the target asked for them.
+	Symbols document.Symbols
 	// Meta is for clients.
 	Meta map[string]any
 
@@ -78,7 +80,7 @@ func (d *Document) renderWithin(ctx context.Context, index int, target Target, b
 		d.lastRender.Store(reply.Used)
 	}
 	page := &Page{Image: img, DPI: rendered.DPI, ToSource: rendered.ToSource, Reduced: rendered.Wanted != [2]int{}, Damage: reply.Damage}
-	page.Annotations = rendered.Annotations
+	page.Annotations, page.Symbols = rendered.Annotations, rendered.Symbols
 	if page.Reduced {
 		page.Meta = map[string]any{"downscaled": map[string]any{
 			"from": rendered.Wanted,

@@ -63,6 +63,7 @@ func (h handlers) checkedSpec(c *server.Call, req *Request) (task.Spec, error) {
 		return spec, err
 	}
 	spec.Request.Pages, spec.Structured, spec.Schema = string(req.Pages), req.Annotation != nil, req.AnnotationSchema()
+	spec.Request.Images = req.IncludeImages
 	req.Annotation = nil // decoded, it takes many times the size that was reserved
 	// Mistral's own model names all stand for the default engine.
 	for _, engine := range h.Pipeline.Engines() {

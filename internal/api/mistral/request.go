@@ -25,6 +25,7 @@ type Request struct {
 	ExtractHeader bool   `json:"extract_header"`
 	ExtractFooter bool   `json:"extract_footer"`
 	IncludeBlocks bool   `json:"include_blocks"`
+	IncludeImages bool   `json:"include_image_base64"`
 	Confidence    string `json:"confidence_scores_granularity"`
 
 	BoxAnnotation    *annotationFormat `json:"bbox_annotation_format"`

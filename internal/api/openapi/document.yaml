@@ -84,6 +84,7 @@ components:
               bbox: {$ref: "#/components/schemas/Box"}
               conf: {$ref: "#/components/schemas/Confidence"}
               order: {type: integer}
+              image: {type: string, description: "With images=true, a figure as a data URL."}
         tables:
           type: array
           items:

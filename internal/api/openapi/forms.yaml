@@ -19,7 +19,7 @@ components:
       properties:
         kind:
           type: string
-          enum: [qr_code, data_matrix, aztec, code_128, code_39, code_93, codabar, ean_13, ean_8, upc_a, upc_e, itf, databar]
+          enum: [qr_code, data_matrix, aztec, code_128, code_39, code_93, codabar, ean_13, ean_8, upc_a, upc_e, itf, databar, unreadable]
         value: {type: string}
         bbox: {$ref: "#/components/schemas/Box"}
 

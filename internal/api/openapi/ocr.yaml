@@ -44,6 +44,9 @@ paths:
               text/plain: {schema: {type: string}}
               text/markdown: {schema: {type: string}}
               text/vnd.hocr+html: {schema: {type: string}}
+              text/csv: {schema: {type: string}}
+              application/vnd.quire.chunks+json: {schema: {$ref: "#/components/schemas/Chunks"}}
+              application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {schema: {type: string, format: binary}}
               application/alto+xml: {schema: {type: string}}
               application/x-ndjson:
                 schema:
@@ -151,7 +154,43 @@ components:
   schemas:
     Format:
       type: string
-      enum: [json, text, markdown, hocr, alto, pdf, ndjson]
+      enum: [json, text, markdown, hocr, alto, pdf, ndjson, chunks, csv, xlsx]
+
+    Margins:
+      type: string
+      description: What becomes of running titles and page numbers in Markdown.
+      enum: [comment, keep, drop]
+
+    ChunkSize:
+      type: integer
+      description: The most characters in a chunk, or in a row of sections.
+      minimum: 200
+      maximum: 32000
+
+    Chunks:
+      type: object
+      required: [chunks, num_chunks, num_pages]
+      properties:
+        num_pages: {type: integer}
+        num_chunks: {type: integer}
+        chunks:
+          type: array
+          items:
+            type: object
+            required: [index, text, headings, pages, boxes]
+            properties:
+              index: {type: integer}
+              text: {type: string, description: Markdown.}
+              headings: {type: array, description: Outermost first., items: {type: string}}
+              pages: {type: array, items: {type: integer}}
+              boxes:
+                type: array
+                items:
+                  type: object
+                  required: [page, bbox]
+                  properties:
+                    page: {type: integer}
+                    bbox: {$ref: "#/components/schemas/Box"}
 
     Fields:
       type: object
@@ -173,6 +212,11 @@ components:
         detect: {type: string, enum: ["off", layout], description: Finds stamps and signatures.}
         barcodes: {type: boolean, description: Decodes each page's bar codes and matrix codes.}
         fields: {type: boolean, description: "Pairs each page's labels with their values, with no model server."}
+        images: {type: boolean, description: Gives each figure its picture.}
+        margins: {$ref: "#/components/schemas/Margins"}
+        page_markers: {type: boolean, description: Puts a comment in Markdown where each page starts.}
+        page_markdown: {type: boolean, description: Gives each page of the JSON its Markdown.}
+        chunk_size: {$ref: "#/components/schemas/ChunkSize"}
         structured: {type: boolean, description: Extracts fields from the text.}
         schema: {type: string, description: "A stored schema's name, inline JSON, or auto."}
         max_tokens: {type: integer, description: Caps a model's reply for one page.}

@@ -1,10 +1,12 @@
 package paddle
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"unicode"
 
+	"quire/internal/document"
 	"quire/internal/engine/paddle/protocol"
 )
 
@@ -147,4 +149,49 @@ func (d *decoder) likeliest(run letterRun, weights [len(alphabets)]float64) (bes
 		}
 	}
 	return best
+}
+
+// readScrapsAsLatin reads again the Cyrillic and Greek of a Latin page that has no whole word of either. A blurred "no" is a good "по".
+func (r *reader) readScrapsAsLatin(ctx context.Context, lines []line) error {
+	const wholeLetters, sureChance, minLatinWords = 4, 0.8, 3
+	isCyrillic := func(c rune) bool { return unicode.Is(unicode.Cyrillic, c) }
+	var scraps []int
+	latin := 0
+	for i, l := range lines {
+		for _, w := range l.Words {
+			whole := w.Sure >= sureChance && document.CountLetters(w.Text) >= wholeLetters
+			switch foreign := strings.ContainsFunc(w.Text, protocol.IsCyrillicOrGreek); {
+			case foreign && whole && isInOneAlphabet(w.Text):
+				return nil
+			case strings.ContainsFunc(w.Text, isCyrillic), foreign && document.CountLetters(w.Text) >= wholeLetters: // a lone α is a symbol
+				scraps = slices.Compact(append(scraps, i))
+			case whole && strings.ContainsFunc(w.Text, unicode.IsLower):
+				latin++
+			}
+		}
+	}
+	if latin < minLatinWords {
+		return nil
+	}
+	for i, l := range lines {
+		lines[i].latinOnly = !l.hasCyrillicOrGreek()
+	}
+	asked := make([]protocol.Line, len(scraps))
+	for k, i := range scraps {
+		asked[k] = protocol.Line{Quad: lines[i].quad, Pitch: r.pitch, LatinOnly: true}
+		delete(r.known, readingKey{protocol.Builtin, lines[i].quad})
+	}
+	again, err := r.readEach(ctx, protocol.Builtin, asked)
+	for k, l := range again {
+		l.latinOnly = true
+		lines[scraps[k]] = l
+	}
+	return err
+}
+
+// isInOneAlphabet reports whether Cyrillic or Greek has all of a word's letters.
+func isInOneAlphabet(word string) bool {
+	return slices.ContainsFunc(alphabets[1:], func(a alphabet) bool {
+		return !strings.ContainsFunc(a.fromShapes.Replace(word), func(c rune) bool { return unicode.IsLetter(c) && !unicode.Is(a.letters, c) })
+	})
 }

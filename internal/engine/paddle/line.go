@@ -17,6 +17,8 @@ type line struct {
 	quad     document.Quad
 	model    protocol.Model
 	vertical bool
+	// latinOnly means that what looks Cyrillic or Greek in it is not.
+	latinOnly bool
 }
 
 func (l line) text() string {

@@ -39,6 +39,9 @@ func (r *reader) improve(ctx context.Context, lines []line) error {
 	if err := r.readCJK(ctx, lines); err != nil {
 		return err
 	}
+	if err := r.readScrapsAsLatin(ctx, lines); err != nil {
+		return err
+	}
 	var words *decoder
 	if r.wordList {
 		words = newDecoder(lines, r.languages)
@@ -102,6 +105,7 @@ func (r *reader) reread(ctx context.Context, lines []line, how reread, words *de
 				Quad:      thickened(part(l.quad, float64(p.from), float64(p.to)), how.thickness),
 				Pitch:     cmp.Or(l.Pitch, r.pitch) * float32(how.squeeze/how.thickness),
 				BlackOnly: true,
+				LatinOnly: l.latinOnly,
 			})
 		}
 	}

@@ -28,14 +28,13 @@ func (c *call) decode() error {
 		return err
 	}
 	across, down := float64(frame.Width)/float64(size[0]), float64(frame.Height)/float64(size[1])
-	c.reply.Rendered = &protocol.Rendered{Channels: img.Channels, Geometry: protocol.Geometry{
+	c.reply.Rendered = &protocol.Rendered{Geometry: protocol.Geometry{
 		Width: size[0], Height: size[1], DPI: frame.DPI / across, ToSource: document.Transform{across, 0, 0, down, 0, 0},
 	}}
 	if wanted := (protocol.Size{frame.Width, frame.Height}).Within(c.Target); size != wanted {
 		c.reply.Rendered.Wanted = wanted
 	}
-	c.out = img.Detach()
-	return nil
+	return c.deliver(img)
 }
 
 func (s *service) codecCache() string { return filepath.Join(s.opts.CacheDir, "codecs") }

@@ -9,6 +9,7 @@ import (
 	"quire/internal/document/pixels"
 	"quire/internal/raster/child/internal/pdfium"
 	"quire/internal/raster/child/internal/pdftext"
+	"quire/internal/raster/child/internal/symbol"
 	"quire/internal/raster/protocol"
 )
 
@@ -35,15 +36,22 @@ func (c *call) render() error {
 			return err
 		})
 		if err == nil {
-			c.reply.Rendered.Channels = img.Channels
-			c.out = img.Detach()
-			return nil
+			return c.deliver(img)
 		}
 		img.Close()
 		if lastTry || !c.atCeiling() || !errors.As(err, new(*pdfium.MemoryError)) {
 			return err
 		}
 	}
+}
+
+// deliver makes an image the call's reply.
+func (c *call) deliver(img *pixels.Image) (err error) {
+	if c.Target.Symbols {
+		c.reply.Rendered.Symbols, err = symbol.Extract(c.ctx, img)
+	}
+	c.reply.Rendered.Channels, c.out = img.Channels, img.Detach()
+	return err
 }
 
 func (c *call) drawWhole(page *pdfium.Page, found scan, p plan) (*pixels.Image, error) {

@@ -95,6 +95,8 @@ type Target struct {
 	Enlarge bool `json:"enlarge,omitempty"`
 	// Colour keeps an image's faint tints and thin coloured marks, which do not help OCR.
 	Colour bool `json:"colour,omitempty"`
+	// Symbols has the page searched for codes, which are painted over, and for tick boxes.
+	Symbols bool `json:"symbols,omitempty"`
 	// LongestSide, unless 0, is the most pixels that either side may have.
 	LongestSide int `json:"longest_side,omitempty"`
 	// Part asks for only a part of a PDF page.
@@ -178,7 +180,8 @@ type Rendered struct {
 	Geometry
 	Channels int `json:"channels"`
 	// Wanted is the width and height that there was not the memory for, or zero.
-	Wanted [2]int `json:"wanted"`
+	Wanted  [2]int           `json:"wanted"`
+	Symbols document.Symbols `json:"symbols,omitzero"`
 	// Annotations come with a whole page of a PDF.
 	Annotations Annotations `json:"annotations,omitzero"`
 }

@@ -94,6 +94,8 @@ type Line struct {
 	Pitch float32
 	// BlackOnly has coloured ink left out where it crosses black print.
 	BlackOnly bool
+	// LatinOnly keeps the built-in recogniser from reading the line as Cyrillic or Greek.
+	LatinOnly bool
 }
 
 // Recognised has a reading for each line.

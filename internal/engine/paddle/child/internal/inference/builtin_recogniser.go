@@ -55,7 +55,12 @@ func (r *builtinRecogniser) guess(s *strip, positions []float32, letters string)
 	r.latin.classes.expect(letters)
 	s.fill(r.input.shape(1, 1, s.height, len(positions)), positions, inkLevels(s))
 	latin, err := r.run(&r.latin, s, positions)
-	if err != nil || !showsCyrillicOrGreek(latin) {
+	for i := range latin {
+		if s.latinOnly && (latin[i].script == protocol.Cyrillic || latin[i].script == protocol.Greek) {
+			latin[i].foreign = 0
+		}
+	}
+	if err != nil || s.latinOnly || !showsCyrillicOrGreek(latin) {
 		return latin, err
 	}
 	frames, err := r.run(&r.cyrillicGreek, s, positions)

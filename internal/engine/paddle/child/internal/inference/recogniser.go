@@ -50,6 +50,7 @@ func (r *Recogniser) Read(img *pixels.Image, line protocol.Line, letters string)
 	} else {
 		s.cut(img, line.Quad, clearestChannel(img, line.Quad))
 	}
+	s.latinOnly = line.LatinOnly
 	r.positions = s.columns(r.positions, float64(line.Pitch))
 	var frames []frame
 	for from := 0; from < len(r.positions); {

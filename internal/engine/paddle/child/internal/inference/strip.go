@@ -27,6 +27,8 @@ type strip struct {
 	window []uint64
 	source band
 	sums   []uint16
+	// latinOnly is protocol.Line.LatinOnly.
+	latinOnly bool
 }
 
 // bandOf is the band that holds a row.
