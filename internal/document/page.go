@@ -219,6 +219,8 @@ type Marks struct {
 	Figures []Box  `json:"figures,omitempty"`
 	// Fills are a PDF's shaded rectangles, such as a table's cells.
 	Fills []Box `json:"fills,omitempty"`
+	// SmallOutlines means that a PDF draws shapes that may be tick boxes.
+	SmallOutlines bool `json:"small_outlines,omitempty"`
 	// Bookmarks are those that lead to the page.
 	Bookmarks []Bookmark `json:"bookmarks,omitempty"`
 	// Watermarks are the lines of a PDF's own text that lie across the others.

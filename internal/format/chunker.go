@@ -61,7 +61,7 @@ func (c *chunker) add(b structure.Block) {
 		defer c.add(structure.Block{Role: document.RoleMargin, Page: b.Page, Spans: []structure.Span{{Text: b.Lettering, Page: b.Page, Box: b.Box}}})
 		b.Lettering = ""
 	}
-	if !c.fits(b) && c.hasBody && c.fitsAlone(b) {
+	if !c.fits(b) && (c.hasBody || b.Role == document.RoleFigure) && c.fitsAlone(b) {
 		c.flush()
 	}
 	if c.fits(b) {

@@ -3,6 +3,7 @@ package format_test
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,11 +45,11 @@ func resultOf(pages ...*document.Page) *document.Result {
 func written(t *testing.T, f format.Format, result *document.Result) string {
 	t.Helper()
 	var out strings.Builder
-	require.NoError(t, format.Write(&out, f, result))
+	require.NoError(t, format.Write(&out, f, result, format.Options{}))
 	return out.String()
 }
 
-var streamed = []format.Format{format.JSON, format.Text, format.Markdown, format.HOCR, format.ALTO, format.NDJSON}
+var streamed = slices.DeleteFunc(format.All(), func(f format.Format) bool { return f == format.PDF })
 
 func TestParse(t *testing.T) {
 	for name, want := range map[string]format.Format{"": format.JSON, " hOCR ": format.HOCR, "pdf": format.PDF} {
@@ -87,7 +88,7 @@ func TestTextJoinsPagesAsJSONDoes(t *testing.T) {
 }
 
 func TestPDFIsNotWrittenHere(t *testing.T) {
-	assert.Error(t, format.Write(io.Discard, format.PDF, resultOf()))
+	assert.Error(t, format.Write(io.Discard, format.PDF, resultOf(), format.Options{}))
 }
 
 func TestAPageThatCannotBeLoadedFailsTheWrite(t *testing.T) {
@@ -97,7 +98,7 @@ func TestAPageThatCannotBeLoadedFailsTheWrite(t *testing.T) {
 		_ = yield(pageOf(0, "first"), nil) && yield(nil, lost)
 	}
 	for _, f := range streamed {
-		assert.ErrorIs(t, format.Write(io.Discard, f, result), lost, f)
+		assert.ErrorIs(t, format.Write(io.Discard, f, result, format.Options{}), lost, f)
 	}
 	_, err := format.Summarise(result.Pages)
 	assert.ErrorIs(t, err, lost)
@@ -107,16 +108,16 @@ type closedPipe struct{}
 
 func (closedPipe) Write([]byte) (int, error) { return 0, io.ErrClosedPipe }
 
-// A writer that held the document in memory would load every page before it noticed.
+// A writer that held the document in memory would load every page of its last pass before it noticed.
 func TestWritersStreamAndStopWhenTheClientLeaves(t *testing.T) {
 	for _, f := range streamed {
 		loaded, result := 0, resultOf()
 		result.Pages = func(yield func(*document.Page, error) bool) {
-			for i := 0; i < 1000 && yield(pageOf(i, strings.Repeat("word ", 2000)), nil); i++ {
+			for loaded = 0; loaded < 100 && yield(tablePage(loaded, []string{strings.Repeat("word ", 2000), "1"}), nil); {
 				loaded++
 			}
 		}
-		require.ErrorIs(t, format.Write(closedPipe{}, f, result), io.ErrClosedPipe, f)
+		require.ErrorIs(t, format.Write(closedPipe{}, f, result, format.Options{}), io.ErrClosedPipe, f)
 		assert.Less(t, loaded, 10, f)
 	}
 }
@@ -127,7 +128,7 @@ func BenchmarkWriteAPage(b *testing.B) {
 	for _, f := range streamed {
 		b.Run(string(f), func(b *testing.B) {
 			for b.Loop() {
-				require.NoError(b, format.Write(io.Discard, f, result))
+				require.NoError(b, format.Write(io.Discard, f, result, format.Options{}))
 			}
 		})
 	}

@@ -28,7 +28,7 @@ func TestAPlainDocumentHasOnlyTheKeysThatAreAlwaysThere(t *testing.T) {
 		"stamps": [], "signatures": [], "structured": null,
 		"pages": [
 			{"index": 0, "text": "a \"b\"", "width": 800, "height": 600, "tables": [],
-			 "lines": [{"text": "a \"b\"", "bbox": [10, 10, 60, 30], "conf": 0.9877, "words": [
+			 "lines": [{"text": "a \"b\"", "bbox": [10, 10, 60, 30], "conf": 0.9877, "script": "latin", "words": [
 				{"text": "a", "bbox": [10, 10, 20, 30], "conf": 1}, {"text": "\"b\"", "bbox": [30, 10, 60, 30], "conf": 1}]}],
 			 "regions": [{"label": "text", "bbox": [10, 10, 60, 30], "conf": 0.5, "order": 0}]},
 			{"index": 1, "text": "", "width": 800, "height": 600, "lines": [], "regions": [], "tables": []}
@@ -72,7 +72,7 @@ func TestPageObject(t *testing.T) {
 	encoded, err := json.Marshal(format.PageRecord(page, "cut short"))
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"type": "page", "index": 0, "text": "", "width": 100, "height": 50, "regions": [],
-		"lines": [{"text": "edge", "bbox": [0, 1.23, 100, 20], "conf": 0, "words": []}],
+		"lines": [{"text": "edge", "bbox": [0, 1.23, 100, 20], "conf": 0, "script": "latin", "words": []}],
 		"tables": [{"bbox": null, "html": "<table><tr><td colspan=\"2\">&lt;script>", "cells": [
 			{"row": 0, "column": 0, "row_span": 1, "column_span": 2, "header": false, "text": "<script>", "bbox": null, "conf": 0.0}]}],
 		"meta": {"source": "ocr", "engine": "tesseract", "rotation": 90, "skew": -1.23, "degraded": "short",
@@ -116,7 +116,7 @@ func TestDetectionsAreListedByType(t *testing.T) {
 
 func TestExtraKeys(t *testing.T) {
 	var out strings.Builder
-	require.NoError(t, format.WriteJSON(&out, resultOf(), format.Field{Key: "filename", Value: `"a".pdf`}))
+	require.NoError(t, format.WriteJSON(&out, resultOf(), format.Options{}, format.Field{Key: "filename", Value: `"a".pdf`}))
 	assert.JSONEq(t, `{"engine": "paddle", "lang": "auto", "lang_applied": true, "num_pages": 0, "text": "", "pages": [],
 		"stamps": [], "signatures": [], "structured": null, "filename": "\"a\".pdf"}`, out.String())
 }

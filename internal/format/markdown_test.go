@@ -42,29 +42,31 @@ func TestMarkdownOfRegions(t *testing.T) {
 	assert.Equal(t, strings.Join([]string{
 		`## Terms of sale \#`,
 		"The buyer pays within thirty days of delivery, in euros, to the bank of Jean-Paul.  \nSigned in Rome",
+		"![Figure]()",
 		"- one\n    1. nested\n- (a) lettered",
 		"| Item | Price |\n| --- | --- |\n| a\\|b |  |",
 		"Name of the applicant: Maria Rossi  \nPlace of usual residence: Trento",
 		`<table><tr><td colspan="2">Both</td></tr></table>`,
 		"縦書きの文章は右から左へ読むものである。",
-	}, "\n\n"), format.PageMarkdown(page))
+	}, "\n\n"), markdownOf(t, page))
 }
 
 func TestMarkdownLeavesOrdinaryTextAlone(t *testing.T) {
 	const text = "3.14 is snake_case & R&D, costs $5 (50%) - or #2!"
-	assert.Equal(t, text, format.PageMarkdown(pageOf(0, text)))
+	assert.Equal(t, text, markdownOf(t, pageOf(0, text)))
 }
 
 func TestMarkdownNamesUnreadPages(t *testing.T) {
 	result := resultOf(pageOf(0, "a"), &document.Page{Index: 1, Unread: "lost"})
-	assert.Equal(t, "a\n\n<!-- page 1 was not read -->\n", written(t, format.Markdown, result))
+	assert.Equal(t, "a\n\n[Page 2 was not read: lost]\n", written(t, format.Markdown, result))
+	assert.Equal(t, "a\n\n[Page 2 was not read: lost]\n", written(t, format.Text, result))
 }
 
 func TestAModelsMarkdownIsKept(t *testing.T) {
 	const kept = "# Title\n\n**bold**, x<sup>2</sup>, $a < b$, [a link](https://example.com/a?b=1) ![chart](page_1_2.png)\n\n" +
 		"<table><tr><th colspan=\"2\">$5</th><td>$6</td></tr></table>\n\n```go\nif a<b && c[0](d) {}\n```\n\nend"
-	assert.Equal(t, kept, format.PageMarkdown(&document.Page{Markdown: kept}))
-	assert.Equal(t, `\(a< b\)`, format.PageMarkdown(&document.Page{Markdown: `\(a<b\)`}))
+	assert.Equal(t, kept, markdownOf(t, &document.Page{Markdown: kept}))
+	assert.Equal(t, `\(a< b\)`, markdownOf(t, &document.Page{Markdown: `\(a<b\)`}))
 }
 
 // rendered is what a browser makes of Markdown through a renderer that lets everything pass.
@@ -127,7 +129,7 @@ func TestJumbledMarkupIsHarmless(t *testing.T) {
 
 func requireTextStaysText(t *testing.T, text string) {
 	text = strings.ReplaceAll(strings.ToValidUTF8(text, "?"), "\x00", "?")
-	elements, shown := rendered(t, format.PageMarkdown(&document.Page{Text: text}))
+	elements, shown := rendered(t, markdownOf(t, &document.Page{Text: text}))
 	for _, element := range elements {
 		require.Contains(t, []string{"p", "br"}, element.Data, "%q", text)
 	}
@@ -137,7 +139,7 @@ func requireTextStaysText(t *testing.T, text string) {
 func requireInert(t *testing.T, markdown string) {
 	harmless := strings.Fields("p br hr h1 h2 h3 h4 h5 h6 ul ol li blockquote pre code a img " +
 		"table thead tbody tfoot tr th td caption b strong i em u del sub sup small math")
-	elements, _ := rendered(t, format.PageMarkdown(&document.Page{Markdown: markdown}))
+	elements, _ := rendered(t, markdownOf(t, &document.Page{Markdown: markdown}))
 	for _, element := range elements {
 		require.Contains(t, harmless, element.Data, "%q", markdown)
 		for _, attribute := range element.Attr {
@@ -151,4 +153,9 @@ func requireInert(t *testing.T, markdown string) {
 			}
 		}
 	}
+}
+
+func markdownOf(t *testing.T, page *document.Page) string {
+	t.Helper()
+	return strings.TrimSuffix(written(t, format.Markdown, resultOf(page)), "\n")
 }

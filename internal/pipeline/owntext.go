@@ -38,12 +38,32 @@ func (d *Document) readOwnText(ctx context.Context, index int) (*document.Page, 
 	if page.Source == "" && d.refusals.Add(1) == int64(len(d.pages)) {
 		return nil, document.Errorf(document.CodeTooLarge, "%s", page.Unread)
 	}
-	defer d.p.timer(ctx, stageLayout)()
 	page.Index = index
+	if marks.SmallOutlines && len(page.Widgets) == 0 { // which are exact
+		if err := d.writeDrawnTicks(ctx, page); err != nil {
+			return nil, err
+		}
+	}
+	defer d.p.timer(ctx, stageLayout)()
 	layout.Arrange(page, marks)
 	page.Checkboxes = forms.Checkboxes(page)
 	settleDoubts(page)
 	return page, nil
+}
+
+// writeDrawnTicks looks at a page's pixels, since a tick may be drawn in any way.
+func (d *Document) writeDrawnTicks(ctx context.Context, page *document.Page) error {
+	target := d.req.target(d.engines.current())
+	target.Symbols = true
+	held, err := d.render(ctx, page.Index, target, 0)
+	if err != nil {
+		return err
+	}
+	defer held.release()
+	if held.Image.Width == page.Width { // else it was too large to draw, and so to have such boxes
+		forms.WriteTicks(page, held.Symbols.Shapes)
+	}
+	return nil
 }
 
 // pageSource lets the text layer's reader look at pages. Each call holds nothing when it

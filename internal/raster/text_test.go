@@ -73,7 +73,7 @@ func TestSpelling(t *testing.T) {
 		"a stretched space":  {nil, "18 Tw (justified line) Tj", []string{"justified line"}},
 		"spaced out":         {nil, "[(W) -300 (I) -300 (D) -300 (E) -900 (T) -300 (Y) -300 (P) -300 (E)] TJ", []string{"WIDE TYPE"}},
 		"a hyphen":           {nil, "(a broken wo-) Tj 0 -14 Td (rd here) Tj", []string{"a broken wo-", "rd here"}},
-		"a superscript":      {nil, "(10 m) Tj /M 8 Tf 4 Ts (2) Tj /M 12 Tf 0 Ts ( in all) Tj", []string{"10 m2 in all"}},
+		"a superscript":      {nil, "(10 m) Tj /M 8 Tf 4 Ts (2) Tj /M 12 Tf 0 Ts ( in all) Tj", []string{"10 m² in all"}},
 		"ligatures":          {map[byte]string{'X': "ﬃ", 'Y': "fl"}, "(oXce Yoor) Tj", []string{"office floor"}},
 		"an accent by TeX":   {nil, `[(caf) -110 (\264) 443 (e noir)] TJ`, []string{"café noir"}},
 		"beyond the BMP":     {map[byte]string{'X': "𝑥"}, "(let X be) Tj", []string{"let 𝑥 be"}},

@@ -2,6 +2,7 @@ package structure
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"quire/internal/document"
 )
@@ -33,6 +34,9 @@ func (b Block) Pieces(maxRunes int) Pieces {
 		for _, word := range words {
 			for runes := []rune(word); ; span.Gap, span.startsRow = NoGap, false {
 				n := min(len(runes), maxRunes)
+				if space := strings.LastIndexByte(string(runes[:n]), ' '); n < len(runes) && space > 0 { // in a row of code
+					n = utf8.RuneCountInString(string(runes[:n])[:space])
+				}
 				span.Text, runes = string(runes[:n]), runes[n:]
 				if b.Spans = append(b.Spans, span); len(runes) == 0 {
 					break

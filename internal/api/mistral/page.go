@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -99,7 +100,11 @@ func (w *pageWriter) object(page structure.Page) pageObject {
 
 // fill writes the page's Markdown, less the parts that the request wants in fields of their own. It returns their regions.
 func (w *pageWriter) fill(object *pageObject, page structure.Page) (elsewhere []int) {
+	var pieces []string
 	var kept []structure.Block
+	endRun := func(then string) {
+		pieces, kept = append(pieces, format.BlocksMarkdown(kept, format.Options{Margins: format.MarginsKeep}), then), nil
+	}
 	for _, b := range page.Joined() {
 		switch {
 		case b.Role == document.RoleHeader && w.req.ExtractHeader:
@@ -109,8 +114,7 @@ func (w *pageWriter) fill(object *pageObject, page structure.Page) (elsewhere []
 		case b.Table != nil && w.req.TableFormat != "":
 			apart := w.table(b)
 			object.Tables = append(object.Tables, apart)
-			link := structure.Span{Text: fmt.Sprintf("[%s](%[1]s)", apart.ID)}
-			kept = append(kept, structure.Block{Role: document.RoleText, Markup: true, Spans: []structure.Span{link}})
+			endRun(fmt.Sprintf("[%s](%[1]s)", apart.ID))
 		case b.Picture != nil:
 			object.Images = append(object.Images, w.image(b))
 			fallthrough
@@ -120,7 +124,8 @@ func (w *pageWriter) fill(object *pageObject, page structure.Page) (elsewhere []
 		}
 		elsewhere = append(elsewhere, b.Regions...)
 	}
-	object.Markdown = format.BlocksMarkdown(kept, format.Options{Margins: format.MarginsKeep})
+	endRun("")
+	object.Markdown = strings.Join(slices.DeleteFunc(pieces, func(piece string) bool { return piece == "" }), "\n\n")
 	return elsewhere
 }
 

@@ -43,7 +43,7 @@ func TestAPlainPageKeepsEverythingInItsMarkdown(t *testing.T) {
 	page := firstPage(t, &mistral.Request{})
 	var markdown string
 	require.NoError(t, json.Unmarshal(page["markdown"], &markdown))
-	assert.Equal(t, format.PageMarkdown(bill()), markdown)
+	assert.Equal(t, "Acme\n\n# Café bill\n\n| tea | 2 |\n| --- | --- |\n\nPage 1", markdown)
 	assert.JSONEq(t, `[]`, string(page["images"]))
 	assert.JSONEq(t, `{"dpi":200,"width":800,"height":600}`, string(page["dimensions"]))
 }

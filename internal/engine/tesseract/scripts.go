@@ -17,11 +17,8 @@ type script struct {
 	detected, named string
 }
 
-// The names in a doubt that need more than their row.
-const (
-	namedArabic = "arabic"
-	namedOther  = "other"
-)
+// namedOther is what a doubt calls any script that has no name of its own.
+const namedOther = "other"
 
 // scripts has the more widely used first.
 var scripts = []script{
@@ -32,7 +29,7 @@ var scripts = []script{
 	{lang.TraditionalChinese, "chi_tra", "traditional Chinese", "Han", "han"},
 	{lang.Japanese, "jpn", "Japanese", "Han Japanese Katakana Hiragana", "han kana"},
 	{lang.Korean, "kor", "Korean", "Korean Hangul", "hangul"},
-	{lang.Arabic, "ara", "Arabic", "Arabic", namedArabic},
+	{lang.Arabic, "ara", "Arabic", "Arabic", "arabic"},
 	{"Hebr", "heb", "Hebrew", "Hebrew", "hebrew"},
 	{"Thai", "tha", "Thai", "Thai", "thai"},
 	{lang.Devanagari, "hin", "Hindi", "Devanagari", "indic"},

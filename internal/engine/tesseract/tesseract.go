@@ -145,7 +145,7 @@ func (e *Engine) Recognise(ctx context.Context, img *pixels.Image, quads []docum
 		return nil, err
 	}
 	var lines []document.Line
-	args := protocol.RecogniseArgs{Shape: img.Shape, Quads: quads, Models: models, Numerals: opts.Script == namedArabic}
+	args := protocol.RecogniseArgs{Shape: img.Shape, Quads: quads, Models: models}
 	err = e.call(ctx, protocol.Recognise, img, args, &lines)
 	return lines, err
 }

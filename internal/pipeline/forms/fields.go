@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 	"unicode"
 
@@ -33,8 +34,7 @@ func Fields(page *document.Page) []document.Field {
 	for i := range f.fields {
 		style.standardise(&f.fields[i])
 	}
-	top := func(field document.Field) float64 { return upright.ApplyQuad(field.ValueBox.Quad()).Box()[1] }
-	slices.SortStableFunc(f.fields, func(a, b document.Field) int { return cmp.Compare(top(a), top(b)) })
+	slices.SortStableFunc(f.fields, f.compare)
 	return f.fields
 }
 
@@ -44,7 +44,18 @@ type finder struct {
 	fields  []document.Field
 }
 
-// How often a pair that is found in each way is right.
+// compare orders fields by the rows of their values.
+func (f *finder) compare(a, b document.Field) int {
+	p, q := f.upright.Apply(a.ValueBox.Centre()), f.upright.Apply(b.ValueBox.Centre())
+	return cmp.Or(f.rowAt(p[1])-f.rowAt(q[1]), cmp.Compare(p[0], q[0]))
+}
+
+// rowAt is the first row that reaches below y.
+func (f *finder) rowAt(y float64) int {
+	return sort.Search(len(f.rows), func(i int) bool { return f.rows[i][0].box[3] > y })
+}
+
+// The trust in each way of finding a pair.
 const besideConf, underConf, withoutColonConf = 0.95, 0.8, 0.85
 
 func (f *finder) add(label, value *segment, conf float64) {
@@ -86,10 +97,7 @@ func (f *finder) addWidget(widget document.Widget) {
 	field := document.Field{Label: cmp.Or(widget.Tooltip, widget.Name), Value: widget.Value, ValueBox: widget.Box, Conf: 1, Name: widget.Name}
 	var label *segment
 	least := math.Inf(1)
-	first, _ := slices.BinarySearchFunc(f.rows, box[1], func(r row, top float64) int {
-		return cmp.Compare(r[0].box[3]+2*maxRiseHeights*r[0].box.Height(), top)
-	})
-	for _, r := range f.rows[first:] {
+	for _, r := range f.rows[max(0, f.rowAt(box[1])-2):] {
 		if r[0].box[1] > box[3] {
 			break
 		}

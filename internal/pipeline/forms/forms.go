@@ -140,7 +140,7 @@ func (s *segment) takes(word document.Word, box document.Box) bool {
 // joined mends the segments that only the end of a line parted.
 func (r row) joined() (whole row) {
 	for _, s := range r {
-		if last := len(whole) - 1; last >= 0 && whole[last].takes(s.words[0], s.box) {
+		if last := len(whole) - 1; last >= 0 && s.box.Centre()[0] > whole[last].box[2] && whole[last].takes(s.words[0], s.box) {
 			whole[last].box, whole[last].words = whole[last].box.Union(s.box), slices.Concat(whole[last].words, s.words)
 			continue
 		}

@@ -24,14 +24,23 @@ func newPaper(s *survey, windows []window) *paper {
 	for _, q := range s.all {
 		p.mark(p.printed, s.toPhoto.ApplyQuad(q))
 	}
-	for _, w := range s.paragraphs(windows) {
-		p.printed[p.cellAt(s.toPhoto.Apply(w.at))] = true
-	}
 	p.blank = p.measure(s.img)
+	// A desk's grain can look like rows of print, but is darker than the paper under any line that was read.
+	const darkRank, darkestShare = 0.1, 0.8
+	darkest := darkestShare * quantile(s.lines, darkRank, func(q document.Quad) float64 {
+		return p.grey()[p.cellAt(s.toPhoto.Apply(middleOf(q, 0.5)))]
+	})
+	for _, w := range s.paragraphs(windows) {
+		if cell := p.cellAt(s.toPhoto.Apply(w.at)); p.grey()[cell] >= darkest {
+			p.printed[cell] = true
+		}
+	}
 	for i, printed := range p.printed {
 		p.blank[i] = p.blank[i] && printed
 	}
-	p.printed = p.widened(p.printed)
+	for i, beside := range p.widened(p.printed) {
+		p.printed[i] = p.printed[i] || beside && p.grey()[i] >= darkest
+	}
 	return p
 }
 

@@ -79,6 +79,8 @@ func TestTheFlatPictureIsTheSheet(t *testing.T) {
 		"yawed":       {Yaw: 0.15, Roll: -8},
 		"curled":      {Curl: 0.05},
 		"in shadow":   {Shadow: 0.7},
+		"all":         {Pitch: -0.1, Yaw: 0.1, Curl: 0.03, Shadow: 0.5, Roll: 5},
+		"turned":      {Pitch: 0.1, Roll: 95},
 		"all, turned": {Pitch: -0.1, Yaw: 0.1, Curl: 0.03, Shadow: 0.5, Roll: 95},
 	} {
 		t.Run(name, func(t *testing.T) {

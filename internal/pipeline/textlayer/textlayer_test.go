@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -140,15 +141,15 @@ const sentence = "The quick brown fox jumps over the lazy dog"
 
 func shifted(by rune) func(rune) rune { return func(r rune) rune { return r + by } }
 
-func TestTrustedTextIsExactAndCostsOneCheck(t *testing.T) {
-	pages := testdoc.ProsePages(1, 6, 5)
+func TestTrustedTextIsExactAndIsCheckedOnce(t *testing.T) {
+	pages := slices.Repeat([]testdoc.Page{testdoc.Text(sentence, "Paid 1,270.50 on 3 June")}, 6)
 	pages[4].Lines = []string{"Съешь же ещё этих мягких булок", "Perché 5 € § 3°"}
 	e := opener(t)(testdoc.TextPDF(pages...))
 	reader := e.reader()
 	for i, page := range pages {
 		assert.Equal(t, page.Lines, lines(t, reader, i, document.SourceText))
 	}
-	assert.Equal(t, []int64{6, 1, 0}, []int64{e.texts.Load(), e.recognises.Load(), e.read.Load()})
+	assert.Equal(t, []int64{6, 2, 0}, []int64{e.texts.Load(), e.recognises.Load(), e.read.Load()}, "one for the font, and one for its digits")
 }
 
 func TestWhatIsTrusted(t *testing.T) {
@@ -259,4 +260,10 @@ func TestOneCallersFailureIsNotRemembered(t *testing.T) {
 	_, _, err := reader.Read(ctx, 0)
 	require.ErrorIs(t, err, context.Canceled)
 	assert.Equal(t, []string{sentence}, lines(t, reader, 0, document.SourceText))
+}
+
+func TestADigitThatAFontMapsWronglyIsRead(t *testing.T) {
+	const amounts = "/M " + sentence + " for 375.00 or 1,270.50"
+	e := opener(t)(remapped(t, func(r rune) rune { return map[bool]rune{true: '1', false: r}[r == '7'] }, amounts))
+	assert.Equal(t, []string{amounts[3:]}, lines(t, e.reader(), 0, document.SourceMixed))
 }

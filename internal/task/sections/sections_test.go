@@ -49,6 +49,21 @@ func bookOf(texts ...string) *book {
 	return b
 }
 
+// arrange makes each line of a page a region, which is a paragraph unless it is given another role.
+func arrange(page *document.Page, others ...document.Region) {
+	for line := range strings.Lines(page.Text) {
+		region := document.Region{Role: document.RoleText, Text: strings.TrimSpace(line)}
+		if i := slices.IndexFunc(others, func(r document.Region) bool { return r.Text == region.Text }); i >= 0 {
+			region = others[i]
+		}
+		page.Regions = append(page.Regions, region)
+	}
+}
+
+func headingOf(text string, level int) document.Region {
+	return document.Region{Role: document.RoleHeading, Text: text, Level: level}
+}
+
 func (b *book) mark(title string, level, number int) *book {
 	b.bookmarks = append(b.bookmarks, document.Bookmark{Title: title, Level: level, Page: number - 1})
 	return b
@@ -119,14 +134,14 @@ func TestTextIsDividedAtItsBookmarks(t *testing.T) {
 		"Acme\nPart II\nIntro.", "", "Notes\nA", "Notes\nB").
 		mark("Part I", 1, 0).mark("Birds", 2, 2).mark("Cats", 2, 3).mark("Either/or", 2, 3).
 		mark("Part II", 1, 4).mark("Notes", 2, 6).mark("Notes", 2, 7).mark("Nowhere", 1, 0)
-	b.pages[3].Regions = []document.Region{{Role: document.RoleHeader, Text: "Acme"}}
+	arrange(b.pages[3], document.Region{Role: document.RoleHeader, Text: "Acme"})
 	out := b.build(t, options(nil))
 	assert.Equal(t, []string{
 		`Root [1] "Cover"`,
 		`Part I/Birds [2 3] "Part I\n1 Birds\nThey fly.\n\nMore on birds."`,
 		`Part I/Cats [3] "2 Cats\nThey nap."`,
 		`Part I/Either-or [3] "[SAME-AS b.pdf/Part I/Cats p3]"`,
-		`Part II [4 5] "Acme\nPart II\nIntro."`,
+		`Part II [4 5] "Acme\n\nPart II\n\nIntro."`,
 		`Part II/Notes [6] "Notes\nA"`,
 		`Part II/Notes (2) [7] "Notes\nB"`,
 	}, out.outline())
@@ -143,41 +158,41 @@ func TestSelectedPagesKeepTheirBookmarksAsContext(t *testing.T) {
 
 func TestWithoutBookmarksOrAModelHeadingsDivide(t *testing.T) {
 	b := bookOf("Report\nIntro.\nCosts\nHigh.", "## Risks\nFew.", "")
-	b.pages[0].Regions = []document.Region{
-		{Role: document.RoleHeading, Text: "Report", Level: 1}, {Role: document.RoleHeading, Text: "Costs", Level: 2},
-	}
+	arrange(b.pages[0], headingOf("Report", 1), headingOf("Costs", 2))
 	b.pages[1].Markdown, b.pages[2].Unread = b.pages[1].Text, "it is damaged"
 	out := b.build(t, options(nil))
-	assert.Equal(t, []string{`Report [1] "Report\nIntro."`, `Report/Costs [1] "Costs\nHigh."`, `Report/Risks [2 3] "## Risks\nFew."`},
+	assert.Equal(t, []string{`Report [1] "Report\n\nIntro."`, `Report/Costs [1] "Costs\n\nHigh."`, `Report/Risks [2 3] "Risks\n\nFew."`},
 		out.outline())
 	assert.Equal(t, []struct{ Page int }{{3}}, out.Unread)
 }
 
 func TestWithoutAModelHeadingsDivideAShortBookmarkedSection(t *testing.T) {
 	b := bookOf("Chapter 1\nBirds\nAbstract.\n1.1 Wings\nTwo.").mark("Chapter 1: Birds", 1, 1)
-	for _, title := range []string{"Chapter 1", "Birds", "1.1 Wings"} {
-		b.pages[0].Regions = append(b.pages[0].Regions, document.Region{Role: document.RoleHeading, Text: title, Level: 1})
-	}
-	assert.Equal(t, []string{`Chapter 1: Birds [1] "Chapter 1\nBirds\nAbstract."`, `Chapter 1: Birds/1.1 Wings [1] "1.1 Wings\nTwo."`},
+	arrange(b.pages[0], headingOf("Chapter 1", 1), headingOf("Birds", 1), headingOf("1.1 Wings", 1))
+	assert.Equal(t, []string{`Chapter 1: Birds [1] "Chapter 1 Birds\n\nAbstract."`, `Chapter 1: Birds/1.1 Wings [1] "1.1 Wings\n\nTwo."`},
 		b.build(t, options(nil)).outline())
 }
 
 func TestEveryWordIsInOneRowInOrderWhateverTheHeadings(t *testing.T) {
 	random, sameAs := rand.New(rand.NewPCG(3, 4)), regexp.MustCompile(`\[SAME-AS .* p\d+\]`)
+	word := func(n int) string { return string([]rune{'É', 'a' + rune(n/26), 'a' + rune(n%26), '.'}) }
 	for range 200 {
 		b := bookOf(make([]string, 1+random.IntN(8))...)
 		var words []string
 		for _, page := range b.pages {
 			for range random.IntN(5) {
-				words = append(words, fmt.Sprint("é", len(words)))
+				words = append(words, word(len(words)))
 				page.Text += words[len(words)-1] + "\n"
 			}
 		}
-		title := func() string { return fmt.Sprint("é", random.IntN(len(words)+1)) }
+		title := func() string { return word(random.IntN(len(words) + 1)) }
+		var headings []document.Region
 		for range random.IntN(8) {
 			b.mark(title(), 1+random.IntN(3), random.IntN(len(b.pages)+1))
-			page := b.pages[random.IntN(len(b.pages))]
-			page.Regions = append(page.Regions, document.Region{Role: document.RoleHeading, Text: title(), Level: 1 + random.IntN(3)})
+			headings = append(headings, headingOf(title(), 1+random.IntN(3)))
+		}
+		for _, page := range b.pages {
+			arrange(page, headings...)
 		}
 
 		var got []string

@@ -105,10 +105,6 @@ func (r *lineReader) read(quad document.Quad, model string, ways []way) (read wo
 		return nil
 	}
 	strip := pixels.Strip(r.page, quad, stripHeight, maxSide/2)
-	var numbers words
-	if r.args.Numerals {
-		numbers = cutNumerals(strip)
-	}
 	for _, w := range ways {
 		var lines []document.Line
 		if picture, inked := w.show(strip); inked {
@@ -119,7 +115,7 @@ func (r *lineReader) read(quad document.Quad, model string, ways []way) (read wo
 			break
 		}
 	}
-	return read.with(numbers)
+	return read
 }
 
 // show trims a strip to its ink and puts paper around that. The picture's frame is the strip as a unit square.

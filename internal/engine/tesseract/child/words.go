@@ -26,12 +26,6 @@ func wordsOf(lines []document.Line) (all words) {
 			all = append(all, word{w.Text, max(0, box[0]), min(1, box[2]), w.Conf})
 		}
 	}
-	return all.with(nil)
-}
-
-// with is both readings' words, in order.
-func (ws words) with(more words) words {
-	all := slices.Concat(ws, more)
 	slices.SortStableFunc(all, func(a, b word) int { return cmp.Compare(a.from+a.to, b.from+b.to) })
 	return all
 }

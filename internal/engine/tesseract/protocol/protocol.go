@@ -41,6 +41,4 @@ type RecogniseArgs struct {
 	Quads []document.Quad `json:"quads"`
 	// Models are those that the lines may be for, grouped by script, the likeliest first.
 	Models [][]string `json:"models"`
-	// Numerals means that the lines may have Arabic-Indic digits.
-	Numerals bool `json:"numerals,omitempty"`
 }

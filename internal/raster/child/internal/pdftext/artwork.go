@@ -41,6 +41,8 @@ type artwork struct {
 	rules                      ruleList
 	tints                      []tint
 	images, outlines, drawings clusters
+	// smallOutlines means that some of its shapes may be tick boxes.
+	smallOutlines bool
 	// cutouts are images of a few pixels that get their shape from a mask.
 	cutouts clusters
 	// backgrounds are the places where white text may show.
@@ -167,7 +169,7 @@ func (a *artwork) hiddenUnderScan() bool {
 
 func (a *artwork) marks() document.Marks {
 	const leastStrokes = 8 // fewer are frames with round corners
-	marks := document.Marks{Rules: a.rules.quads(), Partial: a.rules.more}
+	marks := document.Marks{Rules: a.rules.quads(), Partial: a.rules.more, SmallOutlines: a.smallOutlines}
 	for _, t := range a.tints {
 		marks.Fills = append(marks.Fills, roundBox(t.box))
 	}

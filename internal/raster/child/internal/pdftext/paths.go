@@ -41,6 +41,9 @@ func (a *artwork) addPath(o pdfium.Object, box document.Box) {
 		a.backgrounds.add(box, 1, 0)
 		a.suspectUnder(box)
 	}
+	const leastBoxPoints, mostBoxPoints, mostBoxRatio = 5, 24, 1.4
+	a.smallOutlines = a.smallOutlines || pen > 0 && thickness(box) > leastBoxPoints*a.point && length(box) < mostBoxPoints*a.point &&
+		length(box) < mostBoxRatio*thickness(box)
 	s := a.trace(o, clip, pen)
 	if !s.straight {
 		a.drawings.add(box, 1, 6*a.point)
