@@ -126,6 +126,10 @@ paths:
         - {$ref: "#/components/parameters/Range"}
         - {$ref: "#/components/parameters/IfRange"}
         - {name: invalidate_signatures, in: query, description: Allows format=pdf on a signed PDF., schema: {type: boolean}}
+        - {name: margins, in: query, schema: {$ref: "#/components/schemas/Margins"}}
+        - {name: page_markers, in: query, schema: {type: boolean}}
+        - {name: page_markdown, in: query, schema: {type: boolean}}
+        - {name: chunk_size, in: query, schema: {$ref: "#/components/schemas/ChunkSize"}}
         - name: unlock
           in: query
           description: With format=pdf, the copy of an encrypted PDF has no passwords or restrictions. The default is what the job was sent with.

@@ -21,6 +21,7 @@ paths:
                 pages: {type: string, description: "The pages to use, from 0, as in 0,2-4."}
                 password: {type: string, format: password}
                 text_layer: {type: string, enum: [auto, "off"]}
+                chunk_size: {$ref: "#/components/schemas/ChunkSize"}
       responses:
         "200":
           description: The rows, or a ZIP of them as sections.json with an image of each page.
@@ -83,6 +84,7 @@ components:
         level: {type: integer, description: "Its depth, from 1; 0 for the text before the first heading."}
         type: {type: string, enum: [page]}
         know_id: {type: string, description: Follows from the path.}
+        part: {type: integer, minimum: 1, description: "With chunk_size, which of its section’s rows it is."}
         pages: {type: array, items: {type: integer}}
         page_nums: {type: string, description: The same joined by commas.}
         summary: {type: string}

@@ -127,9 +127,15 @@ func (s *segment) isLabel() bool {
 	return endsLabel(s.text()) && hasLetter(s.text()) && len(s.words) <= maxWords
 }
 
+// isHint reports whether a segment is a form's own remark, in brackets.
+func (s *segment) isHint() bool {
+	text := s.text()
+	return len(s.words) > 1 && strings.HasPrefix(text, "(") && strings.HasSuffix(text, ")") && hasLetter(text)
+}
+
 func (s *segment) isValue() bool {
 	const maxWords = 14
-	return !s.used && !s.isTick() && !endsLabel(s.text()) && document.CountLetters(s.text()) > 0 && len(s.words) <= maxWords
+	return !s.used && !s.isHint() && !s.isTick() && !endsLabel(s.text()) && document.CountLetters(s.text()) > 0 && len(s.words) <= maxWords
 }
 
 func (f *finder) addBeside(y, x int) {
@@ -145,7 +151,11 @@ func (f *finder) addBeside(y, x int) {
 		}
 		return
 	}
-	value := r.withAmount(x + 1)
+	next := x + 1
+	if r[next].isHint() && next+1 < len(r) {
+		next++
+	}
+	value := r.withAmount(next)
 	if value.isValue() && (value.box[0]-r[x].box[2] < maxGapHeights*r[x].box.Height() || isFigure(value.text())) {
 		f.add(r[x], value, besideConf)
 	}

@@ -36,9 +36,14 @@ func (f frame) rowsOf(pieces []*piece) []row {
 		if len(r) < 2 {
 			continue
 		}
-		if direction := leftToRight(r.text()); direction != 0 && (direction < 0) != f.mirrored {
+		against := func(p *piece) bool { direction := leftToRight(p.text); return direction != 0 && (direction < 0) != f.mirrored }
+		if !slices.ContainsFunc(r, against) {
+			continue
+		}
+		if f.mirrored {
 			slices.Reverse(r)
 		}
+		document.ReadingOrder(r, func(p *piece) string { return p.text }, f.mirrored)
 	}
 	return rows
 }

@@ -44,6 +44,8 @@ func TestCodesAreReadAtAnyAngleAndPaintedOver(t *testing.T) {
 	} {
 		code, err := c.writer.Encode(c.value, c.format, 0, c.height, nil)
 		require.NoError(t, err)
+		drawn := image.NewGray(code.Bounds())
+		draw.Draw(drawn, drawn.Rect, code, image.Point{}, draw.Src)
 		for _, degrees := range []float64{0, 7, 90, 200} {
 			img, module := page(), 6.0
 			if c.height > 0 {
@@ -53,7 +55,7 @@ func TestCodesAreReadAtAnyAngleAndPaintedOver(t *testing.T) {
 			sin, cos = module*sin, module*cos
 			x, y := float64(code.GetWidth())/2, float64(code.GetHeight())/2
 			draw.NearestNeighbor.Transform(img.Std().(*image.Gray),
-				f64.Aff3{cos, -sin, 600 - cos*x + sin*y, sin, cos, 650 - sin*x - cos*y}, code, code.Bounds(), draw.Src, nil)
+				f64.Aff3{cos, -sin, 600 - cos*x + sin*y, sin, cos, 650 - sin*x - cos*y}, drawn, drawn.Rect, draw.Src, nil)
 
 			found, err := symbol.Extract(t.Context(), img)
 			require.NoError(t, err)
