@@ -61,7 +61,7 @@ func (a *App) wireModels(context.Context) error {
 	m.Sections = sections.New(sections.Options{
 		Client:  client,
 		Heap:    a.heap,
-		Observe: func(timer string, took time.Duration) { a.metrics.Timer("page_memory."+timer, took) },
+		Observe: func(timer string, took time.Duration) { a.metrics.Stage("page_memory."+timer, took) },
 		Config: sections.Config{
 			Model: cfg.VLM.Model, TextModel: textModel, TagMode: memory.TagMode, LongestSide: memory.LongestSide, MaxPages: memory.MaxPages,
 			ScopeConcurrency: memory.ScopeConcurrency, TagConcurrency: memory.TagConcurrency,

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"context"
 	"io"
 	"time"
 
@@ -32,7 +31,7 @@ func (a *App) newPool(size int, bytes int64) *worker.Pool {
 		IdleExit:  a.cfg.Workers.IdleExit.Duration(),
 		Logger:    a.logger,
 		OnRestart: func(kind string, reason worker.Reason) { a.metrics.WorkerRestart(kind, string(reason)) },
-		OnCall: func(_ context.Context, kind string, cpu time.Duration) {
+		OnCall: func(kind, _ string, cpu time.Duration) {
 			if kind != paddle.Name { // it reports its own time, in more detail
 				a.metrics.CPU(kind, cpu)
 			}

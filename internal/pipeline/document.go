@@ -39,7 +39,7 @@ func (p *Pipeline) Open(ctx context.Context, path string, req Request) (*Documen
 	if err != nil {
 		return nil, err
 	}
-	defer p.timer(ctx, stagePrice)()
+	defer p.timer(stagePrice)()
 	source, err := p.opts.Raster.Open(ctx, path, req.Password)
 	if err != nil {
 		return nil, err

@@ -44,7 +44,7 @@ func (d *Document) readOwnText(ctx context.Context, index int) (*document.Page, 
 			return nil, err
 		}
 	}
-	defer d.p.timer(ctx, stageLayout)()
+	defer d.p.timer(stageLayout)()
 	layout.Arrange(page, marks)
 	page.Checkboxes = forms.Checkboxes(page)
 	settleDoubts(page)

@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"quire/internal/document"
-	"quire/internal/resource/tracing"
 )
 
 // Save receives a finished page. It is called concurrently and in any order, and
@@ -22,7 +21,7 @@ func (d *Document) Read(ctx context.Context, indices []int, save Save) error {
 	var mu sync.Mutex
 	lengths := map[int]pageLength{}
 	err := d.inWindow(ctx, indices, d.readPage, func(page *document.Page) error {
-		d.p.opts.Observer.Page(ctx, page) // not in retryShort, which would count the page again
+		d.p.opts.Observer.Page(page) // not in retryShort, which would count the page again
 		if measured(page) {
 			mu.Lock()
 			lengths[page.Index] = pageLength{length: textLength(page), engine: page.Engine}
@@ -46,7 +45,7 @@ func (d *Document) ReadOwnText(ctx context.Context, indices []int, save Save) er
 		}
 		return page, err
 	}, func(page *document.Page) error {
-		d.p.opts.Observer.Page(ctx, page)
+		d.p.opts.Observer.Page(page)
 		return save(page)
 	})
 }
@@ -64,9 +63,7 @@ func (d *Document) inWindow(ctx context.Context, indices []int, step func(contex
 		group.Go(func() (err error) {
 			defer document.Contain(&err)
 			for n := started.Add(1); n <= total; n = started.Add(1) {
-				ctx, span := tracing.Page(ctx, indices[n-1])
 				page, err := step(ctx, indices[n-1])
-				tracing.End(span, err)
 				if err == nil && page != nil {
 					err = save(page)
 				}

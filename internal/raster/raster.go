@@ -6,7 +6,6 @@ package raster
 
 import (
 	"cmp"
-	"context"
 	"log/slog"
 	"math"
 	"sync"
@@ -61,7 +60,7 @@ type Options struct {
 	// MaxPixels is the size of the largest image that is accepted. 0 is no limit.
 	MaxPixels int64
 	// OnStage, if set, hears how long a call waited for memory, and how long it ran.
-	OnStage func(ctx context.Context, stage string, took time.Duration)
+	OnStage func(stage string, took time.Duration)
 	Logger  *slog.Logger
 }
 
@@ -91,7 +90,7 @@ func New(opts Options) *Rasteriser {
 	opts.SparePool = cmp.Or(opts.SparePool, worker.NewPool(worker.PoolOptions{}))
 	opts.Ledger = cmp.Or(opts.Ledger, budget.NewLedger(math.MaxInt64))
 	if opts.OnStage == nil {
-		opts.OnStage = func(context.Context, string, time.Duration) {}
+		opts.OnStage = func(string, time.Duration) {}
 	}
 	limits := opts.build()
 	inServer := limits

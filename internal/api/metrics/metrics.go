@@ -8,7 +8,6 @@ package metrics
 
 import (
 	"cmp"
-	"context"
 	"net/http"
 	"strconv"
 	"sync/atomic"
@@ -20,7 +19,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"quire/internal/document"
-	"quire/internal/resource/tracing"
 )
 
 const namespace = "quire"
@@ -94,7 +92,7 @@ func (m *Metrics) Error(code document.Code) {
 }
 
 // Page counts a finished page. One that needed no engine has the engine "none".
-func (m *Metrics) Page(_ context.Context, page *document.Page) {
+func (m *Metrics) Page(page *document.Page) {
 	m.pages.WithLabelValues(cmp.Or(page.Engine, "none"), outcome(page)).Inc()
 	m.pagesRead.Add(1)
 }
@@ -122,14 +120,7 @@ func outcome(page *document.Page) string {
 }
 
 // Stage records how long one pass through a stage took: spool, price, wait, render, read and so on.
-// It also adds a span to the trace of ctx.
-func (m *Metrics) Stage(ctx context.Context, stage string, took time.Duration) {
-	m.Timer(stage, took)
-	tracing.Stage(ctx, stage, took)
-}
-
-// Timer is Stage for a time that was summed over several passes, and so has no span.
-func (m *Metrics) Timer(stage string, took time.Duration) {
+func (m *Metrics) Stage(stage string, took time.Duration) {
 	m.stageSeconds.WithLabelValues(stage).Observe(took.Seconds())
 }
 

@@ -63,7 +63,7 @@ func (s *Server) AdmitForm(r *http.Request, spec FormSpec) (*Call, error) {
 		c.Close()
 		return nil, err
 	}
-	c.timeSpooling(began)
+	s.timeSpooling(began)
 
 	var total int64
 	for _, file := range c.Files {
@@ -96,13 +96,11 @@ func (s *Server) AdmitBody(r *http.Request, slack int64) (*Call, io.Reader, erro
 
 // Save streams to the call's folder a file that is not in a form.
 func (c *Call) Save(content io.Reader) (Upload, error) {
-	defer c.timeSpooling(time.Now())
+	defer c.server.timeSpooling(time.Now())
 	return c.save(content)
 }
 
-func (c *Call) timeSpooling(began time.Time) {
-	c.server.Metrics.Stage(c.Request.Context(), "spool", time.Since(began))
-}
+func (s *Server) timeSpooling(began time.Time) { s.Metrics.Stage("spool", time.Since(began)) }
 
 func (s *Server) uploadTooLarge() error {
 	return document.Errorf(document.CodeTooLarge, "the file is over the limit of %d MiB (ocr.max_upload_mb)", s.Limits.UploadBytes>>20)

@@ -6,17 +6,15 @@ import (
 	"context"
 	"slices"
 	"sync"
-
-	"quire/internal/resource/team"
 )
 
 // maxPasses is how often the account at the front of the rotation lets a better
 // ranked one pass. It bounds every wait, so nothing starves.
 const maxPasses = 8
 
-// Ledger is a weighted semaphore, for bytes or for slots, whose turns go round the teams
-// that are waiting, and within a team round its accounts. Once it is an account's turn
-// nothing smaller slips past, so a large reservation is served as soon as there is room.
+// Ledger is a weighted semaphore, for bytes or for slots, whose turns go round
+// the accounts that are waiting. Once it is an account's turn nothing smaller
+// slips past, so a large reservation is served as soon as there is room.
 type Ledger struct {
 	capacity int64
 
@@ -25,15 +23,7 @@ type Ledger struct {
 	peak      int64
 	waiting   int
 	throttled bool
-	turns     uint64               // how many have been given
-	rotations map[string]*rotation // by the team's owner
-}
-
-// rotation is one team's accounts that are waiting, in the order of their turns.
-type rotation struct {
-	queues []*queue
-	// lastTurn outlasts the queues, or a team that asks for one thing at a time would always go first.
-	lastTurn uint64
+	rotation  []*queue
 }
 
 // queue is one account's waiters, oldest first.
@@ -49,9 +39,7 @@ type waiter struct {
 }
 
 // NewLedger makes a ledger that never has more than capacity reserved.
-func NewLedger(capacity int64) *Ledger {
-	return &Ledger{capacity: capacity, rotations: map[string]*rotation{}}
-}
+func NewLedger(capacity int64) *Ledger { return &Ledger{capacity: capacity} }
 
 // Capacity is the most that can be reserved at once.
 func (l *Ledger) Capacity() int64 { return l.capacity }
@@ -65,8 +53,7 @@ func (l *Ledger) Reserve(ctx context.Context, size int64) (*Reservation, error) 
 	}
 	w := &waiter{size: l.clamp(size), ready: make(chan struct{})}
 	l.mu.Lock()
-	r := l.rotationOf(team.Of(ctx).Owner)
-	q := r.queueOf(accountOf(ctx))
+	q := l.queueOf(accountOf(ctx))
 	q.waiters = append(q.waiters, w)
 	l.waiting++
 	l.serve()
@@ -76,7 +63,7 @@ func (l *Ledger) Reserve(ctx context.Context, size int64) (*Reservation, error) 
 	case <-w.ready:
 		return &Reservation{ledger: l, size: w.size}, nil
 	case <-ctx.Done():
-		l.withdraw(r, q, w)
+		l.withdraw(q, w)
 		return nil, context.Cause(ctx)
 	}
 }
@@ -113,26 +100,19 @@ func (l *Ledger) Stats() Stats {
 
 func (l *Ledger) clamp(size int64) int64 { return min(max(size, 0), l.capacity) }
 
-func (l *Ledger) rotationOf(owner string) *rotation {
-	if l.rotations[owner] == nil {
-		l.rotations[owner] = &rotation{}
-	}
-	return l.rotations[owner]
-}
-
-func (r *rotation) queueOf(a *account) *queue {
-	for _, q := range r.queues {
+func (l *Ledger) queueOf(a *account) *queue {
+	for _, q := range l.rotation {
 		if q.account == a {
 			return q
 		}
 	}
 	q := &queue{account: a}
-	r.queues = append(r.queues, q)
+	l.rotation = append(l.rotation, q)
 	return q
 }
 
 // withdraw undoes a cancelled wait, which may have been served in the meantime.
-func (l *Ledger) withdraw(r *rotation, q *queue, w *waiter) {
+func (l *Ledger) withdraw(q *queue, w *waiter) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if i := slices.Index(q.waiters, w); i < 0 {
@@ -140,53 +120,40 @@ func (l *Ledger) withdraw(r *rotation, q *queue, w *waiter) {
 	} else {
 		q.waiters = slices.Delete(q.waiters, i, i+1)
 		l.waiting--
-		r.queues = slices.DeleteFunc(r.queues, func(q *queue) bool { return len(q.waiters) == 0 })
+		l.rotation = slices.DeleteFunc(l.rotation, func(q *queue) bool { return len(q.waiters) == 0 })
 	}
 	l.serve()
 }
 
 // serve serves waiters in turn until one does not fit.
 func (l *Ledger) serve() {
-	for l.waiting > 0 {
-		r := l.nextTeam()
-		i := r.next(l)
-		q := r.queues[i]
+	for len(l.rotation) > 0 {
+		i := l.next()
+		q := l.rotation[i]
 		w := q.waiters[0]
 		if !l.take(w.size) {
 			return
 		}
-		l.turns++
-		r.lastTurn = l.turns
-		r.queues[0].passed++
+		l.rotation[0].passed++
 		q.passed = 0
 		q.waiters = q.waiters[1:]
 		q.account.countTurn(l)
 		l.waiting--
-		r.queues = slices.Delete(r.queues, i, i+1)
+		l.rotation = slices.Delete(l.rotation, i, i+1)
 		if len(q.waiters) > 0 {
-			r.queues = append(r.queues, q)
+			l.rotation = append(l.rotation, q)
 		}
 		close(w.ready)
 	}
 }
 
-// nextTeam is the waiting team whose last turn was longest ago.
-func (l *Ledger) nextTeam() (next *rotation) {
-	for _, r := range l.rotations {
-		if len(r.queues) > 0 && (next == nil || r.lastTurn < next.lastTurn) {
-			next = r
-		}
-	}
-	return next
-}
-
-// next is the position of the queue whose turn it is.
-func (r *rotation) next(l *Ledger) int {
-	if r.queues[0].passed >= maxPasses {
+// next is the position in the rotation of the queue whose turn it is.
+func (l *Ledger) next() int {
+	if l.rotation[0].passed >= maxPasses {
 		return 0
 	}
-	best, bestRank := 0, r.queues[0].account.rank(l)
-	for i, q := range r.queues {
+	best, bestRank := 0, l.rotation[0].account.rank(l)
+	for i, q := range l.rotation {
 		if rank := q.account.rank(l); rank < bestRank {
 			best, bestRank = i, rank
 		}

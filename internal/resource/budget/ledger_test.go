@@ -3,7 +3,6 @@ package budget_test
 import (
 	"context"
 	"math/rand/v2"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -15,7 +14,6 @@ import (
 	"go.uber.org/goleak"
 
 	"quire/internal/resource/budget"
-	"quire/internal/resource/team"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -81,23 +79,6 @@ func TestTurnsGoRoundAccountsAndNewcomersGoFirst(t *testing.T) {
 		q.join(budget.WithAccount(t.Context(), budget.Interactive), "N", 1)
 		held.Release()
 		assert.Equal(t, "Nabababj", q.order())
-	})
-}
-
-func TestTeamsTakeTurnsHoweverManyAccountsTheyHave(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		q := &queue{t: t, ledger: budget.NewLedger(1)}
-		busy := team.With(t.Context(), team.Team{Owner: "a"})
-		job := budget.WithAccount(team.With(t.Context(), team.Team{Owner: "b"}), budget.Background)
-		held := reserve(busy, t, q.ledger, 1)
-		for range 6 {
-			q.join(budget.WithAccount(busy, budget.Interactive), "a", 1)
-		}
-		for range 3 {
-			q.join(job, "b", 1)
-		}
-		held.Release()
-		assert.Equal(t, "bababaaaa", q.order())
 	})
 }
 
@@ -206,7 +187,7 @@ func TestLedgerProperties(t *testing.T) {
 			ledger, inUse := budget.NewLedger(capacity), new(atomic.Int64)
 			var all sync.WaitGroup
 			for a := range uint64(accounts) {
-				ctx := budget.WithAccount(team.With(t.Context(), team.Team{Owner: strconv.Itoa(int(a % 3))}), budget.Priority(a%2))
+				ctx := budget.WithAccount(t.Context(), budget.Priority(a%2))
 				for queue := range uint64(lanes) {
 					s := spender{ledger, inUse, rand.New(rand.NewPCG(seed, a*lanes+queue)), queue == 0}
 					all.Go(func() {
