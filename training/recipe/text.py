@@ -15,7 +15,7 @@ from .arrays import chance
 LANGUAGES = {"en": 36.0, "de": 9, "fr": 9, "es": 8, "it": 5, "pt": 3.5, "vi": 5, "pl": 2.5, "tr": 2.5, "cs": 2.5}
 LANGUAGES |= {"ro": 2, "hu": 1.5, "nl": 1, "sv": 1, "da": 1, "nb": 0.7, "fi": 0.7, "sk": 1, "sh": 1, "sl": 0.5}
 LANGUAGES |= {"lt": 1, "lv": 1, "is": 0.7, "ca": 0.5, "id": 0.5, "ms": 0.3, "fil": 0.3}
-CYRILLIC_GREEK_LANGUAGES = {"ru": 27.0, "uk": 18, "bg": 7, "mk": 5, "el": 33}
+CYRILLIC_GREEK_LANGUAGES = {"ru": 27.0, "uk": 24, "bg": 7, "mk": 5, "el": 33}
 
 # In a shape, # is a digit, @ a capital and % either.
 _AMOUNTS = (
@@ -290,7 +290,7 @@ def _address() -> str:
 def _oddity(language: str) -> str:
     luck = random.random()
     if luck < 0.38:
-        return random.choice(_LONE if language in LANGUAGES else (*_LONE, *"№" * 8))
+        return random.choice([*_LONE, *("" if language in LANGUAGES else "№" * 8)])
     if luck < 0.48:
         return random.choice(SIGNS + string.punctuation)
     if luck < 0.6:

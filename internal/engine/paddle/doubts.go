@@ -65,11 +65,11 @@ func (l line) isSureMark() bool {
 
 // doubts lists the ink of a line that its words do not account for. kept says whether the words go on the page.
 func (l line) doubts(kept bool, tilt float64) (doubts []document.Doubt) {
-	if l.Contrast < faintest || math.Abs(math.Remainder(l.quad.Angle()-tilt, math.Pi/2)) > mostAskew {
+	if math.Abs(math.Remainder(l.quad.Angle()-tilt, math.Pi/2)) > mostAskew {
 		return nil
 	}
 	add := func(kind document.DoubtKind, from, to float32, script string) {
-		doubts = append(doubts, document.Doubt{Kind: kind, Quad: part(l.quad, float64(from), float64(to)), Script: script})
+		doubts = append(doubts, document.Doubt{Kind: kind, Quad: l.quad.Part(float64(from), float64(to)), Script: script})
 	}
 	length := func(from, to float32) float64 { return float64(to-from) * aspect(l.quad) }
 	foreign := slices.DeleteFunc(slices.Clone(l.Unread), func(s protocol.Stretch) bool { return s.Script == protocol.Latin })
@@ -112,4 +112,29 @@ func (l line) isWriting() bool {
 		}
 	}
 	return aspect(l.quad) >= shortestWriting && letters >= max(fewestLetters, aspect(l.quad)/widestLetter)
+}
+
+// withoutShowThrough drops the lines that are much fainter than the page's print, and make no words: the other side of the sheet.
+func withoutShowThrough(lines []line) []line {
+	const mostSure = 0.6
+	if !slices.ContainsFunc(lines, func(l line) bool { return l.Contrast > 2*faintest && l.isWriting() }) {
+		return lines
+	}
+	return slices.DeleteFunc(lines, func(l line) bool {
+		var sure float32
+		for _, w := range l.Words {
+			sure += w.Sure / float32(len(l.Words))
+		}
+		return l.Contrast < faintest && sure < mostSure
+	})
+}
+
+// leastContrast is that from which ink that was not read counts as the page's own, and not as a watermark or the other side.
+func leastContrast(lines []line) uint8 {
+	const shareOfPrint = 0.45
+	var sum, length float64
+	for _, l := range lines {
+		sum, length = sum+float64(l.Contrast)*l.quad.Length(), length+l.quad.Length()
+	}
+	return max(faintest, uint8(shareOfPrint*sum/max(1, length)))
 }

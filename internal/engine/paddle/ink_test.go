@@ -2,7 +2,6 @@ package paddle_test
 
 import (
 	"image"
-	"image/color"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -25,8 +24,8 @@ var letter = []string{
 	"so please quote the order number in any letter.",
 }
 
-func (s sheet) fill(shade uint8, x0, y0, x1, y1 int) sheet {
-	draw.Draw(s.grey(), image.Rect(x0, y0, x1, y1), image.NewUniform(color.Gray{Y: shade}), image.Point{}, draw.Src)
+func (s sheet) fill(x0, y0, x1, y1 int) sheet {
+	draw.Draw(s.grey(), image.Rect(x0, y0, x1, y1), image.Black, image.Point{}, draw.Src)
 	return s
 }
 
@@ -68,8 +67,8 @@ func TestCodesAndLongNumbersKeepEveryCharacter(t *testing.T) {
 
 func TestABlackedOutWordOrLineLeavesASign(t *testing.T) {
 	img := newSheet(t, 860, 420).write(serifFont, 28, 60, 80, letter...).
-		write(serifFont, 28, 60, 280, "The claim was").fill(0, 275, 255, 375, 287).write(serifFont, 28, 386, 280, "accepted.").
-		fill(0, 60, 320, 700, 350).Image
+		write(serifFont, 28, 60, 280, "The claim was").fill(275, 255, 375, 287).write(serifFont, 28, 386, 280, "accepted.").
+		fill(60, 320, 700, 350).Image
 	assert.Equal(t, strings.Join(letter, " ")+" The claim was █ accepted. █", wordsOf(read(t, paddle.New(builtinOptions(t, 1)), img, balanced)))
 }
 
@@ -84,10 +83,10 @@ func TestLightPrintOnADarkLabelIsNoRedaction(t *testing.T) {
 
 func TestOnlyAWordWithALineThroughItIsStruck(t *testing.T) {
 	img := newSheet(t, 860, 420).write(serifFont, 28, 30, 60, letter...).
-		write(sansFont, 28, 30, 260, "The fee is").write(sansFont, 28, 180, 260, "4750").fill(0, 179, 250, 253, 252).
+		write(sansFont, 28, 30, 260, "The fee is").write(sansFont, 28, 180, 260, "4750").fill(179, 250, 253, 252).
 		write(sansFont, 28, 266, 260, "5200 a year").
-		write(sansFont, 28, 30, 320, "This is underlined").fill(0, 30, 323, 280, 325).
-		write(sansFont, 28, 200, 380, "Typed across a rule").fill(0, 30, 370, 830, 372).Image
+		write(sansFont, 28, 30, 320, "This is underlined").fill(30, 323, 280, 325).
+		write(sansFont, 28, 200, 380, "Typed across a rule").fill(30, 370, 830, 372).Image
 	var struck []string
 	for _, line := range read(t, paddle.New(builtinOptions(t, 1)), img, balanced).Lines {
 		for _, word := range line.Words {
@@ -123,9 +122,9 @@ func TestPrintUnderAStampOrAWatermarkIsRead(t *testing.T) {
 func TestWritingThatCannotBeReadIsReportedWithItsBox(t *testing.T) {
 	// Each letter's rows are shifted at random, which leaves the look of print and nothing to read.
 	random, smeared := rand.New(rand.NewPCG(3, 4)), newSheet(t, 560, 44).write(serifFont, 28, 20, 32, "Signed for the buyer by his agent")
-	for y := 0; y < smeared.Height; y += 5 {
-		shift := random.IntN(9)
-		for k := range min(5, smeared.Height-y) {
+	for y := 0; y < smeared.Height; y += 3 {
+		shift := random.IntN(14)
+		for k := range min(3, smeared.Height-y) {
 			copy(smeared.Row(y+k), smeared.Row(y + k)[shift:])
 		}
 	}
@@ -145,14 +144,14 @@ func TestRulesCodesAndTheOtherSideRaiseNoDoubt(t *testing.T) {
 			paper.Row(y)[x] = byte(255 - (255-int(level))*15/100)
 		}
 	}
-	paper.write(serifFont, 28, 40, 60, letter...).fill(0, 40, 220, 860, 222).fill(0, 40, 226, 860, 228)
+	paper.write(serifFont, 28, 40, 60, letter...).fill(40, 220, 860, 222).fill(40, 226, 860, 228)
 	for i := range 25 * 25 {
 		if x, y := 60+i%25*6, 260+i/25*6; random.IntN(2) == 0 {
-			paper.fill(0, x, y, x+6, y+6)
+			paper.fill(x, y, x+6, y+6)
 		}
 	}
 	for x := 320; x < 760; x += 4 + 2*random.IntN(4) {
-		paper.fill(0, x, 290, x+2+2*random.IntN(2), 370)
+		paper.fill(x, 290, x+2+2*random.IntN(2), 370)
 	}
 	page := read(t, paddle.New(builtinOptions(t, 1)), paper.Image, balanced)
 	assert.Equal(t, letter, texts(page))

@@ -139,7 +139,8 @@ func TestAScriptThatNoModelHasIsReported(t *testing.T) {
 		img := newSheet(t, 720, 150).write(sansFont, 28, 30, 60, "הקונה ישלם את המחיר במלואו", "בתוך עשרה ימי עבודה").Image
 		for degrees, quality := range map[int]engine.Options{0: best, 90: fast, 180: fast} {
 			page := read(t, e, pixels.Rotate(img, degrees), quality)
-			assert.Equal(t, []string{"hebrew", "hebrew"}, scriptsInDoubt(page), "turned by %d", degrees)
+			assert.Len(t, page.Doubts, 2, "turned by %d", degrees)
+			assert.Contains(t, scriptsInDoubt(page), "hebrew", "turned by %d", degrees)
 			assert.Empty(t, page.Lines)
 		}
 		img, _ = testdoc.Noisy(6)

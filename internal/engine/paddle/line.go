@@ -62,7 +62,7 @@ func (l line) export(page pixels.Shape) document.Line {
 	rounded := func(conf float64) float64 { return min(1, math.Round(1e4*conf)/1e4) }
 	out := document.Line{Text: l.text(), Quad: inside(l.quad, page), Conf: rounded(confidence(l)), Vertical: l.vertical}
 	for _, w := range l.Words {
-		quad := inside(part(l.quad, float64(w.From), float64(w.To)), page)
+		quad := inside(l.quad.Part(float64(w.From), float64(w.To)), page)
 		word := document.Word{Text: w.Text, Quad: quad, Conf: rounded(float64(w.Sure * ownChance(w)))}
 		if w.Struck {
 			word.Style = document.Struck
@@ -99,14 +99,6 @@ func (l line) within(q document.Quad) line {
 
 // aspect is a quad's length in units of its thickness.
 func aspect(q document.Quad) float64 { return q.Length() / max(1, q.Thickness()) }
-
-// part is a stretch of a quad, between two shares of its length.
-func part(q document.Quad, from, to float64) document.Quad {
-	between := func(a, b document.Point, t float64) document.Point {
-		return document.Point{a[0] + t*(b[0]-a[0]), a[1] + t*(b[1]-a[1])}
-	}
-	return document.Quad{between(q[0], q[1], from), between(q[0], q[1], to), between(q[3], q[2], to), between(q[3], q[2], from)}
-}
 
 // turned is the same outline for text that is turned clockwise by so many more quarter turns.
 func turned(q document.Quad, quarters int) document.Quad {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"quire/internal/engine/paddle/protocol"
 )
@@ -30,6 +31,8 @@ func (m merger) merge(first, second []protocol.Word) (merged []protocol.Word) {
 			merged = append(merged, first[:a]...)
 		case a == 1 && b == 1 && first[0].SkipsDigit && !second[0].SkipsDigit && len(second[0].Text) > len(first[0].Text):
 			merged = append(merged, second[0]) // it has the digit that the ink has room for
+		case a == 1 && b == 1 && differInARun(first[0].Text, second[0].Text): // recognisers drop repeats, and hardly ever add one
+			merged = append(merged, slices.MaxFunc([]protocol.Word{first[0], second[0]}, func(v, w protocol.Word) int { return len(v.Text) - len(w.Text) }))
 		case a == 1 && b == 1:
 			merged = append(merged, m.pool(first[0], second[0]))
 		case m.prefersSecond(first[:a], second[:b]):
@@ -43,6 +46,23 @@ func (m merger) merge(first, second []protocol.Word) (merged []protocol.Word) {
 		first, second = first[a:], second[b:]
 	}
 	return merged
+}
+
+// differInARun reports whether two words differ only in the length of runs of a digit or a sign, one of them long.
+func differInARun(a, b string) bool {
+	const longRun = 4
+	long := false
+	squeezed := func(text string) []rune {
+		runes, run := []rune(text), 1
+		for i := 1; i < len(runes); i++ {
+			if run++; runes[i] != runes[i-1] {
+				run = 1
+			}
+			long = long || run >= longRun && !unicode.IsLetter(runes[i])
+		}
+		return slices.Compact(runes)
+	}
+	return len(a) != len(b) && slices.Equal(squeezed(a), squeezed(b)) && long
 }
 
 // overlapping counts the words at the start of each reading that cover the same stretch of ink.

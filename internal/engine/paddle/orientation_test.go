@@ -54,7 +54,7 @@ func TestOrientation(t *testing.T) {
 			return pixels.Rotate(newSheet(t, 280, 40).write(serifFont, 24, 10, 28, text).Image, degrees)
 		}
 		page := read(t, e, newSheet(t, 800, 420).paste(letter.Image, 60, 0).
-			paste(label("Sales per quarter", 270), 10, 40).paste(label("Internal copy", 90), 740, 40).
+			paste(label("Quarterly figures", 270), 10, 40).paste(label("Internal copy", 90), 740, 40).
 			paste(label("Return to sender", 180), 200, 340).Image, fast)
 		assert.Zero(t, page.Turn)
 		angles := map[string]int{}
@@ -62,7 +62,7 @@ func TestOrientation(t *testing.T) {
 			angles[line.Text] = (int(math.Round(line.Quad.Angle()*2/math.Pi)) + 4) % 4 * 90
 		}
 		assert.Equal(t, map[string]int{
-			lines[0]: 0, lines[1]: 0, lines[2]: 0, "Sales per quarter": 270, "Internal copy": 90, "Return to sender": 180,
+			lines[0]: 0, lines[1]: 0, lines[2]: 0, "Quarterly figures": 270, "Internal copy": 90, "Return to sender": 180,
 		}, angles)
 	})
 

@@ -161,7 +161,7 @@ func (e *Engine) Recognise(ctx context.Context, img *pixels.Image, quads []docum
 	views := slices.Clone(quads)
 	for i, q := range views {
 		if r.first == protocol.Builtin && q.Length() > 0 {
-			views[i] = thickened(part(q, -margin/aspect(q), 1+margin/aspect(q)), room)
+			views[i] = thickened(q.Part(-margin/aspect(q), 1+margin/aspect(q)), room)
 		}
 	}
 	lines, err := r.read(ctx, r.first, views)

@@ -42,10 +42,13 @@ func (r *reader) readPage(ctx context.Context) (*document.Page, error) {
 	if err = r.improve(ctx, lines); err != nil {
 		return nil, err
 	}
+	lines = withoutShowThrough(lines)
 	isDropped := func(l line) bool { return l.isSpeck() || l.isForeign() && len(l.Unread) == 0 }
-	tilt := skew(lines) * math.Pi / 180
+	tilt, least := skew(lines)*math.Pi/180, leastContrast(lines)
 	for _, l := range lines {
-		doubts = append(doubts, l.doubts(!isDropped(l), tilt)...)
+		if l.Contrast >= least {
+			doubts = append(doubts, l.doubts(!isDropped(l), tilt)...)
+		}
 	}
 	lines = slices.DeleteFunc(lines, isDropped)
 	if f.quarters, err = r.markColumns(ctx, lines, f.quarters); err != nil {

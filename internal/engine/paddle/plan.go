@@ -137,7 +137,7 @@ func smallestSpeller(language lang.Language) (protocol.Model, bool) {
 	case lang.Cyrillic:
 		return protocol.Builtin, language.Code == "" || among(" ru uk be bg mk sr bs ")
 	case lang.Greek:
-		return protocol.Builtin, language.Code != "grc" // which has breathings
+		return protocol.Builtin, language.Tesseract != "grc" // which has breathings
 	default:
 		return "", false
 	}

@@ -57,6 +57,7 @@ func (r *reader) improve(ctx context.Context, lines []line) error {
 		words.decode(lines)
 	}
 	words.settleAlphabets(lines)
+	settleLoneCharacters(lines)
 	return nil
 }
 
@@ -102,7 +103,7 @@ func (r *reader) reread(ctx context.Context, lines []line, how reread, words *de
 			p.line = i
 			passages = append(passages, p)
 			asked = append(asked, protocol.Line{
-				Quad:      thickened(part(l.quad, float64(p.from), float64(p.to)), how.thickness),
+				Quad:      thickened(l.quad.Part(float64(p.from), float64(p.to)), how.thickness),
 				Pitch:     cmp.Or(l.Pitch, r.pitch) * float32(how.squeeze/how.thickness),
 				BlackOnly: true,
 				LatinOnly: l.latinOnly,
@@ -127,7 +128,7 @@ func (r *reader) reread(ctx context.Context, lines []line, how reread, words *de
 
 // thickened is a quad with the same centre line, and its thickness multiplied.
 func thickened(q document.Quad, factor float64) document.Quad {
-	return turned(part(turned(q, 1), (1-factor)/2, (1+factor)/2), 3)
+	return turned(turned(q, 1).Part((1-factor)/2, (1+factor)/2), 3)
 }
 
 // doubtfulPassages finds the words whose chance of being wrong passes the bar.

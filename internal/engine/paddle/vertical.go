@@ -72,7 +72,7 @@ func (r *reader) isStacked(ctx context.Context, lines []*line) (bool, error) {
 			// Only the first few: further on, punctuation has thrown the even pitch out.
 			for i, c := range characters[:min(4, len(characters))] {
 				if from := float64(w.From) + float64(i)*pitch; unicode.Is(unicode.Han, c) && len(cells) < enough {
-					cells, wanted = append(cells, part(l.quad, from-pitch/10, from+pitch*1.1)), append(wanted, string(c))
+					cells, wanted = append(cells, l.quad.Part(from-pitch/10, from+pitch*1.1)), append(wanted, string(c))
 				}
 			}
 		}

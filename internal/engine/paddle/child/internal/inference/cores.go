@@ -47,7 +47,7 @@ func (m *heatMap) lines() []document.Quad {
 	switch {
 	case !m.model.breaksLines:
 	case m.turned: // its lines run down, and taken as they lie, each would seem to continue the one beside it
-		quads = mirroredQuads(joinPieces(mirroredQuads(quads)))
+		quads = transposedLines(joinPieces(transposedLines(quads)))
 	default:
 		quads = joinPieces(quads)
 		m.clearOfDropCaps(quads)

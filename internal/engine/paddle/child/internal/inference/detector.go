@@ -26,7 +26,7 @@ type detectorModel struct {
 	// firstArea is the size at which a page is first looked at, or coarseArea to save time.
 	// leastWidth keeps a long receipt from shrinking to the area of a page.
 	firstArea, coarseArea, leastWidth float64
-	// An image under doubledArea is enlarged, since it costs little and often has tiny print.
+	// An image under doubledArea with smallish print is looked at again, enlarged: that costs little, and tiny print hides in it.
 	doubledArea float64
 	// Lines that come out thinner than thinnestLine are looked at again so that they come out about
 	// wantedLine thick. Those thicker than thickestLine may fall apart.

@@ -31,8 +31,8 @@ func joinPieces(lines []document.Quad) []document.Quad {
 	return slices.DeleteFunc(lines, func(q document.Quad) bool { return q == document.Quad{} })
 }
 
-// mirroredQuads swaps x and y, and keeps each quad running from left to right.
-func mirroredQuads(lines []document.Quad) []document.Quad {
+// transposedLines swaps x and y, and keeps each quad running from left to right.
+func transposedLines(lines []document.Quad) []document.Quad {
 	for i, q := range lines {
 		lines[i] = document.Transform{0, 1, 1, 0, 0, 0}.ApplyQuad(document.Quad{q[0], q[3], q[2], q[1]})
 	}

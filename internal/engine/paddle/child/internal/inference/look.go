@@ -52,9 +52,6 @@ func (m *detectorModel) firstLook(page pixels.Shape, coarse bool) look {
 	if coarse {
 		area = m.coarseArea
 	}
-	if m.doubledArea > float64(page.Width*page.Height) {
-		return look{scale: 2}
-	}
 	scale := max(scaleFor(page, area), m.leastWidth/float64(min(page.Width, page.Height)))
 	return look{scale: min(scale, 1, scaleFor(page, largestMap))}
 }
@@ -83,6 +80,8 @@ func closerLook(img *pixels.Image, last *heatMap, lines []document.Quad) (next l
 	// They are kept, since they would fall apart from close up.
 	isHeadline := func(q document.Quad) bool { _, short := sides(q); return short*last.scale >= 4*thinnestLine }
 	switch typical := thinLines(lines) * last.scale; {
+	case last.scale == 1 && float64(img.Width*img.Height) < last.model.doubledArea && typical < 2*thinnestLine:
+		return look{scale: 2}, slices.DeleteFunc(slices.Clone(lines), func(q document.Quad) bool { return !isHeadline(q) }), true
 	case typical < thinnestLine:
 		next.scale = last.scale * wantedLine / typical
 		isDoubtful = func(q document.Quad) bool { return !isHeadline(q) }

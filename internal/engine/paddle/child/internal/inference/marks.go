@@ -143,7 +143,8 @@ func (f *markFinder) touchesLine(b blob) bool {
 func (f *markFinder) isRedaction(b blob) bool {
 	const solid, mostlyInk = 0.93, 0.6
 	w, h, page := b.upright.Width(), b.upright.Height(), document.Box{0, 0, float64(f.all.width), float64(f.all.height)}
-	if h < lowestBar*f.height || w < max(1.2*h, f.height) || b.area < solid*b.box.Area() || page.Union(grown(b.box, f.height)) != page {
+	if h < lowestBar*f.height || w < max(1.2*h, f.height) || float64(f.all.count(b.box)) < solid*b.box.Area() ||
+		page.Union(grown(b.box, f.height)) != page {
 		return false
 	}
 	if _, inRow := f.rowOf(b); !inRow && h > 2*f.height {

@@ -89,8 +89,12 @@ func scriptShares(frames []frame) (shares protocol.ScriptShares) {
 
 // spell gathers a line's frames into words, and finds each word's ends in the strip.
 func spell(frames []frame, positions []float32, s *strip) protocol.Reading {
+	writeRedactions(frames, positions, s)
 	foreign := cutForeign(frames, positions, s)
 	glyphs := collapse(frames, positions)
+	if settleZeros(frames, glyphs, s) {
+		glyphs = collapse(frames, positions)
+	}
 	share, passedOver := missed(glyphs, foreign, s)
 	reading := protocol.Reading{
 		Missed: share, Unread: append(foreign, passedOver...), Pitch: pitch(glyphs, s), Scripts: scriptShares(frames),
