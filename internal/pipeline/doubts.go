@@ -49,9 +49,10 @@ func settleDoubts(page *document.Page) {
 		explained = append(explained, tick.Box)
 	}
 	page.Doubts = slices.DeleteFunc(page.Doubts, func(d document.Doubt) bool {
-		const leastShare = 0.5
+		const leastShare, longestLabelHeights = 0.5, 15 // a whole line is writing wherever it is
 		box := d.Quad.Box()
-		return slices.ContainsFunc(explained, func(b document.Box) bool { return b.Intersect(box).Area() > leastShare*box.Area() })
+		return d.Quad.Length() < longestLabelHeights*d.Quad.Thickness() &&
+			slices.ContainsFunc(explained, func(b document.Box) bool { return b.Intersect(box).Area() > leastShare*box.Area() })
 	})
 }
 

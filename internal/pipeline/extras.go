@@ -22,8 +22,8 @@ func (d *Document) addExtras(ctx context.Context, page *document.Page) error {
 		page.Fields = forms.Fields(page)
 	}
 	if !d.req.Barcodes {
-		if len(page.Barcodes) > 0 {
-			page.SetMeta("barcodes", len(page.Barcodes))
+		if decoded := slices.DeleteFunc(page.Barcodes, func(b document.Barcode) bool { return b.Value == "" }); len(decoded) > 0 {
+			page.SetMeta("barcodes", len(decoded))
 		}
 		page.Barcodes = nil
 	} else if page.Barcodes == nil {

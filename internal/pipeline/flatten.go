@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"slices"
 	"unicode/utf8"
 
 	"quire/internal/document"
@@ -19,7 +20,11 @@ func (d *Document) flatten(ctx context.Context, s *queuedEngine, index int, held
 	if s.info.Arranged || d.req.Flatten != nil && !*d.req.Flatten {
 		return first, nil, nil
 	}
-	sheet := photo.Find(held.Image, first.Lines)
+	lines := slices.Clone(first.Lines)
+	for _, doubt := range first.Doubts { // the more a line bends, the less of it was read
+		lines = append(lines, document.Line{Quad: doubt.Quad})
+	}
+	sheet := photo.Find(held.Image, lines)
 	if sheet == nil {
 		return first, nil, nil
 	}

@@ -76,12 +76,12 @@ func TestDefaultsForRequestsTakeEffect(t *testing.T) {
 	for _, c := range []clause{
 		{"detect_mode", ocr(born), 400, keys{"detail": containing("detect=detector")}},
 		{"paddle's", ocr(born, "detect", "off"), 200, keys{
-			"pages.0.meta.source": "ocr", "pages.0.width": 1000, "lang": "it", "blank_pages.0": 0,
+			"pages.0.meta.source": "ocr", "pages.0.width": 1000, "lang": "it", "pages.0.meta.page_ink.threshold": 0.9,
 		}},
 		{"tesseract's", ocr(born, "detect", "off", "engine", "tesseract"), 200, keys{"pages.0.width": 1500, "lang": "de"}},
 		{"vlm's", ocr(born, "detect", "off", "engine", "vlm"), 200, keys{"pages.0.width": 500}},
 		{"a scan at twice the DPI", ocr(testdoc.PDF(page), "detect", "off"), 200, keys{"pages.0.width": 1000}},
-		{"a page with more characters", ocr(long.PNG(), "detect", "off"), 200, keys{"blank_pages": absent{}}},
+		{"a page with more characters", ocr(long.PNG(), "detect", "off"), 200, keys{"pages.0.meta.page_ink": absent{}}},
 	} {
 		c.check(t, server.Client)
 	}

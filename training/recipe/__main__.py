@@ -17,7 +17,7 @@ _ROOT = Path(__file__).resolve().parents[2]
 _WEIGHTS = _ROOT / "training/weights"
 _MODELS = _ROOT / "internal/engine/paddle/child/internal/builtin"
 _WORD_LISTS = _ROOT / "internal/engine/paddle/wordlist/lists"
-_STEPS = {"detector": 17_500, "latin": 23_500, "cyrillic-greek": 6_000}
+_STEPS = {"detector": 23_500, "latin": 29_500, "cyrillic-greek": 9_000}
 _DECAY = 0.75
 _RECOGNISERS = {
     "latin": (LATIN, text.LANGUAGES),

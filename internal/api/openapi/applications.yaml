@@ -206,6 +206,7 @@ components:
           nullable: true
           oneOf: [{type: string}, {type: array, items: {type: integer}}]
         table_format: {type: string, nullable: true, enum: [markdown, html, null]}
+        include_image_base64: {type: boolean}
         extract_header: {type: boolean}
         extract_footer: {type: boolean}
         include_blocks: {type: boolean}
@@ -236,8 +237,8 @@ components:
             properties:
               index: {type: integer}
               markdown: {type: string}
-              images: {type: array, maxItems: 0, items: {type: object}}
-              hyperlinks: {type: array, maxItems: 0, items: {type: string}}
+              images: {type: array, description: With include_image_base64., items: {type: object}}
+              hyperlinks: {type: array, items: {type: string}}
               dimensions: {type: object, required: [dpi, height, width], additionalProperties: {type: integer}}
               header: {type: string, nullable: true}
               footer: {type: string, nullable: true}

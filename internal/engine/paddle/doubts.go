@@ -138,3 +138,19 @@ func leastContrast(lines []line) uint8 {
 	}
 	return max(faintest, uint8(shareOfPrint*sum/max(1, length)))
 }
+
+// withoutScraps drops the doubts that are far thinner than the page's print: pieces of dashed rules.
+func withoutScraps(doubts []document.Doubt, lines []line) []document.Doubt {
+	const leastShare = 0.55
+	if len(lines) == 0 {
+		return doubts
+	}
+	thicknesses := make([]float64, len(lines))
+	for i, l := range lines {
+		thicknesses[i] = l.quad.Thickness()
+	}
+	slices.Sort(thicknesses)
+	return slices.DeleteFunc(doubts, func(d document.Doubt) bool {
+		return d.Kind == document.DoubtUnread && d.Quad.Thickness() < leastShare*thicknesses[len(lines)/4] && aspect(d.Quad) < 4*shortestWriting
+	})
+}

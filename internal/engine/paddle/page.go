@@ -61,7 +61,7 @@ func (r *reader) readPage(ctx context.Context) (*document.Page, error) {
 	for _, l := range lines {
 		page.Lines = append(page.Lines, l.export(r.img.Shape))
 	}
-	for _, d := range doubts {
+	for _, d := range withoutScraps(doubts, lines) {
 		d.Quad = inside(d.Quad, r.img.Shape)
 		if !r.ppocr && (d.Script == protocol.Han.String() || d.Script == protocol.Kana.String()) {
 			d.Remedy = "run `quire setup` for PP-OCRv6"

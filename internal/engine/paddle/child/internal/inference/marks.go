@@ -141,7 +141,7 @@ func (f *markFinder) touchesLine(b blob) bool {
 
 // isRedaction reports whether a blob is a black bar that is not the page's edge, nor the rest of a band with light print on it.
 func (f *markFinder) isRedaction(b blob) bool {
-	const solid, mostlyInk = 0.93, 0.6
+	const solid, mostlyInk = 0.93, 0.45
 	w, h, page := b.upright.Width(), b.upright.Height(), document.Box{0, 0, float64(f.all.width), float64(f.all.height)}
 	if h < lowestBar*f.height || w < max(1.2*h, f.height) || float64(f.all.count(b.box)) < solid*b.box.Area() ||
 		page.Union(grown(b.box, f.height)) != page {

@@ -15,7 +15,7 @@ func writeRedactions(frames []frame, positions []float32, s *strip) {
 	}
 	isSolid := func(x int) bool {
 		for y := s.height * 11 / 32; y <= s.height*21/32; y += 2 {
-			if !s.isInk(x, y) {
+			if level(s.bandOf(y)[x], y) > s.ink+s.depth()/5 { // which a shadow is not
 				return false
 			}
 		}
@@ -30,7 +30,7 @@ func writeRedactions(frames []frame, positions []float32, s *strip) {
 		for to > x && from > 0 && isSolid(from-1) {
 			from--
 		}
-		if x = to; to-from < shortest {
+		if x = to; to-from < shortest || from == 0 || to == s.width { // at an end, it may be the desk
 			continue
 		}
 		first, _ := slices.BinarySearch(positions, float32(from-2))
