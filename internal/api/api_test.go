@@ -67,7 +67,7 @@ func TestTheMediaTypeThatGeneratorsGoByComesFirst(t *testing.T) {
 	for reply, first := range map[string]string{
 		"readDocument": "application/json", "Result": "application/json", "ResultFile": "application/pdf",
 	} {
-		assert.Equal(t, first, regexp.MustCompile(`"`+reply+`".*?"headers".*?"content":\{"(.*?)"`).FindStringSubmatch(string(description))[1])
+		assert.Equal(t, first, regexp.MustCompile(`"` + reply + `".*?"headers".*?"content":\{"(.*?)"`).FindStringSubmatch(string(description))[1])
 	}
 }
 

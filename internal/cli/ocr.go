@@ -60,7 +60,9 @@ func ocrCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&o.to.Path, "output", "o", "", "a folder for the results, or a file for one (default standard output)")
-	flags.StringVarP(&o.format, "format", "f", "", "text, markdown, json, ndjson, chunks, csv, xlsx, hocr, alto or pdf (default by -o's extension, else text)")
+	flags.StringVarP(&o.format, "format", "f", "",
+		"text, markdown, json, ndjson, chunks, csv, xlsx, hocr, alto or pdf "+
+			"(default by -o's extension, else text)")
 	for _, field := range fieldFlags {
 		flags.StringP(field.name, field.short, "", field.help)
 	}

@@ -58,7 +58,8 @@ func (c *chunker) add(b structure.Block) {
 	}
 	figure := b
 	if b.Picture = nil; b.Lettering != "" && !c.fitsAlone(b) {
-		defer c.add(structure.Block{Role: document.RoleMargin, Page: b.Page, Spans: []structure.Span{{Text: b.Lettering, Page: b.Page, Box: b.Box}}})
+		lettering := structure.Span{Text: b.Lettering, Page: b.Page, Box: b.Box}
+		defer c.add(structure.Block{Role: document.RoleMargin, Page: b.Page, Spans: []structure.Span{lettering}})
 		b.Lettering = ""
 	}
 	if !c.fits(b) && (c.hasBody || b.Role == document.RoleFigure) && c.fitsAlone(b) {

@@ -15,9 +15,9 @@ import (
 func (m *markdown) inline(b structure.Block, omit document.Style) string {
 	var out strings.Builder
 	spans := b.Spans
-	for start, end := 0, 0; start < len(spans); start = end {
+	for start, end := 0, 1; start < len(spans); start, end = end, end+1 {
 		first := spans[start]
-		for end = start + 1; end < len(spans) && m.oneRun(first, spans[end], omit); {
+		for end < len(spans) && m.oneRun(first, spans[end], omit) {
 			end++
 		}
 		if start > 0 {

@@ -75,7 +75,7 @@ func (m *markdown) add(b structure.Block) string {
 		}
 		lead += strings.Repeat(listIndent, m.depth) + marker + "\n\n"
 	}
-	text := ""
+	var text string
 	switch {
 	case b.Role == document.RoleList && !b.Markup:
 		var tight bool

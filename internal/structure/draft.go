@@ -95,12 +95,12 @@ func (b *Block) setWords(region document.Region, lines []*document.Line, f frame
 
 // keepLast cuts spans down to the last so many bytes of their text.
 func keepLast(spans []Span, bytes int) []Span {
-	for i := len(spans) - 1; i >= 0; i-- {
-		if text := spans[i].Text; len(text) >= bytes {
+	for i, span := range slices.Backward(spans) {
+		if text := span.Text; len(text) >= bytes {
 			spans[i].Text, spans[i].startsRow = text[len(text)-bytes:], true
 			return spans[i:]
 		}
-		if bytes -= len(spans[i].Text) + len(spans[i].Gap.String()); bytes <= 0 {
+		if bytes -= len(span.Text) + len(span.Gap.String()); bytes <= 0 {
 			return spans[i:]
 		}
 	}

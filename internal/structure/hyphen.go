@@ -48,6 +48,7 @@ func (c compounds) has(left, right string) bool {
 func trailingLetters(text string) string {
 	return text[len(strings.TrimRightFunc(text, unicode.IsLetter)):]
 }
+
 func leadingLetters(text string) string {
 	return text[:len(text)-len(strings.TrimLeftFunc(text, unicode.IsLetter))]
 }

@@ -42,7 +42,7 @@ func rowsOf(text string, lines []*document.Line) (rows []row, ok bool) {
 			current, text = append(current, word{w, gap}), after
 		}
 	}
-	return append(rows, current), len(current) > 0 && strings.Trim(text, " \n"+document.StruckMark) == ""
+	return append(rows, current), len(current) > 0 && strings.TrimSpace(strings.ReplaceAll(text, document.StruckMark, "")) == ""
 }
 
 func (r row) box(of func(document.Quad) document.Box) document.Box {

@@ -120,5 +120,5 @@ func (s *Spec) chooseFormat(accept string) (err error) {
 	default:
 		err = document.Errorf(document.CodeInvalidField, "format must be json or zip")
 	}
-	return cmp.Or(err, s.Options.Check(s.Format))
+	return cmp.Or(err, s.Check(s.Format))
 }

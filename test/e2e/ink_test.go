@@ -104,7 +104,9 @@ func TestAnotherScriptIsReadOrReported(t *testing.T) {
 	text := bare.OCR(t, withHebrew(t), "format", "text").Expect(t, http.StatusOK)
 	assert.Equal(t, "0", text.Header.Get("X-OCR-Doubtful-Pages"))
 	assert.Contains(t, string(text.Body), marker)
-	clause{"in Mistral's reply", mistralCall(withHebrew(t), `"model":"x"`), 200, keys{"pages.0.markdown": containing(marker)}}.check(t, bare.Client)
+	clause{"in Mistral's reply", mistralCall(withHebrew(t), `"model":"x"`), 200, keys{
+		"pages.0.markdown": containing(marker),
+	}}.check(t, bare.Client)
 }
 
 func TestAFormGivesItsTicksCodesAndFields(t *testing.T) {
@@ -112,12 +114,15 @@ func TestAFormGivesItsTicksCodesAndFields(t *testing.T) {
 	code, err := qrcode.NewQRCodeWriter().Encode("CLAIM 7041", gozxing.BarcodeFormat_QR_CODE, 0, 0, nil)
 	require.NoError(t, err)
 	content := set("R", 12, 72, 760, "Date: 17/05/2031", "Total: EUR 1,250.50") + set("R", 12, 72, 720, "Smoker:") +
-		"130 719 10 10 re 190 719 10 10 re S 191 720 m 199 728 l 191 728 m 199 720 l S\n" + set("R", 12, 146, 720, "Yes") + set("R", 12, 206, 720, "No")
+		"130 719 10 10 re 190 719 10 10 re S 191 720 m 199 728 l 191 728 m 199 720 l S\n" + set("R", 12, 146, 720, "Yes") + set("R", 12, 206,
+		720, "No")
+	var modules []byte
 	for i := range code.GetWidth() * code.GetHeight() {
 		if x, y := i%code.GetWidth(), i/code.GetWidth(); code.Get(x, y) {
-			content += fmt.Sprintf("%d %d 3 3 re f\n", 400+3*x, 760-3*y)
+			modules = fmt.Appendf(modules, "%d %d 3 3 re f\n", 400+3*x, 760-3*y)
 		}
 	}
+	content += string(modules)
 	for _, layer := range []string{"auto", "off"} {
 		clause{"with text_layer=" + layer, ocr(drawn(t, content), "text_layer", layer, "barcodes", "true", "fields", "true"), 200, keys{
 			"text": "Date: 17/05/2031\nTotal: EUR 1,250.50\nSmoker: ☐ Yes ☑ No", "pages.0.checkboxes.1.checked": true,

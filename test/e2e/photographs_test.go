@@ -77,6 +77,8 @@ func TestAPhotographIsReadAsItsPageInItsOwnFrame(t *testing.T) {
 		}
 		assert.Greater(t, right, most)
 	})
-	clause{"left as it is", ocr(upload, "quality", "fast", "flatten", "false"), 200, keys{"pages.0.meta.flattened": absent{}}}.check(t, server.Client)
+	clause{"left as it is", ocr(upload, "quality", "fast", "flatten", "false"), 200, keys{
+		"pages.0.meta.flattened": absent{},
+	}}.check(t, server.Client)
 	awaitIdle(t, server)
 }

@@ -46,7 +46,8 @@ func handbook(t *testing.T) []byte {
 	margins := func(page string) string { return set("I", 9, 72, 800, "Harbour Handbook") + set("R", 9, 295, 40, page) }
 	return drawn(t,
 		margins("1")+set("B", 18, 72, 740, "1 Moorings")+set("R", 11, 72, 710, notice...)+set("B", 14, 72, 630, "1.1 Fees")+
-			set("R", 11, 72, 605, "A berth costs $250) Tj /R 7 Tf 4 Ts (1) Tj /R 11 Tf 0 Ts ( and is ) Tj /B 11 Tf (not) Tj /R 11 Tf ( let by the day.")+
+			set("R", 11, 72, 605, "A berth costs $250) Tj /R 7 Tf 4 Ts (1) Tj /R 11 Tf 0 Ts ( and is "+
+				") Tj /B 11 Tf (not) Tj /R 11 Tf ( let by the day.")+
 			set("R", 11, 72, 580, "The rent is 900 1200 a month.")+"121 583.5 m 139 583.5 l S\n"+
 			set("C", 10, 90, 555, "if late {", "    fee += 10", "}")+
 			set("R", 11, 72, 130, "Anyone who wishes to bring a second boat must ask for the leave of the part-",

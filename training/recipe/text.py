@@ -99,7 +99,7 @@ _UNITS = (
     "'",
     '"',
 )
-_LONE = (
+_LONE: tuple[str, ...] = (
     *(
         "I",
         "II",
@@ -290,7 +290,7 @@ def _address() -> str:
 def _oddity(language: str) -> str:
     luck = random.random()
     if luck < 0.38:
-        return random.choice([*_LONE, *("" if language in LANGUAGES else "№" * 8)])
+        return random.choice(_LONE if language in LANGUAGES else _LONE + ("№",) * 8)
     if luck < 0.48:
         return random.choice(SIGNS + string.punctuation)
     if luck < 0.6:

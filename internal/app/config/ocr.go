@@ -46,7 +46,7 @@ type OCR struct {
 	RetryShortPagesBelow  float64  `key:"retry_short_pages_below" default:"0" max:"1" help:"A page with less than this share of the median page's text is degraded. 0 is off."`
 	RetryShortPagesMinDoc int      `key:"retry_short_pages_min_doc" default:"4" help:"The fewest pages from which that median is taken."`
 	BlankPageMaxChars     int      `key:"blank_page_max_chars" default:"200" help:"Ink is measured on pages with at most this many characters. 0 is never."`
-	BlankPageInk          float64  `key:"blank_page_ink" default:"0.005" max:"1" help:"A page with less than this share of dark pixels is blank."`
+	BlankPageInk          float64  `key:"blank_page_ink" default:"0.005" max:"1" help:"A page without text, and with less than this share of dark pixels, is blank."`
 
 	PageImageFormat       string  `key:"page_image_format" default:"auto" oneof:"auto png jpeg" help:"How a page is encoded for a model server."`
 	PageImageJPEGQuality  int     `key:"page_image_jpeg_quality" default:"95" min:"1" max:"100" help:"The quality of that encoding, as JPEG."`

@@ -69,7 +69,8 @@ func TestABlackedOutWordOrLineLeavesASign(t *testing.T) {
 	img := newSheet(t, 860, 420).write(serifFont, 28, 60, 80, letter...).
 		write(serifFont, 28, 60, 280, "The claim was").fill(275, 255, 375, 287).write(serifFont, 28, 386, 280, "accepted.").
 		fill(60, 320, 700, 350).Image
-	assert.Equal(t, strings.Join(letter, " ")+" The claim was █ accepted. █", wordsOf(read(t, paddle.New(builtinOptions(t, 1)), img, balanced)))
+	assert.Equal(t, strings.Join(letter, " ")+" The claim was █ accepted. █",
+		wordsOf(read(t, paddle.New(builtinOptions(t, 1)), img, balanced)))
 }
 
 func TestLightPrintOnADarkLabelIsNoRedaction(t *testing.T) {
@@ -99,7 +100,9 @@ func TestOnlyAWordWithALineThroughItIsStruck(t *testing.T) {
 }
 
 func TestTheLinesBesideADropCapAreWhole(t *testing.T) {
-	beside := []string{"ore goods were shipped on the first of May,", "and arrived in good order two weeks later.", "Payment is due within thirty days."}
+	beside := []string{
+		"ore goods were shipped on the first of May,", "and arrived in good order two weeks later.", "Payment is due within thirty days.",
+	}
 	img := newSheet(t, 900, 360).write(serifFont, 142, 30, 164, "M").write(serifFont, 28, 184, 80, beside...).
 		write(serifFont, 28, 36, 206, letter[2:]...).Image
 	assert.ElementsMatch(t, slices.Concat([]string{"M"}, beside, letter[2:]), texts(read(t, paddle.New(builtinOptions(t, 1)), img, balanced)))
@@ -128,7 +131,8 @@ func TestWritingThatCannotBeReadIsReportedWithItsBox(t *testing.T) {
 			copy(smeared.Row(y+k), smeared.Row(y + k)[shift:])
 		}
 	}
-	page := read(t, paddle.New(builtinOptions(t, 1)), newSheet(t, 860, 340).write(serifFont, 28, 40, 60, letter...).paste(smeared.Image, 20, 250).Image, balanced)
+	page := read(t, paddle.New(builtinOptions(t, 1)),
+		newSheet(t, 860, 340).write(serifFont, 28, 40, 60, letter...).paste(smeared.Image, 20, 250).Image, balanced)
 	assert.Equal(t, letter, texts(page))
 	require.NotEmpty(t, page.Doubts)
 	for _, doubt := range page.Doubts {

@@ -16,7 +16,7 @@ import (
 
 func TestCheckRefusesWhatNoModelCanSpell(t *testing.T) {
 	e := paddle.New(options(t, 1))
-	for _, tag := range []string{"", "auto", "en", "de-de", "en+fra", "latin", "ch", "zh-hant", "japan", "ro", "vi", "sr-latn", "en+uk", "el"} {
+	for tag := range strings.SplitSeq(",auto,en,de-de,en+fra,latin,ch,zh-hant,japan,ro,vi,sr-latn,en+uk,el", ",") {
 		assert.NoError(t, e.Check(engine.Options{Lang: tag}), tag)
 	}
 	for _, tag := range []string{"ar", "grc", "ko", "hi", "th", "he", "yo", "kk", "en+he"} {
@@ -120,7 +120,9 @@ func TestCyrillicAndGreekAreReadAnyWayUp(t *testing.T) {
 }
 
 func TestEachWordOfALineIsInItsOwnScript(t *testing.T) {
-	lines := append([]string{"Sold to ООО «Северный ветер» for 3000", "The CEO Иванов wrote from Zürich", "Shipped to Θεσσαλονίκη by sea"}, letter...)
+	lines := append([]string{
+		"Sold to ООО «Северный ветер» for 3000", "The CEO Иванов wrote from Zürich", "Shipped to Θεσσαλονίκη by sea",
+	}, letter...)
 	withAndWithout(t, 1, func(t *testing.T, opts paddle.Options) {
 		assert.Equal(t, lines, texts(read(t, paddle.New(opts), newSheet(t, 860, 380).write(serifFont, 28, 30, 60, lines...).Image, balanced)))
 	})

@@ -32,7 +32,8 @@ func (m merger) merge(first, second []protocol.Word) (merged []protocol.Word) {
 		case a == 1 && b == 1 && first[0].SkipsDigit && !second[0].SkipsDigit && len(second[0].Text) > len(first[0].Text):
 			merged = append(merged, second[0]) // it has the digit that the ink has room for
 		case a == 1 && b == 1 && differInARun(first[0].Text, second[0].Text): // recognisers drop repeats, and hardly ever add one
-			merged = append(merged, slices.MaxFunc([]protocol.Word{first[0], second[0]}, func(v, w protocol.Word) int { return len(v.Text) - len(w.Text) }))
+			byLength := func(v, w protocol.Word) int { return len(v.Text) - len(w.Text) }
+			merged = append(merged, slices.MaxFunc([]protocol.Word{first[0], second[0]}, byLength))
 		case a == 1 && b == 1:
 			merged = append(merged, m.pool(first[0], second[0]))
 		case m.prefersSecond(first[:a], second[:b]):

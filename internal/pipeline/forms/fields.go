@@ -227,7 +227,8 @@ func (f *finder) addWithoutColon(y, x int) {
 	}
 	name := label.text()
 	first := []rune(name)[0]
-	if len(label.words) > maxWords || !unicode.IsLetter(first) || unicode.IsLower(first) || !value.isValue() || document.CountLetters(name) < 2 {
+	if len(label.words) > maxWords || !unicode.IsLetter(first) || unicode.IsLower(first) || !value.isValue() ||
+		document.CountLetters(name) < 2 {
 		return
 	}
 	text, alone := value.text(), x == 0 && len(r) <= 3 && x+1 < len(r)

@@ -48,7 +48,8 @@ func hasDigit(text string) bool  { return strings.ContainsFunc(text, unicode.IsD
 // uprightOf maps a page so that its text runs along x.
 func uprightOf(page *document.Page) document.Transform {
 	const longestLines = 9 // whose directions are the surest
-	lines := slices.SortedFunc(slices.Values(page.Lines), func(a, b document.Line) int { return cmp.Compare(b.Quad.Length(), a.Quad.Length()) })
+	lines := slices.SortedFunc(slices.Values(page.Lines),
+		func(a, b document.Line) int { return cmp.Compare(b.Quad.Length(), a.Quad.Length()) })
 	lines = lines[:min(len(lines), longestLines)]
 	slices.SortFunc(lines, func(a, b document.Line) int { return cmp.Compare(a.Quad.Angle(), b.Quad.Angle()) })
 	sin, cos := 0.0, 1.0

@@ -29,8 +29,17 @@ var (
 
 // months has how each starts in English, German, French, Spanish, Italian, Portuguese and Dutch. Those that start alike are longer.
 var months = [][]string{
-	{"jan", "jän", "ene", "gen"}, {"feb", "fév", "fev"}, {"mar", "mär", "maa", "mrt"}, {"apr", "avr", "abr"}, {"may", "mai", "mag", "mei"},
-	{"jun", "juin", "giu"}, {"jul", "juil", "lug"}, {"aug", "aoû", "ago"}, {"sep", "set"}, {"oct", "okt", "ott", "out"}, {"nov"},
+	{"jan", "jän", "ene", "gen"},
+	{"feb", "fév", "fev"},
+	{"mar", "mär", "maa", "mrt"},
+	{"apr", "avr", "abr"},
+	{"may", "mai", "mag", "mei"},
+	{"jun", "juin", "giu"},
+	{"jul", "juil", "lug"},
+	{"aug", "aoû", "ago"},
+	{"sep", "set"},
+	{"oct", "okt", "ott", "out"},
+	{"nov"},
 	{"dec", "dez", "déc", "dic"},
 }
 

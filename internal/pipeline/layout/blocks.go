@@ -149,7 +149,7 @@ func (p passage) breaksAt(start, i int) bool {
 	usual := max(p.pitch*max(1, min(r.size.over(p.body), before.size.over(p.body))), height)
 	spaced := r.size.exact && pitch > maxExactPitchRatio*usual
 	switch {
-	case r.opens, r.heading != before.heading, r.note && (first.note || r.size.over(p.body) < 1):
+	case r.opens, r.heading != before.heading, p.startsFootnote(first, r):
 		return true
 	case r.heading > 0 && pitch < maxPitchHeights*height:
 		return false
@@ -159,8 +159,8 @@ func (p passage) breaksAt(start, i int) bool {
 		return true
 	case r.marked:
 		return first.marked || ended || short || i == start+1
-	case startsLower(r.text) && !(spaced && ended && short):
-		return false
+	case startsLower(r.text):
+		return spaced && ended && short
 	case spaced && (ended || short):
 		return true
 	case first.marked && i == start+1 && indent > hangingIndentHeights:
@@ -172,6 +172,10 @@ func (p passage) breaksAt(start, i int) bool {
 		return indent > minIndentHeights && (ended && (long || short) || short && long) ||
 			(short || ended) && caption.MatchString(r.text)
 	}
+}
+
+func (p passage) startsFootnote(first, r textRow) bool {
+	return r.note && (first.note || r.size.over(p.body) < 1)
 }
 
 func (a *arranger) classify(p passage, start, end int, rows []row) block {

@@ -68,7 +68,8 @@ func (a *arranger) headingLevel(p passage, start, end int, text string, size typ
 		return 0
 	}
 	depth, numbered := sectionDepth(text)
-	inList := first.marked && (!numbered || first.plainMarker || start > 0 && p.rows[start-1].marked || end < len(p.rows) && p.rows[end].marked)
+	inList := first.marked && (!numbered || first.plainMarker || start > 0 && p.rows[start-1].marked || end < len(p.rows) &&
+		p.rows[end].marked)
 	plain := !inList && !endsWith(text, ".:") && !startsLower(text)
 	// Without a change of type, only a short line that leads into running text stands out.
 	leads := end == start+1 && end < len(p.rows) && len(runes) < maxLeadRunes &&

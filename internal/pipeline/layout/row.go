@@ -36,7 +36,10 @@ func (f frame) rowsOf(pieces []*piece) []row {
 		if len(r) < 2 {
 			continue
 		}
-		against := func(p *piece) bool { direction := leftToRight(p.text); return direction != 0 && (direction < 0) != f.mirrored }
+		against := func(p *piece) bool {
+			direction := leftToRight(p.text)
+			return direction != 0 && (direction < 0) != f.mirrored
+		}
 		if !slices.ContainsFunc(r, against) {
 			continue
 		}

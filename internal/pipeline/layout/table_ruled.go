@@ -211,7 +211,7 @@ func (m *ruling) dropNotes(cells []cell) (dropped bool) {
 		if c.columnSpan < len(m.xs)-1 || slices.ContainsFunc(c.text, func(r row) bool { return len(r.cells()) > 2 }) {
 			return false
 		}
-		return !c.filled() || caption.MatchString(c.text[0].text()) || row(slices.Concat(c.text...)).letters() >= minLetters &&
+		return !c.filled() || caption.MatchString(c.text[0].text()) || slices.Concat(c.text...).letters() >= minLetters &&
 			!slices.ContainsFunc(c.text, func(r row) bool { return len(r.cells()) > 1 && r[len(r)-1].numeric() })
 	}
 	for len(cells) > 1 && whole(cells[0], minTitleLetters) {

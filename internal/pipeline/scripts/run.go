@@ -61,7 +61,8 @@ func (r *run) isCoveredByGuesses() bool {
 // isForeign reports whether a text has a letter or a digit that the first engine lacks.
 func isForeign(text string) bool {
 	return strings.ContainsFunc(text, func(c rune) bool {
-		return c > unicode.MaxLatin1 && unicode.In(c, unicode.Letter, unicode.Digit) && !unicode.In(c, unicode.Latin, unicode.Cyrillic, unicode.Greek)
+		return c > unicode.MaxLatin1 && unicode.In(c, unicode.Letter, unicode.Digit) &&
+			!unicode.In(c, unicode.Latin, unicode.Cyrillic, unicode.Greek)
 	})
 }
 

@@ -28,7 +28,7 @@ func (s *Survey) eachBlob(matches func(cell) bool, visit func(blob)) {
 	for i := range s.cells {
 		b = blob{cells: b.cells[:0]}
 		add(i%s.columns, i/s.columns)
-		for next := 0; next < len(b.cells); next++ {
+		for next := 0; next < len(b.cells); next++ { //nolint:intrange // the cells grow meanwhile
 			x, y := int(b.cells[next])%s.columns, int(b.cells[next])/s.columns
 			add(x-1, y)
 			add(x+1, y)

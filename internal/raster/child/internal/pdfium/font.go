@@ -22,8 +22,9 @@ type Font struct {
 var (
 	boldName      = regexp.MustCompile(`bold|black|heavy|demi|-medi|-bd|^(cm|sf|ec)(bx|b\d|ssbx|sx)|^linlibertinet?[bz]`)
 	italicName    = regexp.MustCompile(`italic|ital$|obli|slant|kursiv|-(bold|semibold|light|bd)?it$|^(cm|sf|ec)(bx)?(ti|sl)\d`)
-	monospaceName = regexp.MustCompile(`mono([^t]|$)|monl|courier|consol|menlo|monaco|typewriter|(source|fira|cascadia) ?code|^(cm|sf|ec|tx|t1x)(sl|i)?tt`)
-	subsetTag     = regexp.MustCompile(`^[A-Z]{6}\+`)
+	monospaceName = regexp.MustCompile(`mono([^t]|$)|monl|courier|consol|menlo|monaco|typewriter|` +
+		`(source|fira|cascadia) ?code|^(cm|sf|ec|tx|t1x)(sl|i)?tt`)
+	subsetTag = regexp.MustCompile(`^[A-Z]{6}\+`)
 )
 
 func (p *Page) font(handle uint32) *Font {

@@ -75,7 +75,6 @@ func (a *artwork) addFill(box document.Box, colour pdfium.Colour) {
 // addRectangles takes the parts of a filled path for rules and tints. It declines if most
 // are specks, which is how some printer drivers draw letters.
 func (a *artwork) addRectangles(parts []document.Box, colour pdfium.Colour) bool {
-
 	specks := 0
 	for _, part := range parts {
 		if length(part) < shortestRule*a.point {

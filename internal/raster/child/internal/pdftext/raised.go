@@ -15,9 +15,9 @@ var plainForms, raisedForms = []rune("0123456789+-−=()abcdefghijklmnoprstuvwxy
 // markRaised finds a line's superscripts, and spells them so that a footnote's mark cannot pass for a part of a number.
 func (r *run) markRaised() {
 	const longestMark = 24
-	for start, end := 0, 0; start < len(r.glyphs); start = end {
+	for start, end := 0, 1; start < len(r.glyphs); start, end = end, end+1 {
 		first := r.glyphs[start]
-		for end = start + 1; end < len(r.glyphs) && alike(first, r.glyphs[end]); {
+		for end < len(r.glyphs) && alike(first, r.glyphs[end]) {
 			end++
 		}
 		mark := r.glyphs[start:end]
@@ -29,7 +29,8 @@ func (r *run) markRaised() {
 			if isDigit(r.glyphs[start-1]) && unicode.IsUpper(mark[0].first()) && len(mark) == 1 {
 				mark[0].spaceBefore = true
 			}
-		case end < len(r.glyphs) && (start == 0 || first.spaceBefore) && r.raisedOver(first, r.glyphs[end], r.gap(mark[len(mark)-1], r.glyphs[end])):
+		case end < len(r.glyphs) && (start == 0 || first.spaceBefore) &&
+			r.raisedOver(first, r.glyphs[end], r.gap(mark[len(mark)-1], r.glyphs[end])):
 			raise(mark)
 			r.glyphs[end].spaceBefore = r.glyphs[end].spaceBefore || start == 0 // a footnote's own number
 		}

@@ -163,7 +163,8 @@ func (s *search) decodePicture(kind matrixKind, q document.Quad, module, scale f
 		if err != nil || s.ctx.Err() != nil {
 			break
 		}
-		t.apply(levels, ink, paper, []int{-away, away, -away * width, away * width}, func(i int) { picture.Set(quietPx+i%width, quietPx+i/width) })
+		setDark := func(i int) { picture.Set(quietPx+i%width, quietPx+i/width) }
+		t.apply(levels, ink, paper, []int{-away, away, -away * width, away * width}, setDark)
 		result := attempt(func() (*gozxing.Result, error) {
 			bitmap, err := gozxing.NewBinaryBitmap(binarised{matrix: picture})
 			if err != nil {
@@ -190,7 +191,8 @@ type binarised struct {
 
 func (b binarised) GetBlackMatrix() (*gozxing.BitMatrix, error) { return b.matrix, nil }
 
-// scans are the parts of the bars' height that are averaged into one line. The whole evens out specks, and a part gets by a stain or a curve.
+// scans are the parts of the bars' height that are averaged into one line. The whole evens out specks, and a
+// part gets by a stain or a curve.
 var scans = [][2]float64{{0.15, 0.85}, {0.4, 0.6}, {0.1, 0.3}, {0.7, 0.9}}
 
 // decodeLinear reads the bars of a band. Several kinds have no check digit, so a value counts once two tries have given it.

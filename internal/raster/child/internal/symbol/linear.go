@@ -306,7 +306,8 @@ func (m *mask) markWhole(b band, stripes []stripe) {
 	}
 }
 
-// runsThrough reports whether ink, or else paper, runs along the bars between two shares of their height, but for a flaw away from the ends.
+// runsThrough reports whether ink, or else paper, runs along the bars between two shares of their height,
+// but for a flaw away from the ends.
 func (m *mask) runsThrough(b band, across float64, ink bool, from, to float64) bool {
 	const samples, mostFlaws, endShare, slackPx = 8, 2, 0.08, 0.7
 	flaws := 0

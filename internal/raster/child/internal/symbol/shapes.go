@@ -3,6 +3,7 @@ package symbol
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"quire/internal/document"
 )
@@ -83,8 +84,8 @@ func (p patch) enclosed(body patch) patch {
 		above |= row
 		body[y] = above & (1<<bits.Len64(row) - 1) &^ (1<<bits.TrailingZeros64(row) - 1)
 	}
-	for y := len(p) - 1; y >= 0; y-- {
-		below |= p[y]
+	for y, row := range slices.Backward(p) {
+		below |= row
 		body[y] &= below
 	}
 	return body

@@ -97,7 +97,8 @@ func TestProseAndNoiseAreLeftAsTheyAre(t *testing.T) {
 	for i := range noise.Pix {
 		noise.Pix[i] = byte(random.IntN(256))
 	}
-	for _, img := range []*pixels.Image{testdoc.Prose(1, testdoc.FullPage).Image(), noise, pixels.New(pixels.Shape{Width: 1, Height: 1, Channels: 1})} {
+	dot := pixels.New(pixels.Shape{Width: 1, Height: 1, Channels: pixels.Grey})
+	for _, img := range []*pixels.Image{testdoc.Prose(1, testdoc.FullPage).Image(), noise, dot} {
 		before := string(img.Pix)
 		found, err := symbol.Extract(t.Context(), img)
 		require.NoError(t, err)

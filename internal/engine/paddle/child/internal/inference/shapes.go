@@ -44,7 +44,8 @@ func writeRedactions(frames []frame, positions []float32, s *strip) {
 	}
 }
 
-// settleZeros tells O from 0 in the codes of a line whose typeface puts a dot or a slash in its zeros. It reports whether it changed a frame.
+// settleZeros tells O from 0 in the codes of a line whose typeface puts a dot or a slash in its zeros. It
+// reports whether it changed a frame.
 func settleZeros(frames []frame, glyphs []glyph, s *strip) (changed bool) {
 	const plainStrokes, markedStrokes = 2, 3
 	isRound := func(g glyph) bool { return g.character == '0' || g.character == 'O' }
