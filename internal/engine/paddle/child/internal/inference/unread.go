@@ -66,6 +66,9 @@ func foreignScript(frames []frame) (script protocol.Script, sure bool) {
 		}
 	}
 	script = shares.MostForeign()
+	if script == protocol.Cyrillic || script == protocol.Greek { // too little for the other recogniser, so only letters that Latin has too
+		return script, false
+	}
 	share := shares[script]
 	if script == protocol.Han || script == protocol.Kana { // Japanese has both
 		share = shares.CJK()
