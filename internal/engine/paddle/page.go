@@ -63,7 +63,10 @@ func (r *reader) readPage(ctx context.Context) (*document.Page, error) {
 	}
 	for _, d := range withoutScraps(doubts, lines) {
 		d.Quad = inside(d.Quad, r.img.Shape)
-		if !r.ppocr && (d.Script == protocol.Han.String() || d.Script == protocol.Kana.String()) {
+		switch cjk := d.Script == protocol.Han.String() || d.Script == protocol.Kana.String(); {
+		case cjk && r.ppocr: // which has tried, so the script is not what is wrong
+			d.Kind, d.Script = document.DoubtUnread, ""
+		case cjk:
 			d.Remedy = "run `quire setup` for PP-OCRv6"
 		}
 		page.Doubts = append(page.Doubts, d)

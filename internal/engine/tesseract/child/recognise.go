@@ -22,6 +22,8 @@ const (
 	ownScriptConf = 0.88
 	// A line with a word under settledConf is read in the next way too.
 	settledConf = 0.9
+	// A line that two ways leave under hopelessConf is not for this model.
+	hopelessConf = 0.4
 )
 
 // way is one way to show Tesseract a line. Each fails on other words.
@@ -105,13 +107,13 @@ func (r *lineReader) read(quad document.Quad, model string, ways []way) (read wo
 		return nil
 	}
 	strip := pixels.Strip(r.page, quad, stripHeight, maxSide/2)
-	for _, w := range ways {
+	for i, w := range ways {
 		var lines []document.Line
 		if picture, inked := w.show(strip); inked {
 			lines, r.err = r.session.recognise(picture, model, w.mode)
 		}
 		read = read.merged(wordsOf(lines))
-		if r.err != nil || len(read) > 0 && !slices.ContainsFunc(read, func(w word) bool { return w.conf < settledConf }) {
+		if r.err != nil || i > 0 && read.conf() < hopelessConf || len(read) > 0 && !slices.ContainsFunc(read, func(w word) bool { return w.conf < settledConf }) {
 			break
 		}
 	}

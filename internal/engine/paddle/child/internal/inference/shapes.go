@@ -93,3 +93,25 @@ func (s *strip) strokesDown(g glyph) (strokes int) {
 	}
 	return strokes
 }
+
+// repeats reports whether some columns show one sign over and over, as a till's row of stars does.
+func (s *strip) repeats(from, to int) bool {
+	const leastHeights, sampleHeights, mostChangeShare = 5, 4, 0.4
+	if to-from < leastHeights*s.height {
+		return false
+	}
+	from = (from + to - leastHeights*s.height) / 2
+	var changes []float64
+	for step := s.height / 5; step <= s.height; step++ {
+		change := 0
+		for y := s.height / 4; y < s.height*3/4; y += 2 {
+			row := s.bandOf(y)[from:]
+			for x := range sampleHeights * s.height {
+				difference := level(row[x], y) - level(row[x+step], y)
+				change += max(difference, -difference)
+			}
+		}
+		changes = append(changes, float64(change))
+	}
+	return slices.Min(changes) < mostChangeShare*slices.Max(changes)
+}

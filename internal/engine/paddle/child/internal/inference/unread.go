@@ -37,11 +37,9 @@ func cutForeign(frames []frame, positions []float32, s *strip) (stretches []prot
 			for !frames[last].inked {
 				last--
 			}
-			stretches = append(stretches, protocol.Stretch{
-				From:   positions[first*s.frameWidth] / float32(s.width),
-				To:     positions[(last+1)*s.frameWidth-1] / float32(s.width),
-				Script: script,
-			})
+			if left, right := positions[first*s.frameWidth], positions[(last+1)*s.frameWidth-1]; !s.repeats(int(left), int(right)) {
+				stretches = append(stretches, protocol.Stretch{From: left / float32(s.width), To: right / float32(s.width), Script: script})
+			}
 			for i := from; i < to; i++ {
 				frames[i].guesses = [4]guess{{' ', 1}}
 			}
@@ -136,7 +134,7 @@ func missed(glyphs []glyph, foreign []protocol.Stretch, s *strip) (share float32
 // skipsDigit reports whether two neighbouring digits of a word are so far apart, with ink between
 // them, that another stands there. Digits are set at an even pitch, and no word list vouches for them.
 func skipsDigit(glyphs []glyph, s *strip) bool {
-	const leastSteps, tooFar = 3, 1.75
+	const leastSteps, tooFar = 5, 1.75 // a short number with a narrow 1 is as uneven
 	var steps []float64
 	var longest, middle float64
 	for i := 1; i < len(glyphs); i++ {
