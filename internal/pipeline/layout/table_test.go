@@ -137,3 +137,36 @@ func TestFramedColumnsOfTextAreNoTable(t *testing.T) {
 	half := strings.Repeat("a1 ", 14) + strings.Repeat("b1 ", 14)
 	assert.Equal(t, strings.TrimSpace(half+half), tags(page))
 }
+
+func TestChartsAreNoTables(t *testing.T) {
+	for name, chart := range map[string]string{
+		"side by side": `
+North region        South region
+400                 400
+Sales               Sales
+300-                300
+200                 200-
+100                 100
+`,
+		"an axis beside each plot": `
+┼══════┼══════════┼══════════┼
+│ 30%- │ Austria  │ Belgium  │
+│ 20%- │          │          │
+│ 10%- │          │          │
+┼══════┼══════════┼══════════┼
+│ 60%- │ Denmark  │ Estonia  │
+│ 40%- │          │          │
+│ 20%- │          │          │
+┼══════┼══════════┼══════════┼
+`,
+	} {
+		assert.Empty(t, draw(chart).arranged().Tables, name)
+	}
+	assert.Len(t, draw(`
+Celsius     Fahrenheit
+40          104
+30          86
+20          68
+10          50
+`).arranged().Tables, 1, "equal steps alone make no chart")
+}
