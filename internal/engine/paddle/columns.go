@@ -49,3 +49,31 @@ func settleLoneCharacters(lines []line) {
 		}
 	}
 }
+
+// unreadCells reports the scraps, too short to count as writing anywhere else, that stand where a table has a cell:
+// in one row with several lines of their size, and in one column with several more.
+func unreadCells(scraps, lines []line) (doubts []document.Doubt) {
+	const maxScraps, minOthers, mostSizeRatio, reachHeights = 500, 2, 1.5, 8
+	for _, s := range scraps[:min(maxScraps, len(scraps))] {
+		if document.CountLetters(s.text()) == 0 {
+			continue
+		}
+		sin, cos := math.Sincos(s.quad.Angle())
+		centre, size, inRow, inColumn := s.quad.Box().Centre(), s.quad.Thickness(), 0, 0
+		for _, l := range lines {
+			at, other := l.quad.Box().Centre(), l.quad.Thickness()
+			x, y := at[0]-centre[0], at[1]-centre[1]
+			switch aside, below := math.Abs(x*cos+y*sin), math.Abs(y*cos-x*sin); {
+			case max(size, other) > mostSizeRatio*min(size, other):
+			case below < size/2:
+				inRow++
+			case aside < size/2 && below < reachHeights*size:
+				inColumn++
+			}
+		}
+		if min(inRow, inColumn) >= minOthers {
+			doubts = append(doubts, document.Doubt{Kind: document.DoubtUnread, Quad: s.quad})
+		}
+	}
+	return doubts
+}

@@ -56,6 +56,17 @@ func TestLoneCharactersInATableAreKept(t *testing.T) {
 	}
 }
 
+func TestAShortCellThatCannotBeReadIsReported(t *testing.T) {
+	table := newSheet(t, 1000, 420)
+	for row, name := range []string{"Gravel", "Cement", "Timber", "Copper", "Plaster", "Bricks"} {
+		table.write(sansFont, 26, 40, 60+row*56, name).write(sansFont, 26, 340, 60+row*56, "36").write(sansFont, 26, 560, 60+row*56, "48")
+	}
+	table.write(sansFont, 26, 563, 172, "Xk").write(serifFont, 26, 558, 172, "72") // typed over
+	page := read(t, paddle.New(builtinOptions(t, 1)), table.Image, balanced)
+	require.Len(t, page.Doubts, 1, wordsOf(page))
+	assert.True(t, page.Doubts[0].Quad.Box().Contains(document.Point{575, 163}))
+}
+
 func TestCodesAndLongNumbersKeepEveryCharacter(t *testing.T) {
 	lines := []string{"Policy 7000000000000031", "Card 5555555555554444", "Part XO-70I4-O0B5", "Saved as old_price_list.html"}
 	withAndWithout(t, 1, func(t *testing.T, opts paddle.Options) {

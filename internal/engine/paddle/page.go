@@ -45,12 +45,18 @@ func (r *reader) readPage(ctx context.Context) (*document.Page, error) {
 	lines = withoutShowThrough(lines)
 	isDropped := func(l line) bool { return l.isSpeck() || l.isForeign() && len(l.Unread) == 0 }
 	tilt, least := skew(lines)*math.Pi/180, leastContrast(lines)
+	var scraps []line
 	for _, l := range lines {
-		if l.Contrast >= least {
-			doubts = append(doubts, l.doubts(!isDropped(l), tilt)...)
+		if l.Contrast < least {
+			continue
+		}
+		own := l.doubts(!isDropped(l), tilt)
+		if doubts = append(doubts, own...); len(own) == 0 && isDropped(l) {
+			scraps = append(scraps, l)
 		}
 	}
 	lines = slices.DeleteFunc(lines, isDropped)
+	doubts = append(doubts, unreadCells(scraps, lines)...)
 	if f.quarters, err = r.markColumns(ctx, lines, f.quarters); err != nil {
 		return nil, err
 	}

@@ -73,10 +73,11 @@ func TestADigitThatWasPassedOverIsNoticed(t *testing.T) {
 		}
 		return glyphs
 	}
-	assert.False(t, skipsDigit(digits(10, 22, 34, 58, 70), s), "bare paper stands there")
+	assert.False(t, skipsDigit(digits(10, 22, 34, 58, 70, 82, 94), s), "bare paper stands there")
 	for x := range s.contrast {
 		s.contrast[x] = 255
 	}
-	assert.True(t, skipsDigit(digits(10, 22, 34, 58, 70), s))
-	assert.False(t, skipsDigit(digits(10, 22, 34, 49, 60), s))
+	assert.True(t, skipsDigit(digits(10, 22, 34, 58, 70, 82, 94), s))
+	assert.False(t, skipsDigit(digits(10, 22, 34, 49, 60, 72, 84), s))
+	assert.False(t, skipsDigit(digits(10, 17, 24, 38), s), "too short to have a pitch")
 }
