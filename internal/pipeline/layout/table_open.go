@@ -122,7 +122,7 @@ func (a *arranger) openGrid(box document.Box, pieces []*piece) (g *grid, taken m
 	s := a.newSheet(rows[start:end])
 	for s != nil {
 		from, to := a.extend(s, rows, start, end)
-		if n := a.tabularRun(rows[to:]); to == end && n > 0 && a.goesOn(s, rows[to:to+n]) {
+		if n := a.recordRun(rows[to:]); to == end && n > 0 && a.goesOn(s, rows[to:to+n]) {
 			to += n
 		}
 		if from == start && to == end {
@@ -142,6 +142,16 @@ func (a *arranger) openGrid(box document.Box, pieces []*piece) (g *grid, taken m
 		taken[p] = true
 	}
 	return g, taken
+}
+
+// recordRun is tabularRun for rows that may start with a subheading.
+func (a *arranger) recordRun(rows []row) int {
+	if len(rows) > 1 && len(a.phrases(rows[0])) == 1 && !caption.MatchString(rows[0].text()) {
+		if n := a.tabularRun(rows[1:]); n > 0 {
+			return 1 + n
+		}
+	}
+	return a.tabularRun(rows)
 }
 
 // goesOn reports whether rows right under a table's rules are more of its records.

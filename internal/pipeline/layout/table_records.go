@@ -173,7 +173,11 @@ func (f recordFinder) continues(above, t record, rest []record) bool {
 	case !t.has(0):
 		return runOn > 0 || shared == 1 && !t.hasValue() && above.filled() > 1
 	case t.onlyStub() && above.filled() > 1:
-		return runOn > 0 && !t.cells[0][0].isValue() || f.hangs(above, t, rest)
+		name := t.cells[0][0]
+		if isMarker(name.text()) && above.has(0) && name.x.from < above.cells[0][0].x.from-toleranceHeights*t.size {
+			return false // (b) to the left of the names heads the next group
+		}
+		return runOn > 0 && !name.isValue() || f.hangs(above, t, rest)
 	case t.hasValue():
 		return false
 	default:

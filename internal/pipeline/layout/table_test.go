@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"quire/internal/document"
 )
 
 const spanningTable = `
@@ -169,4 +171,28 @@ Celsius     Fahrenheit
 20          68
 10          50
 `).arranged().Tables, 1, "equal steps alone make no chart")
+}
+
+func TestSubheadingsUnderARuledHeaderStayInTheTable(t *testing.T) {
+	s := draw(`
+══════════════════════════════════════
+Sample          Weight      Length
+                in grams    in metres
+(a)
+  Oak           12.5        3.1
+  Ash           11.0        2.8
+(b)
+  Fir           9.5         4.0
+  Yew           14.0        1.9
+`)
+	under := float64(pageMargin + 3*rowPitch - 3)
+	s.marks.Rules = append(s.marks.Rules, document.Box{pageMargin, under, pageMargin + 38*letterWidth, under + 1}.Quad())
+	page := s.arranged()
+	require.Len(t, page.Tables, 1)
+	var names []string
+	for _, cells := range page.Tables[0].Rows {
+		names = append(names, cells[0])
+	}
+	assert.Equal(t, "Sample (a) Oak Ash (b) Fir Yew", strings.Join(strings.Fields(strings.Join(names, " ")), " "))
+	assert.Contains(t, names, "(b)")
 }
