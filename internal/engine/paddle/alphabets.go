@@ -2,6 +2,7 @@ package paddle
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -37,8 +38,14 @@ func newAlphabet(letters *unicode.RangeTable, shapes, own string) alphabet {
 // spelt is a run of letters in each alphabet that has all of them, and empty for the others.
 type spelt [len(alphabets)]string
 
+// microUnit matches such as µM and µA. No Greek word has a capital after a small letter.
+var microUnit = regexp.MustCompile(`^[μµ]([A-Z][a-z]?)$`)
+
 // spell gives a run that no alphabet has all of to the one that has most.
 func spell(run string) (all spelt) {
+	if unit := microUnit.FindStringSubmatch(run); unit != nil {
+		return spelt{"µ" + unit[1]}
+	}
 	var lacking [len(alphabets)]int
 	for i, a := range alphabets {
 		all[i] = a.fromShapes.Replace(run)
