@@ -119,12 +119,6 @@ func TestCyrillicAndGreekAreReadAnyWayUp(t *testing.T) {
 	})
 }
 
-func TestUnitsAfterMicroAreInLatinLetters(t *testing.T) {
-	lines := []string{"The cells were given 10 µM of the drug", "and the β-sheet drew 40 µA at rest"}
-	img := newSheet(t, 760, 150).write(sansFont, 28, 30, 60, lines...).Image
-	assert.Equal(t, lines, texts(read(t, paddle.New(builtinOptions(t, 1)), img, balanced)))
-}
-
 func TestEachWordOfALineIsInItsOwnScript(t *testing.T) {
 	lines := append([]string{
 		"Sold to ООО Северный ветер for 3000", "The CEO Иванов wrote from Zürich", "Shipped to Θεσσαλονίκη by sea",

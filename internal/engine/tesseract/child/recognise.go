@@ -113,7 +113,8 @@ func (r *lineReader) read(quad document.Quad, model string, ways []way) (read wo
 			lines, r.err = r.session.recognise(picture, model, w.mode)
 		}
 		read = read.merged(wordsOf(lines))
-		if r.err != nil || i > 0 && read.conf() < hopelessConf || len(read) > 0 && !slices.ContainsFunc(read, func(w word) bool { return w.conf < settledConf }) {
+		settled := len(read) > 0 && !slices.ContainsFunc(read, func(w word) bool { return w.conf < settledConf })
+		if r.err != nil || settled || i > 0 && read.conf() < hopelessConf {
 			break
 		}
 	}
