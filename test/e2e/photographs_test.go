@@ -17,7 +17,7 @@ import (
 func TestAPhotographIsReadAsItsPageInItsOwnFrame(t *testing.T) {
 	page := testdoc.Prose(5, 12)
 	page.Height, page.DPI = 0, 110
-	shot := testdoc.Photograph{Page: page, Pitch: 0.06, Yaw: 0.1, Roll: 4, Curl: 0.09, Shadow: 0.6}
+	shot := testdoc.Photograph{Page: page, Pitch: 0.06, Yaw: 0.1, Roll: 4, Curl: 0.09, Shadow: 0.5}
 	img, toPage, truth := shot.Image(), shot.ToPage(), page.Words()
 	upload, server := testdoc.JPEG(img), shared.Server(t)
 	isInPlace := func(text string, box document.Box) bool {

@@ -49,9 +49,10 @@ func (r *reader) readMarks(ctx context.Context, marks []protocol.Mark, quarters 
 	return found, doubts, err
 }
 
+const redactionSign = "█"
+
 func redaction(q document.Quad) line {
-	const sign = "█"
-	word := protocol.Word{Text: sign, To: 1, Conf: 1, Sure: 1, Spellings: []protocol.Spelling{{Text: sign, Chance: 1}}}
+	word := protocol.Word{Text: redactionSign, To: 1, Conf: 1, Sure: 1, Spellings: []protocol.Spelling{{Text: redactionSign, Chance: 1}}}
 	return line{Reading: protocol.Reading{Words: []protocol.Word{word}}, quad: q, model: protocol.Builtin}
 }
 
@@ -129,6 +130,28 @@ func withoutShowThrough(lines []line) []line {
 	})
 }
 
+// withoutDrawings drops the signs that are many times as high as the page's print: an arrow, or the corner of a desk, reads as one.
+func withoutDrawings(lines []line) []line {
+	const mostHeights = 6
+	if len(lines) == 0 {
+		return lines
+	}
+	highest := mostHeights * thicknesses(lines)[len(lines)/2]
+	return slices.DeleteFunc(lines, func(l line) bool {
+		return l.quad.Thickness() > highest && document.CountLetters(l.text()) == 0 && l.text() != redactionSign
+	})
+}
+
+// thicknesses are those of the lines, from the thinnest.
+func thicknesses(lines []line) []float64 {
+	all := make([]float64, len(lines))
+	for i, l := range lines {
+		all[i] = l.quad.Thickness()
+	}
+	slices.Sort(all)
+	return all
+}
+
 // leastContrast is that from which ink that was not read counts as the page's own, and not as a watermark or the other side.
 func leastContrast(lines []line) uint8 {
 	const shareOfPrint = 0.45
@@ -145,12 +168,8 @@ func withoutScraps(doubts []document.Doubt, lines []line) []document.Doubt {
 	if len(lines) == 0 {
 		return doubts
 	}
-	thicknesses := make([]float64, len(lines))
-	for i, l := range lines {
-		thicknesses[i] = l.quad.Thickness()
-	}
-	slices.Sort(thicknesses)
+	thinnest := leastShare * thicknesses(lines)[len(lines)/4]
 	return slices.DeleteFunc(doubts, func(d document.Doubt) bool {
-		return d.Kind == document.DoubtUnread && d.Quad.Thickness() < leastShare*thicknesses[len(lines)/4] && aspect(d.Quad) < 4*shortestWriting
+		return d.Kind == document.DoubtUnread && d.Quad.Thickness() < thinnest && aspect(d.Quad) < 4*shortestWriting
 	})
 }

@@ -42,7 +42,7 @@ func (r *reader) readPage(ctx context.Context) (*document.Page, error) {
 	if err = r.improve(ctx, lines); err != nil {
 		return nil, err
 	}
-	lines = withoutShowThrough(lines)
+	lines = withoutDrawings(withoutShowThrough(lines))
 	isDropped := func(l line) bool { return l.isSpeck() || l.isForeign() && len(l.Unread) == 0 }
 	tilt, least := skew(lines)*math.Pi/180, leastContrast(lines)
 	var scraps []line

@@ -227,7 +227,7 @@ func (s *search) readBand(b band) (c code, found bool) {
 		c.reading, found = s.decodeLinear(b, from, to, module)
 	}
 	if !found {
-		c.reading, found = unreadable, isWornCode(stripes, whole) || isStackedCode(stripes) || isPostalCode(stripes, whole)
+		c.reading, found = unreadable, isWornCode(stripes, whole) || isStackedCode(stripes) || isPostalCode(stripes, whole) && s.areShort(b, stripes)
 	}
 	c.quad = b.quad(from, to)
 	return c, found
@@ -396,6 +396,19 @@ func isStackedCode(stripes []stripe) bool {
 func isPostalCode(stripes []stripe, whole float64) bool {
 	const fewest, mostWhole = 30, 0.7
 	return len(stripes) >= fewest && whole <= mostWhole && evenlySpaced(stripes)
+}
+
+// areShort reports whether most stripes end within a few pitches, as a postal code's do. Hatching and the grain of a desk go on.
+func (m *mask) areShort(b band, stripes []stripe) bool {
+	const mostPitches = 5
+	reach, long := mostPitches*(stripes[len(stripes)-1].from-stripes[0].from)/float64(len(stripes)-1), 0
+	b.top, b.bottom = -reach, reach
+	for _, s := range stripes {
+		if middle := (s.from + s.to) / 2; m.runsThrough(b, middle, true, 0, 0.5) || m.runsThrough(b, middle, true, 0.5, 1) {
+			long++
+		}
+	}
+	return 2*long < len(stripes)
 }
 
 func evenlySpaced(stripes []stripe) bool {

@@ -91,6 +91,18 @@ func TestTickBoxesAreToldByTheirInk(t *testing.T) {
 	assert.Equal(t, map[document.Box]bool{{200, 600, 226, 626}: false, {400, 600, 426, 626}: true}, inks)
 }
 
+func TestAPostalCodeIsFoundThoughNotRead(t *testing.T) {
+	img, random := page(), rand.New(rand.NewPCG(3, 4))
+	for i := range 65 {
+		bar := image.Rect(200+7*i, 606-8*random.IntN(2), 203+7*i, 618+8*random.IntN(2))
+		draw.Draw(img.Std().(draw.Image), bar, image.Black, image.Point{}, draw.Src)
+	}
+	found, err := symbol.Extract(t.Context(), img)
+	require.NoError(t, err)
+	require.Len(t, found.Barcodes, 1)
+	assert.Empty(t, found.Barcodes[0].Value)
+}
+
 func TestProseAndNoiseAreLeftAsTheyAre(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	noise := pixels.New(pixels.Shape{Width: 301, Height: 257, Channels: pixels.RGB})
@@ -98,7 +110,10 @@ func TestProseAndNoiseAreLeftAsTheyAre(t *testing.T) {
 		noise.Pix[i] = byte(random.IntN(256))
 	}
 	dot := pixels.New(pixels.Shape{Width: 1, Height: 1, Channels: pixels.Grey})
-	for _, img := range []*pixels.Image{testdoc.Prose(1, testdoc.FullPage).Image(), noise, dot} {
+	sheet := testdoc.Prose(5, 12)
+	sheet.Height, sheet.DPI = 0, 110
+	onStripedDesk := testdoc.Photograph{Page: sheet, Pitch: 0.06, Yaw: 0.1, Roll: 4, Curl: 0.09, Shadow: 0.6}.Image()
+	for _, img := range []*pixels.Image{testdoc.Prose(1, testdoc.FullPage).Image(), noise, dot, onStripedDesk} {
 		before := string(img.Pix)
 		found, err := symbol.Extract(t.Context(), img)
 		require.NoError(t, err)
