@@ -227,7 +227,8 @@ func (s *search) readBand(b band) (c code, found bool) {
 		c.reading, found = s.decodeLinear(b, from, to, module)
 	}
 	if !found {
-		c.reading, found = unreadable, isWornCode(stripes, whole) || isStackedCode(stripes) || isPostalCode(stripes, whole) && s.areShort(b, stripes)
+		c.reading = unreadable
+		found = isWornCode(stripes, whole) || isStackedCode(stripes) || isPostalCode(stripes, whole) && s.areShort(b, stripes)
 	}
 	c.quad = b.quad(from, to)
 	return c, found
