@@ -5,6 +5,9 @@ import "math"
 // Point is x, y in pixels, from the top left, with y growing downwards.
 type Point [2]float64
 
+// Between is the point that is the share t of the way from a to b.
+func Between(a, b Point, t float64) Point { return Point{a[0] + t*(b[0]-a[0]), a[1] + t*(b[1]-a[1])} }
+
 // Box is x0, y0, x1, y1 in pixels. The zero Box means that the place is unknown.
 type Box [4]float64
 

@@ -61,6 +61,9 @@ func CountLetters(text string) (n int) {
 	return n
 }
 
+// Redaction is the text of something that is blacked out.
+const Redaction = "█"
+
 // JoinWords is the words' text, with a space between each two.
 func JoinWords(words []Word) string {
 	texts := make([]string, len(words))

@@ -59,7 +59,7 @@ func (o BlankOptions) inspect(page *document.Page, img *pixels.Image) look {
 	}
 	for _, box := range s.Redactions {
 		if !slices.ContainsFunc(page.Lines, func(line document.Line) bool { return box.Contains(line.Quad.Box().Centre()) }) {
-			word := document.Word{Text: "█", Quad: box.Quad(), Conf: 1}
+			word := document.Word{Text: document.Redaction, Quad: box.Quad(), Conf: 1}
 			page.Lines = append(page.Lines, document.Line{Text: word.Text, Quad: word.Quad, Conf: 1, Words: []document.Word{word}})
 		}
 	}

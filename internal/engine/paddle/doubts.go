@@ -49,10 +49,9 @@ func (r *reader) readMarks(ctx context.Context, marks []protocol.Mark, quarters 
 	return found, doubts, err
 }
 
-const redactionSign = "█"
-
 func redaction(q document.Quad) line {
-	word := protocol.Word{Text: redactionSign, To: 1, Conf: 1, Sure: 1, Spellings: []protocol.Spelling{{Text: redactionSign, Chance: 1}}}
+	spellings := []protocol.Spelling{{Text: document.Redaction, Chance: 1}}
+	word := protocol.Word{Text: document.Redaction, To: 1, Conf: 1, Sure: 1, Spellings: spellings}
 	return line{Reading: protocol.Reading{Words: []protocol.Word{word}}, quad: q, model: protocol.Builtin}
 }
 
@@ -138,7 +137,7 @@ func withoutDrawings(lines []line) []line {
 	}
 	highest := mostHeights * thicknesses(lines)[len(lines)/2]
 	return slices.DeleteFunc(lines, func(l line) bool {
-		return l.quad.Thickness() > highest && document.CountLetters(l.text()) == 0 && l.text() != redactionSign
+		return l.quad.Thickness() > highest && document.CountLetters(l.text()) == 0 && l.text() != document.Redaction
 	})
 }
 

@@ -15,6 +15,6 @@ func TestAGiantSignIsADrawingButAGiantLetterIsText(t *testing.T) {
 		l.Words[0].Text = text
 		return l
 	}
-	text := []line{sized("a", 20), sized("b", 20), sized("c", 20), sized("+", 30), sized("W", 300), sized(redactionSign, 300)}
+	text := []line{sized("a", 20), sized("b", 20), sized("c", 20), sized("+", 30), sized("W", 300), sized(document.Redaction, 300)}
 	assert.Equal(t, text, withoutDrawings(append(slices.Clone(text), sized("<", 300))))
 }

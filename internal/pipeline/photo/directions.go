@@ -111,7 +111,7 @@ func (s *survey) margins() []sample {
 			}
 			if len(run) == runLines && s.isStraight(run) {
 				first, last := run[0], run[runLines-1]
-				samples = append(samples, sample{between(first, last, 0.5), math.Atan2(first[0]-last[0], last[1]-first[1]), 1})
+				samples = append(samples, sample{document.Between(first, last, 0.5), math.Atan2(first[0]-last[0], last[1]-first[1]), 1})
 			}
 		}
 	}
@@ -137,7 +137,7 @@ func (s *survey) isStraight(run []document.Point) bool {
 	const maxOffsetHeights = 0.15
 	first, last := run[0], run[len(run)-1]
 	return !slices.ContainsFunc(run, func(p document.Point) bool {
-		return math.Abs(p[0]-between(first, last, (p[1]-first[1])/(last[1]-first[1]))[0]) > maxOffsetHeights*s.height
+		return math.Abs(p[0]-document.Between(first, last, (p[1]-first[1])/(last[1]-first[1]))[0]) > maxOffsetHeights*s.height
 	})
 }
 

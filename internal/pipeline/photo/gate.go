@@ -69,7 +69,7 @@ func (s *survey) isSurrounded(paperLevel, inset float64) bool {
 	for i, corner := range corners {
 		side := make([]document.Point, points)
 		for k := range side {
-			side[k] = between(corner, corners[(i+1)%len(corners)], (float64(k)+0.5)/points)
+			side[k] = document.Between(corner, corners[(i+1)%len(corners)], (float64(k)+0.5)/points)
 		}
 		level := quantile(side, mostRank, func(p document.Point) byte {
 			return s.img.Row(int(p[1]))[int(p[0])*s.img.Channels+s.img.Channels/2]

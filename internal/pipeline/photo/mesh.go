@@ -38,7 +38,7 @@ func (s *survey) trace(across, down *field) mesh {
 				i := middle + column*next[0] + row*next[1]
 				beside, over, corner := m.nodes[i-next[0]], m.nodes[i-next[1]], m.nodes[i-next[0]-next[1]]
 				guess := document.Point{beside[0] + over[0] - corner[0], beside[1] + over[1] - corner[1]}
-				m.nodes[i] = meet(beside, rightward(between(beside, guess, 0.5)), over, downward(between(over, guess, 0.5)))
+				m.nodes[i] = meet(beside, rightward(document.Between(beside, guess, 0.5)), over, downward(document.Between(over, guess, 0.5)))
 			}
 		}
 	}
@@ -95,5 +95,7 @@ func (m *mesh) scale(height float64, photo pixels.Shape) bool {
 // at is where a point of the flat picture lies in the photograph.
 func (m mesh) at(flat document.Point) document.Point {
 	i, right, down := grid{step: float64(m.cellPx), columns: m.columns, rows: m.rows}.locate(flat)
-	return between(between(m.nodes[i], m.nodes[i+1], right), between(m.nodes[i+m.columns], m.nodes[i+m.columns+1], right), down)
+	above := document.Between(m.nodes[i], m.nodes[i+1], right)
+	below := document.Between(m.nodes[i+m.columns], m.nodes[i+m.columns+1], right)
+	return document.Between(above, below, down)
 }

@@ -111,9 +111,9 @@ func (p *paper) mark(cells []bool, q document.Quad) {
 	steps := func(length float64) int { return min(int(2*length/p.step)+1, 2*(p.columns+p.rows)) }
 	along, across := steps(q.Length()), steps(q.Thickness())
 	for i := range along + 1 {
-		top, bottom := between(q[0], q[1], float64(i)/float64(along)), between(q[3], q[2], float64(i)/float64(along))
+		top, bottom := document.Between(q[0], q[1], float64(i)/float64(along)), document.Between(q[3], q[2], float64(i)/float64(along))
 		for j := range across + 1 {
-			cells[p.cellAt(between(top, bottom, float64(j)/float64(across)))] = true
+			cells[p.cellAt(document.Between(top, bottom, float64(j)/float64(across)))] = true
 		}
 	}
 }

@@ -133,11 +133,6 @@ func quantile[T any, V cmp.Ordered](items []T, rank float64, value func(T) V) V 
 	return values[int(math.Round(rank*float64(len(values)-1)))]
 }
 
-// between is the point that is the share t of the way from a to b.
-func between(a, b document.Point, t float64) document.Point {
-	return document.Point{a[0] + t*(b[0]-a[0]), a[1] + t*(b[1]-a[1])}
-}
-
 // toward is the point that lies a distance from p in a direction.
 func toward(p document.Point, angle, distance float64) document.Point {
 	sin, cos := math.Sincos(angle)
@@ -146,5 +141,5 @@ func toward(p document.Point, angle, distance float64) document.Point {
 
 // middleOf is the point on a line's axis that is the share t along it.
 func middleOf(q document.Quad, t float64) document.Point {
-	return between(between(q[0], q[3], 0.5), between(q[1], q[2], 0.5), t)
+	return document.Between(document.Between(q[0], q[3], 0.5), document.Between(q[1], q[2], 0.5), t)
 }

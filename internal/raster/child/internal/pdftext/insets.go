@@ -12,7 +12,7 @@ import (
 // An inset is a word of a line that no glyph draws: a form's tick box, or a redaction.
 
 const (
-	redaction = "█"
+	redaction = document.Redaction
 	maxInsets = 2000
 )
 

@@ -15,8 +15,6 @@ func moved(p, step document.Point, steps float64) document.Point {
 	return document.Point{p[0] + steps*step[0], p[1] + steps*step[1]}
 }
 
-func between(a, b document.Point, share float64) document.Point { return moved(a, minus(b, a), share) }
-
 func dot(a, b document.Point) float64 { return a[0]*b[0] + a[1]*b[1] }
 
 // clockwise is a step turned by a quarter.
@@ -49,7 +47,7 @@ func crossing(q document.Quad, y float64) (from, to int) {
 	left, right := math.Inf(1), math.Inf(-1)
 	for i, a := range q {
 		if b := q[(i+1)%len(q)]; (a[1] <= y) != (b[1] <= y) {
-			x := between(a, b, (y-a[1])/(b[1]-a[1]))[0]
+			x := document.Between(a, b, (y-a[1])/(b[1]-a[1]))[0]
 			left, right = min(left, x), max(right, x)
 		}
 	}

@@ -28,8 +28,8 @@ func (m *mask) asBar(b *blob) (bar, bool) {
 	if q.Length() > q.Thickness() {
 		q = document.Quad{q[1], q[2], q[3], q[0]}
 	}
-	from, to := between(q[0], q[1], 0.5), between(q[3], q[2], 0.5)
-	found := bar{centre: between(from, to, 0.5), along: direction(from, to), length: distance(from, to)}
+	from, to := document.Between(q[0], q[1], 0.5), document.Between(q[3], q[2], 0.5)
+	found := bar{centre: document.Between(from, to, 0.5), along: direction(from, to), length: distance(from, to)}
 	found.width = float64(b.area) / found.length
 	ends := (q.Length() + distance(q[3], q[2])) / 2
 	if found.length < max(shortestPx, leastRatio*found.width) || found.width < leastFill*ends || found.width > mostFill*(ends+1) {
@@ -49,8 +49,8 @@ func asJoinedBars(b *blob, q document.Quad) (bar, bool) {
 	if upright < fewestBars*rows/2 || upright < leastRatio*level || float64(b.area) < leastFill*b.box().Area() {
 		return bar{}, false
 	}
-	along := clockwise(direction(between(q[0], q[3], 0.5), between(q[1], q[2], 0.5)))
-	return bar{centre: between(q[0], q[2], 0.5), along: along, length: lengthShare * q.Thickness(), joined: true}, true
+	along := clockwise(direction(document.Between(q[0], q[3], 0.5), document.Between(q[1], q[2], 0.5)))
+	return bar{centre: document.Between(q[0], q[2], 0.5), along: along, length: lengthShare * q.Thickness(), joined: true}, true
 }
 
 // band is a strip of the page that runs across some bars.

@@ -124,7 +124,7 @@ func (m *mask) count(left, top, right, bottom int) (n int) {
 func (m *mask) trace(from, to document.Point) (share float64, changes int) {
 	steps, inked, last := int(distance(from, to))+1, 0, false
 	for i := range steps {
-		ink := m.isInk(between(from, to, (float64(i)+0.5)/float64(steps)))
+		ink := m.isInk(document.Between(from, to, (float64(i)+0.5)/float64(steps)))
 		if ink {
 			inked++
 		}

@@ -205,7 +205,7 @@ func (m *mask) cornerAt(q document.Quad) (corner, bool) {
 func (m *mask) thinnest(from, to, inwards document.Point) float64 {
 	var depths [16]float64
 	for i := range depths {
-		depths[i] = m.edges(between(from, to, (float64(i)+0.5)/float64(len(depths))), inwards, distance(from, to), 1)[0]
+		depths[i] = m.edges(document.Between(from, to, (float64(i)+0.5)/float64(len(depths))), inwards, distance(from, to), 1)[0]
 	}
 	slices.Sort(depths[:])
 	return depths[len(depths)/8]

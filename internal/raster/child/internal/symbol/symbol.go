@@ -112,7 +112,7 @@ func (s *search) paperAround(q document.Quad) []byte {
 	var samples [][]byte
 	for i, from := range q {
 		for n := range perSide {
-			p := between(from, q[(i+1)%len(q)], float64(n)/perSide)
+			p := document.Between(from, q[(i+1)%len(q)], float64(n)/perSide)
 			if x, y := int(math.Floor(p[0])), int(math.Floor(p[1])); x >= 0 && y >= 0 && x < s.img.Width && y < s.img.Height {
 				samples = append(samples, s.img.Row(y)[x*s.img.Channels:][:s.img.Channels])
 			}
