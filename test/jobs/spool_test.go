@@ -30,6 +30,7 @@ func TestCopiesAndScratchFilesCountAgainstTheSpool(t *testing.T) {
 	full(srv.Do(t, harness.Upload("/v1/jobs", damaged(1200))))
 	full(srv.OCR(t, sound(1200), "format", "pdf"))
 	srv.OCR(t, sound(800), "format", "pdf").Expect(t, http.StatusOK)
+	srv.AwaitMetric(t, 0, "quire_spool_used_bytes") // the reply can arrive before its files are removed
 
 	// The upload and its repaired copy fit, and a searchable PDF beside them does not.
 	j := await(t, srv.Client, submit(t, srv.Client, damaged(800)), "done")
