@@ -9,6 +9,7 @@ import (
 	"quire/internal/api/metrics"
 	"quire/internal/jobs"
 	"quire/internal/jobs/store"
+	"quire/internal/jobs/webhook"
 )
 
 // wireStore comes first, so that a server whose data folder is taken has touched nothing in it.
@@ -45,6 +46,7 @@ func (a *App) wireJobs(ctx context.Context) (err error) {
 		Store:         a.store,
 		Tasks:         a.tasks(),
 		Logger:        a.logger,
+		Webhooks: webhook.NewSender(cfg.WebhookHosts, cfg.WebhookSecret),
 		Retention:     hours(cfg.RetentionHours),
 		MaxBytes:      cfg.Max.Bytes(),
 		MaxQueued:     cfg.MaxQueued,

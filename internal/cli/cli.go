@@ -73,7 +73,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
-	root.AddCommand(serveCommand(), ocrCommand(), setupCommand(), doctorCommand(), configCommand(), versionCommand())
+	root.AddCommand(serveCommand(), ocrCommand(), watchCommand(), setupCommand(), doctorCommand(), configCommand(), versionCommand())
 	return root
 }
 

@@ -117,6 +117,9 @@ type Line struct {
 	InPicture bool `json:"in_picture,omitempty"`
 }
 
+// Ascent is the part of a line's height that is taken to be above its baseline.
+const Ascent = 0.8
+
 // Box is around the line and its words, which stand out of its quad if it curves.
 func (l Line) Box() Box {
 	box := l.Quad.Box()

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"quire/internal/document"
-	"quire/internal/raster/protocol/overlay"
 )
 
 const hocrHead = `<?xml version="1.0" encoding="UTF-8"?>
@@ -103,6 +102,6 @@ func slant(page *document.Page, line document.Line) string {
 		return ""
 	}
 	left, _, _, bottom := wholePixels(page, line.Quad.Box())
-	start, slope := document.UnitSquareTo(line.Quad).Apply(document.Point{0, overlay.Ascent}), math.Tan(line.Quad.Angle())
+	start, slope := document.UnitSquareTo(line.Quad).Apply(document.Point{0, document.Ascent}), math.Tan(line.Quad.Angle())
 	return fmt.Sprintf("; baseline %.3f %d", slope, int(math.Round(start[1]+slope*(float64(left)-start[0])))-bottom)
 }

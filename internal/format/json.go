@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"iter"
 
 	"quire/internal/document"
 	"quire/internal/structure"
@@ -127,18 +128,41 @@ func Array(pages document.Pages, item func(*document.Page) any) any {
 
 // BlockArray is Array for items that need the page's blocks. It ranges over the pages twice.
 func BlockArray(pages document.Pages, item func(structure.Page) any) any {
+	return List(structure.Read(pages), func(page structure.Page) []any { return []any{item(page)} })
+}
+
+// List is a value with any number of items for each part of a document.
+func List[P, T any](parts iter.Seq2[P, error], items func(P) []T) any {
 	return streamed(func(out *output) {
 		out.put("[")
 		comma := ""
-		for page, err := range structure.Read(pages) {
+		for part, err := range parts {
 			if out.fail(err); out.err != nil {
 				return
 			}
-			out.put(comma)
-			out.value(item(page))
-			comma = ","
+			for _, item := range items(part) {
+				out.put(comma)
+				out.value(item)
+				comma = ","
+			}
 		}
 		out.put("]")
+	})
+}
+
+// String is a value with a piece of text for each part of a document.
+func String[P any](parts iter.Seq2[P, error], piece func(P) string) any {
+	return streamed(func(out *output) {
+		out.put(`"`)
+		for part, err := range parts {
+			if out.fail(err); out.err != nil {
+				return
+			}
+			if quoted := out.encode(piece(part)); quoted != nil {
+				out.write(quoted[1 : len(quoted)-1])
+			}
+		}
+		out.put(`"`)
 	})
 }
 

@@ -37,3 +37,12 @@ func (r *Ranges) String() string {
 		return r.closed + strconv.Itoa(r.first) + "-" + strconv.Itoa(r.last)
 	}
 }
+
+// RangesOf is the String of some pages.
+func RangesOf(pages []int) string {
+	var r Ranges
+	for _, page := range pages {
+		r.add(page)
+	}
+	return r.String()
+}

@@ -127,6 +127,9 @@ func (s *Service) eraseRows(ctx context.Context, id string) (job *Job, err error
 		// Its slices stay in the queue, and find nothing to do.
 		job.Spec.Filename, job.Spec.Plan, job.password = "", nil, nil
 		job.end(Cancelled)
+		if err := s.queueNotice(ctx, tx, job); err != nil {
+			return err
+		}
 		return update(ctx, tx, job)
 	})
 	return job, err

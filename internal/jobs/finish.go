@@ -3,6 +3,7 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 
 	"github.com/riverqueue/river/rivertype"
@@ -36,24 +37,45 @@ func (s *Service) finish(ctx context.Context, job *Job, doc *pipeline.Document) 
 		return err
 	}
 	defer products.Close()
-	blobs := map[string]string{}
+	made := Outcome{Products: map[string]string{}}
+	if job.makesPDF() {
+		if err := s.makePDF(ctx, job, doc, dir, &made); err != nil {
+			return err
+		}
+	}
 	for format, write := range products.Writers {
-		if blobs[string(format)], err = s.storeProduct(ctx, dir, write); err != nil {
+		if made.Products[string(format)], err = s.storeProduct(ctx, dir, write); err != nil {
 			return err
 		}
 	}
 	return persist(ctx, func(ctx context.Context) error {
 		return s.advance(ctx, job.ID, func(tx *store.Tx, job *Job) error {
-			for _, blob := range blobs {
+			for _, blob := range made.Products {
 				if err := tx.KeepBlob(ctx, blob); err != nil {
 					return err
 				}
 			}
-			job.Outcome.Structured, job.Outcome.Products = products.Structured, blobs
+			job.Outcome.Structured, job.Outcome.Products, job.Outcome.PDFs = products.Structured, made.Products, made.PDFs
 			job.end(Done)
 			return nil
 		})
 	})
+}
+
+// makePDF fails only if the run is to stop. Without its PDF the job still has its pages, and a download tries again or says why not.
+func (s *Service) makePDF(ctx context.Context, job *Job, doc *pipeline.Document, dir *spool.Dir, made *Outcome) error {
+	pdf, err := s.opts.Tasks.Searchable(ctx, job.Spec, doc, dir, s.AllPages(ctx, job))
+	if err != nil {
+		if ctx.Err() != nil && !errors.Is(explain(ctx, err), errTimedOut) {
+			return err
+		}
+		s.log.WarnContext(ctx, "a job ends without its searchable PDF", "job", job.ID, "error", err)
+		return nil
+	}
+	defer pdf.Close()
+	blob, err := s.storeFile(ctx, pdf.Path())
+	made.addPDF(job.Spec.PDFName(), blob, pdf.Report)
+	return err
 }
 
 func (s *Service) storeProduct(ctx context.Context, dir *spool.Dir, write func(io.Writer) error) (blob string, err error) {
@@ -65,10 +87,14 @@ func (s *Service) storeProduct(ctx context.Context, dir *spool.Dir, write func(i
 	if err := write(file); err != nil {
 		return "", err
 	}
+	return s.storeFile(ctx, file.Name())
+}
+
+func (s *Service) storeFile(ctx context.Context, path string) (blob string, err error) {
 	// It counts against the limit, but is not refused by it: the job has been accepted.
 	quota := store.Quota{Kind: s.quota().Kind}
 	err = persist(ctx, func(ctx context.Context) (err error) {
-		blob, _, err = s.store.PutBlob(ctx, quota, file.Name())
+		blob, _, err = s.store.PutBlob(ctx, quota, path)
 		return err
 	})
 	return blob, err

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"quire/internal/document"
+	"quire/internal/format"
 	"quire/internal/pipeline"
 	"quire/internal/task"
 )
@@ -28,6 +29,8 @@ type Outcome struct {
 	Error *document.Error `json:"error,omitempty"`
 	// Products names the blobs that hold a task's output, by format.
 	Products map[string]string `json:"products,omitempty"`
+	// PDFs describes those of them that are searchable PDFs.
+	PDFs map[string]document.PDFReport `json:"pdfs,omitempty"`
 }
 
 // Job is one job at one moment.
@@ -79,10 +82,42 @@ func (j *Job) request() pipeline.Request {
 	return request
 }
 
+// makesPDF reports whether the job makes its searchable PDF before it ends, so that no download waits for that.
+func (j *Job) makesPDF() bool { return j.Spec.Format == format.PDF && j.Spec.MayStorePDF() }
+
+func (o *Outcome) addPDF(name, blob string, report document.PDFReport) {
+	if o.Products == nil {
+		o.Products = map[string]string{}
+	}
+	if o.PDFs == nil {
+		o.PDFs = map[string]document.PDFReport{}
+	}
+	o.Products[name], o.PDFs[name] = blob, report
+}
+
 func (j *Job) end(status Status) { j.Status, j.Finished = status, time.Now() }
 
 func (j *Job) fail(cause error) {
 	failure := document.AsError(cause)
 	j.Outcome.Error = &document.Error{Code: failure.Code, Message: failure.Message}
 	j.end(Failed)
+}
+
+// NoResult says why the job has no result, if it has none. An OCR job that failed for want
+// of any text has: its pages say why.
+func (j *Job) NoResult() error {
+	switch j.Status {
+	case Done:
+		return nil
+	case Failed:
+		if j.Spec.Task == task.OCR && j.Outcome.Error.Code == document.CodeUnread {
+			return nil
+		}
+		return j.Outcome.Error
+	case Cancelled:
+		return document.Errorf(document.CodeConflict, "the job was cancelled")
+	default:
+		return document.Errorf(document.CodeConflict,
+			"the job is %s, with %d of %d pages done: ask again once its status is done", j.Status, j.PagesDone, j.NumPages)
+	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/jobs/store"
+	"quire/internal/task"
 )
 
 // Product is a stored output of a job. Its ID stands for its bytes.
@@ -32,29 +33,26 @@ func (s *Service) Product(ctx context.Context, job *Job, name string) (*Product,
 	return &Product{ReadCloser: content, ID: blob, Size: size}, nil
 }
 
-// AddProduct stores the file at path with a job that has ended, until the job is erased,
-// and updates job. If another call has stored one of that name meanwhile, that one stands.
-func (s *Service) AddProduct(ctx context.Context, job *Job, name, path string) error {
-	blob, _, err := s.store.PutBlob(ctx, s.quota(), path)
+// AddPDF stores the PDF that job's Spec asks for with the job, which has ended, until that is erased,
+// and updates job. If another call has stored the same meanwhile, that one stands.
+func (s *Service) AddPDF(ctx context.Context, job *Job, pdf *task.PDF) error {
+	blob, _, err := s.store.PutBlob(ctx, s.quota(), pdf.Path())
 	if err != nil {
 		return err
 	}
-	var products map[string]string
+	name := job.Spec.PDFName()
+	var now *Job
 	err = s.store.Transact(ctx, func(tx *store.Tx) error {
-		now, err := lock(ctx, tx, job.ID)
-		if err != nil {
+		if now, err = lock(ctx, tx, job.ID); err != nil {
 			return err
 		}
 		if now.damage != nil {
 			return now.damage
 		}
-		if products = now.Outcome.Products; products[name] != "" {
+		if now.Outcome.Products[name] != "" {
 			return tx.DropBlob(ctx, blob)
 		}
-		if products == nil {
-			products = map[string]string{}
-		}
-		products[name], now.Outcome.Products = blob, products
+		now.Outcome.addPDF(name, blob, pdf.Report)
 		if err := tx.KeepBlob(ctx, blob); err != nil {
 			return err
 		}
@@ -62,7 +60,7 @@ func (s *Service) AddProduct(ctx context.Context, job *Job, name, path string) e
 	})
 	switch {
 	case err == nil:
-		job.Outcome.Products = products
+		job.Outcome.Products, job.Outcome.PDFs = now.Outcome.Products, now.Outcome.PDFs
 	case isOver(err): // it was erased meanwhile, and this holds its text
 		s.store.Abandon(ctx, blob)
 		s.store.Sweep(ctx)

@@ -18,6 +18,8 @@ import (
 const (
 	localQueue = "local"
 	modelQueue = "model"
+	// noticeQueue is apart, so that no receiver holds up a page.
+	noticeQueue = "notice"
 )
 
 const (
@@ -84,6 +86,7 @@ func (s *Service) newQueue() (*river.Client[*sql.Tx], error) {
 		return s.runSlice(ctx, row, args.slice)
 	})
 	addWorker(workers, s.opts.FinishTimeout, s.runFinish)
+	addWorker(workers, noticeTimeout, s.runNotice)
 
 	poll := sqlitePoll
 	if s.store.Shared() {
@@ -95,6 +98,7 @@ func (s *Service) newQueue() (*river.Client[*sql.Tx], error) {
 		Queues: map[string]river.QueueConfig{
 			localQueue: {MaxWorkers: s.opts.Local.Slices},
 			modelQueue: {MaxWorkers: s.opts.Model.Slices},
+			noticeQueue: {MaxWorkers: noticesAtOnce},
 		},
 		Logger:              slog.New(newThrottledHandler(s.log.Handler())),
 		PollOnly:            s.store.Shared(),

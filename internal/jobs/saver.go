@@ -130,7 +130,7 @@ func (s *Service) afterPages(ctx context.Context, tx *store.Tx, job *Job) error 
 	case job.Spec.Task == task.OCR && job.PagesUnread > 0 && job.pagesWithText == 0:
 		job.fail(document.Errorf(document.CodeUnread,
 			"no text was read, and %d of %d page(s) are unread; the result says why", job.PagesUnread, job.NumPages))
-	case !job.Spec.NeedsFinish():
+	case !job.Spec.NeedsFinish() && !job.makesPDF():
 		job.end(Done)
 	default:
 		_, err := s.queue.InsertTx(ctx, tx.SQL, finishing{Job: job.ID}, &river.InsertOpts{Queue: modelQueue})

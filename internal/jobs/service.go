@@ -16,6 +16,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"quire/internal/jobs/store"
+	"quire/internal/jobs/webhook"
 	"quire/internal/task"
 )
 
@@ -24,6 +25,8 @@ type Options struct {
 	Store  *store.Store
 	Tasks  *task.Runner
 	Logger *slog.Logger
+	// Webhooks tells those who have asked that their jobs have ended.
+	Webhooks *webhook.Sender
 
 	// Retention is how long a job is kept after it ends.
 	Retention time.Duration

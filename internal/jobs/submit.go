@@ -36,6 +36,11 @@ type Submission struct {
 func (s *Service) Submit(ctx context.Context, sub Submission) (*Job, error) {
 	job := &Job{Status: Queued, Spec: sub.Spec}
 	job.Spec.Request.Password = ""
+	if address := job.Spec.Webhook; address != "" {
+		if err := s.opts.Webhooks.Check(address); err != nil {
+			return nil, err
+		}
+	}
 	if sub.Key != "" {
 		var err error
 		if job.fingerprint, err = fingerprint(job.Spec, sub.Path); err != nil {

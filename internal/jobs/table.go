@@ -169,6 +169,9 @@ func (s *Service) advance(ctx context.Context, id string, edit func(*store.Tx, *
 		} else if err := edit(tx, job); err != nil {
 			return err
 		}
+		if err := s.queueNotice(ctx, tx, job); err != nil {
+			return err
+		}
 		return update(ctx, tx, job)
 	})
 	if err == nil && job.Ended() {

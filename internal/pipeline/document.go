@@ -45,7 +45,7 @@ func (p *Pipeline) Open(ctx context.Context, path string, req Request) (*Documen
 		return nil, err
 	}
 	d := &Document{p: p, req: req, source: source, dir: filepath.Dir(path), renderSlots: budget.NewLedger(int64(p.opts.Raster.Width() + 1))}
-	d.pages, err = selectPages(req.Pages, len(source.Info().Pages))
+	d.pages, err = selectPages(req.Pages, len(source.Info().Pages), req.PagesIfThere)
 	if limit := p.opts.MaxPages; limit > 0 && len(d.pages) > limit {
 		err = document.Errorf(document.CodeTooLarge,
 			"%d pages are over the limit of %d (ocr.max_pages); select fewer with the pages field", len(d.pages), limit)
@@ -105,8 +105,9 @@ func (d *Document) Close() { d.source.Close() }
 
 // Searchable writes the document to out as a PDF, with the pages' text laid over it invisibly,
 // and counts it against disk. Whether a signed file may be changed is for the caller to decide.
-func (d *Document) Searchable(ctx context.Context, pages document.Pages, out *os.File, disk *spool.Claim) error {
-	return d.source.Searchable(ctx, pages, out, disk, d.req.Unlock)
+func (d *Document) Searchable(ctx context.Context, pages document.Pages, asked raster.PDFRequest, out *os.File, disk *spool.Claim,
+) (document.PDFReport, error) {
+	return d.source.Searchable(ctx, pages, asked, out, disk)
 }
 
 // HeapBytes is the memory that the open document takes in the server for its lists of pages.

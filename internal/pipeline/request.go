@@ -44,6 +44,9 @@ type Request struct {
 	Fields   bool `json:"fields,omitempty"`
 	// Images gives each figure its picture.
 	Images bool `json:"images,omitempty"`
+
+	// PagesIfThere leaves out the Pages that are past the document's end, as other APIs do, unless all are.
+	PagesIfThere bool `json:"pages_if_there,omitempty" option:"-"`
 }
 
 // The values of Request fields that the pipeline itself acts on.

@@ -12,6 +12,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/pipeline"
+	"quire/internal/raster"
 	"quire/internal/resource/budget"
 	"quire/internal/resource/spool"
 	"quire/internal/testkit/testenv"
@@ -25,8 +26,9 @@ func TestSearchableLaysTextOverTheSelectedPagesAndKeepsTheOthers(t *testing.T) {
 	require.NoError(t, err)
 	defer out.Close()
 
-	require.NoError(t, doc.Searchable(budget.WithAccount(t.Context(), budget.Interactive),
-		document.PagesOf(read[0], read[2]), out, new(spool.Spool).NewClaim()))
+	_, err = doc.Searchable(budget.WithAccount(t.Context(), budget.Interactive),
+		document.PagesOf(read[0], read[2]), raster.PDFRequest{}, out, new(spool.Spool).NewClaim())
+	require.NoError(t, err)
 	text, err := exec.CommandContext(t.Context(), testenv.Program(t, "pdftotext"), out.Name(), "-").Output()
 	require.NoError(t, err)
 	assert.Equal(t, "a read 0\f\fa read 2\f", strings.ReplaceAll(string(text), "\n", ""))

@@ -49,7 +49,7 @@ func parseSpan(text string) (span, bool) {
 }
 
 // selectPages lists, in order and once each, the pages that text selects out of count.
-func selectPages(text string, count int) ([]int, error) {
+func selectPages(text string, count int, ifThere bool) ([]int, error) {
 	spans, err := parseSelection(text)
 	if err != nil {
 		return nil, err
@@ -58,11 +58,11 @@ func selectPages(text string, count int) ([]int, error) {
 	var pages []int
 	next := 0
 	for _, s := range spans {
-		if highest := max(s.first, s.last); highest >= count {
+		if highest := max(s.first, s.last); highest >= count && (!ifThere || spans[0].first >= count) {
 			return nil, document.Errorf(document.CodeInvalidRequest,
 				"pages names page %d, but the document's pages are 0 to %d", highest, count-1)
 		}
-		if s.last == toEnd {
+		if s.last == toEnd || s.last >= count {
 			s.last = count - 1
 		}
 		for next = max(next, s.first); next <= s.last; next++ {

@@ -13,7 +13,7 @@ func FuzzSelectPages(f *testing.F) {
 		f.Add(seed, uint8(5))
 	}
 	f.Fuzz(func(t *testing.T, text string, last uint8) {
-		pages, err := selectPages(text, int(last)+1)
+		pages, err := selectPages(text, int(last)+1, false)
 		if err != nil {
 			require.True(t, document.CodeOf(err).CallerFault())
 			return

@@ -57,6 +57,13 @@ func (r *Rasteriser) run(ctx context.Context, q request) (response, error) {
 	}
 }
 
+// pagesPerTimeout is how many pages of a searchable PDF are written in the time that one may take to render.
+const pagesPerTimeout = 10
+
+func (r *Rasteriser) timeout(q request) time.Duration {
+	return r.opts.Timeout * time.Duration(1+q.args.Pages/pagesPerTimeout)
+}
+
 func (r *Rasteriser) poolDown() bool {
 	failed := r.poolFailed.Load()
 	return failed != nil && time.Since(*failed) < poolRetryAfter
@@ -77,7 +84,7 @@ func (r *Rasteriser) poolWorks(ctx context.Context) {
 func (r *Rasteriser) runInPool(ctx context.Context, w *worker.Worker, q request) (a response, err error) {
 	defer w.Release()
 	defer r.watchForSlowness(q)()
-	ctx, cancel := document.WithPageTimeout(ctx, r.opts.Timeout)
+	ctx, cancel := document.WithPageTimeout(ctx, r.timeout(q))
 	defer cancel()
 	lease := r.leases.take(w.PID(), q.keep)
 	q.args.Keep, a.Keep = lease.size, lease.size // a call that fails tells nothing new
@@ -102,7 +109,7 @@ func (r *Rasteriser) runInServer(ctx context.Context, q request) (a response, er
 		return a, err
 	}
 	defer turn.Release()
-	ctx, cancel := document.WithPageTimeout(ctx, r.opts.Timeout)
+	ctx, cancel := document.WithPageTimeout(ctx, r.timeout(q))
 	defer cancel()
 	lease := r.leases.take(os.Getpid(), q.keep)
 	q.args.Keep = lease.size

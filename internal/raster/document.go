@@ -25,6 +25,8 @@ type Info struct {
 	Repaired string
 	// Signed means that the file has a digital signature, or came in a signed envelope.
 	Signed bool
+	// Encrypted means that a PDF has a password, if only its owner's.
+	Encrypted bool
 	// Attachments names the files that a PDF has embedded.
 	Attachments []string
 }
@@ -77,7 +79,10 @@ func (d *Document) open(ctx context.Context) error {
 		d.file = rewritten
 	}
 	found := reply.Contents
-	d.info = Info{Kind: string(found.Kind), Pages: found.Pages, Repaired: found.Repaired, Signed: found.Signed, Attachments: found.Attachments}
+	d.info = Info{
+		Kind: string(found.Kind), Pages: found.Pages, Repaired: found.Repaired,
+		Signed: found.Signed, Encrypted: found.Encrypted, Attachments: found.Attachments,
+	}
 	d.frames = found.Frames
 	for _, frame := range d.frames {
 		d.info.Pages = append(d.info.Pages, protocol.PageInfo{Width: float64(frame.Width), Height: float64(frame.Height), Lost: frame.Lost})

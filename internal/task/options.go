@@ -36,7 +36,7 @@ func options(structs ...any) map[string]any {
 		for field, value := range reflect.ValueOf(pointer).Elem().Fields() {
 			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.Anonymous {
 				maps.Copy(pointers, options(value.Addr().Interface()))
-			} else {
+			} else if field.Tag.Get("option") != "-" {
 				pointers[name] = value.Addr().Interface()
 			}
 		}
@@ -120,5 +120,5 @@ func (s *Spec) chooseFormat(accept string) (err error) {
 	default:
 		err = document.Errorf(document.CodeInvalidField, "format must be json or zip")
 	}
-	return cmp.Or(err, s.Check(s.Format))
+	return cmp.Or(err, s.Check(s.Format), s.checkPDFOptions())
 }

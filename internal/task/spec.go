@@ -5,9 +5,11 @@ package task
 
 import (
 	"cmp"
+	"encoding/json"
 	"path"
 	"strings"
 
+	"quire/internal/document"
 	"quire/internal/format"
 	"quire/internal/pipeline"
 	"quire/internal/task/extract"
@@ -40,6 +42,10 @@ type Spec struct {
 	// OwnTextOnly is set by Check. It leaves pages that need OCR empty, for a model to transcribe with the sections.
 	OwnTextOnly bool `json:"own_text_only,omitempty"`
 	Output
+	// Webhook is the address that is told when a job ends.
+	Webhook string `json:"webhook_url,omitempty"`
+	// Reply is what another API than the native one needs to answer for a job.
+	Reply json.RawMessage `json:"reply,omitempty"`
 
 	// Structured and Schema are what Plan is made from.
 	Structured bool   `json:"-"`
@@ -51,12 +57,15 @@ type Output struct {
 	Format               format.Format `json:"format,omitempty"`
 	InvalidateSignatures bool          `json:"invalidate_signatures,omitempty"`
 	format.Options
+	document.PDFOptions
 }
 
 // ResultName is what to save the result as.
-func (s Spec) ResultName() string {
+func (s Spec) ResultName() string { return s.stem() + s.Format.Extension() }
+
+func (s Spec) stem() string {
 	name := s.BaseName()
-	return strings.TrimSuffix(name, path.Ext(name)) + s.Format.Extension()
+	return strings.TrimSuffix(name, path.Ext(name))
 }
 
 // BaseName is the upload's name without any folder.

@@ -3,9 +3,7 @@ package task
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
-	"os"
 
 	"quire/internal/document"
 	"quire/internal/format"
@@ -64,9 +62,8 @@ func (r *Runner) checkDocument(spec Spec, doc *pipeline.Document) error {
 	if spec.Task == Sections {
 		return r.Sections.CheckLength(len(doc.Pages()))
 	}
-	if spec.Format == format.PDF && doc.Info().Signed && !spec.InvalidateSignatures {
-		return document.Errorf(document.CodeSignedDocument,
-			"the PDF is signed, and a text layer would break its signatures: send invalidate_signatures=true to add one anyway")
+	if spec.Format == format.PDF {
+		return spec.checkForPDF(doc.Info())
 	}
 	return nil
 }
@@ -125,36 +122,3 @@ func (r *Runner) Finish(ctx context.Context, spec Spec, doc *pipeline.Document, 
 	return products, nil
 }
 
-// PDF is a searchable PDF in the spool.
-type PDF struct {
-	*io.SectionReader
-	file *os.File
-	disk *spool.Claim
-}
-
-// Path names the file.
-func (p *PDF) Path() string { return p.file.Name() }
-
-// Close gives up the file and its room in the spool.
-func (p *PDF) Close() error { return errors.Join(p.file.Close(), p.disk.Close()) }
-
-// Searchable builds the PDF with a text layer, in dir.
-func (r *Runner) Searchable(ctx context.Context, spec Spec, doc *pipeline.Document, dir *spool.Dir, pages spool.StoredPages) (*PDF, error) {
-	if err := r.checkDocument(spec, doc); err != nil {
-		return nil, err
-	}
-	file, err := os.CreateTemp(dir.Path(), "")
-	if err != nil {
-		return nil, spool.Explain(err)
-	}
-	pdf := &PDF{file: file, disk: r.Spool.NewClaim()}
-	var size int64
-	if err = doc.Searchable(ctx, spool.Load(ctx, r.Heap, pages), file, pdf.disk); err == nil {
-		size, err = file.Seek(0, io.SeekEnd)
-	}
-	if err != nil {
-		return nil, errors.Join(err, pdf.Close())
-	}
-	pdf.SectionReader = io.NewSectionReader(file, 0, size)
-	return pdf, nil
-}

@@ -9,8 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -21,7 +19,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/testkit/testdoc"
-	"quire/internal/testkit/testenv"
 	"quire/test/harness"
 )
 
@@ -168,44 +165,3 @@ func TestOpenWebUILoader(t *testing.T) {
 	call(t, shared.Server(t).As(""), process(scan(), "a.pdf", "")).Expect(t, http.StatusUnauthorized)
 }
 
-// preConsume runs the script as paperless-ngx does, and returns what it prints.
-func preConsume(t *testing.T, client harness.Client, path string) string {
-	t.Helper()
-	script := exec.CommandContext(t.Context(), filepath.Join(testenv.Root(), "deploy", "paperless-pre-consume.sh"))
-	script.Env = append(os.Environ(), "DOCUMENT_WORKING_PATH="+path, "QUIRE_URL="+client.URL, "QUIRE_TOKEN="+client.Token)
-	output, err := script.CombinedOutput()
-	require.NoError(t, err, "%s", output)
-	left, err := os.ReadDir(filepath.Dir(path))
-	require.NoError(t, err)
-	assert.Len(t, left, 1, "it leaves nothing behind")
-	return string(output)
-}
-
-func assertFile(t *testing.T, path string, want []byte) {
-	t.Helper()
-	got, err := os.ReadFile(path)
-	require.NoError(t, err)
-	assert.Equal(t, want, got)
-}
-
-func TestPaperlessScript(t *testing.T) {
-	server := shared.Server(t)
-	path := writeTemp(t, `a "scan"; type=odd, 1.pdf`, scan())
-	assert.Contains(t, preConsume(t, server.Client, path), "added")
-	assert.Equal(t, greeting, pdfText(t, path))
-
-	for cause, c := range map[string]struct {
-		client harness.Client
-		data   []byte
-	}{
-		"status 401":     {server.As("wrong"), scan()},
-		"status 400":     {server.Client, scan()[:60]},
-		"damaged":        {server.Client, scan()[:bytes.LastIndex(scan(), []byte("startxref"))]},
-		"not a PDF":      {server.Client, picture()},
-		"no whole reply": {harness.Client{URL: "http://" + hangingUp(t)}, scan()},
-	} {
-		path := writeTemp(t, "scan.pdf", c.data)
-		assert.Contains(t, preConsume(t, c.client, path), cause)
-		assertFile(t, path, c.data)
-	}
-}

@@ -147,11 +147,10 @@ func TestNoFormatHidesAFailure(t *testing.T) {
 		c.check(t, server.Client)
 	}
 
-	t.Run("paperless keeps its own copy", func(t *testing.T) {
-		path := writeTemp(t, "scan.pdf", partly)
-		assert.Contains(t, preConsume(t, server.Client, path), "could not be read")
-		assertFile(t, path, partly)
-	})
+	analysis := awaitAnalysis(t, server.Client, analyze("prebuilt-read", partly))
+	keys{"status": "succeeded", "analyzeResult.warnings.#": 3, "analyzeResult.warnings.0.target": "page 2"}.check(t, analysis)
+	analysis = awaitAnalysis(t, server.Client, analyze("prebuilt-read", scan()))
+	keys{"status": "failed", "error.innererror.code": "ocr_unread", "analyzeResult": absent{}}.check(t, analysis)
 
 	answer.Store(&llmtest.Answer{Status: http.StatusNotFound})
 	keys{"type": "error", "code": "model_failed"}.check(t, lastRecord(t, server.OCR(t, partly, "format", "ndjson")))

@@ -20,15 +20,7 @@ func (h handlers) ocr(w http.ResponseWriter, r *http.Request) error {
 	defer c.Close()
 
 	var file server.Upload
-	// All of the body but its data URI is kept.
-	kept := server.Reserving{Reader: body, Memory: c.Memory}
-	text := &struct{ io.Reader }{kept}
-	save := func(content io.Reader) (err error) {
-		text.Reader = body
-		file, err = c.Save(content)
-		text.Reader = kept
-		return err
-	}
+	text, save := c.AroundFile(body, &file)
 	req, err := Decode(text, save)
 	if err != nil {
 		return server.InvalidJSON(err)

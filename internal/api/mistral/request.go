@@ -8,10 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"quire/internal/api/server"
+	"quire/internal/api/server/inline"
 	"quire/internal/document"
 )
 
@@ -52,7 +50,7 @@ func (d *Document) UnmarshalJSON(text []byte) error {
 	return server.Unmarshal(text, (*plain)(d))
 }
 
-// URL is the document's address: Inline if it came in the request, and empty if it has none.
+// URL is the document's address: inline.Taken if it came in the request, and empty if it has none.
 func (d Document) URL() string { return cmp.Or(d.DocumentURL, string(d.ImageURL)) }
 
 // imageURL is written as a string, or as {"url": string}.
@@ -90,7 +88,12 @@ func (s *Selection) UnmarshalJSON(text []byte) error {
 // Decode reads a request. If its document is a data URI, save is given the decoded
 // bytes as they arrive, and must read them all. Faults in the JSON are encoding/json's errors.
 func Decode(body io.Reader, save func(content io.Reader) error) (*Request, error) {
-	text, err := withoutData(transform.NewReader(body, unicode.BOMOverride(transform.Nop)), save)
+	text, err := inline.Take(body, func(topKey, key string) inline.Form {
+		if topKey == "document" && (key == "document_url" || key == "image_url" || key == "url") {
+			return inline.DataURI
+		}
+		return inline.None
+	}, save)
 	if err != nil {
 		return nil, err
 	}

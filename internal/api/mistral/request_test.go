@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/api/mistral"
+	"quire/internal/api/server/inline"
 	"quire/internal/document"
 )
 
@@ -38,7 +39,7 @@ func TestEveryWayToSendADataURI(t *testing.T) {
 		req, saved, err := decode(`{"document_annotation_prompt":"data: \"url\":","document":` + where + `,"pages":[0,2],"table_format":null}`)
 		require.NoError(t, err, name)
 		assert.Equal(t, content, saved, name)
-		assert.Equal(t, mistral.Inline, req.Document.URL(), name)
+		assert.Equal(t, inline.Taken, req.Document.URL(), name)
 		assert.EqualValues(t, "0,2", req.Pages, name)
 		assert.Equal(t, `data: "url":`, req.AnnotationPrompt, name)
 	}

@@ -19,7 +19,7 @@ type handlers struct{ *server.Server }
 // API's too, so this package's part of it is a middleware, which takes the calls that send JSON.
 func Mount(s *server.Server) (shareOCR func(http.Handler) http.Handler) {
 	h, r := handlers{s}, s.Private
-	s.ErrorBody = errorBody
+	s.ErrorShapes = append(s.ErrorShapes, errorBody)
 
 	r.Post("/v1/files", s.Handle(h.putFile))
 	r.Get("/v1/files", s.Handle(h.listFiles))
@@ -40,7 +40,7 @@ func isMistral(r *http.Request) bool {
 // errorBody adds the keys that Mistral's clients look for.
 func errorBody(r *http.Request, body server.ErrorBody) any {
 	if !isMistral(r) {
-		return body
+		return nil
 	}
 	return struct {
 		server.ErrorBody

@@ -42,6 +42,7 @@ func (h handlers) submitJob(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	webhook := c.Form.Text("webhook_url")
 	spec, err := h.checkedSpec(c, kind)
 	if err != nil {
 		return err
@@ -50,7 +51,7 @@ func (h handlers) submitJob(w http.ResponseWriter, r *http.Request) error {
 	if sent.Err != nil {
 		return sent.Err
 	}
-	spec.Filename = sent.Name
+	spec.Filename, spec.Webhook = sent.Name, webhook
 
 	var job *jobs.Job
 	err = c.Run(r.Context(), func(ctx context.Context) (err error) {
@@ -65,13 +66,7 @@ func (h handlers) submitJob(w http.ResponseWriter, r *http.Request) error {
 }
 
 // job is the caller's job that the path names.
-func (h handlers) job(r *http.Request) (*jobs.Job, error) {
-	job, err := h.Jobs.Get(r.Context(), server.Owner(r), chi.URLParam(r, "id"))
-	if err != nil {
-		return nil, err
-	}
-	return job, server.Memory(r).Add(job.HeapBytes())
-}
+func (h handlers) job(r *http.Request) (*jobs.Job, error) { return h.Job(r, chi.URLParam(r, "id")) }
 
 func (h handlers) getJob(w http.ResponseWriter, r *http.Request) error {
 	job, err := h.job(r)

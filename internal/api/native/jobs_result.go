@@ -19,7 +19,6 @@ import (
 	"quire/internal/document"
 	"quire/internal/document/pixels"
 	"quire/internal/format"
-	"quire/internal/jobs"
 	"quire/internal/task"
 )
 
@@ -29,21 +28,23 @@ func (h handlers) jobResult(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := noResult(job); err != nil {
+	if err := job.NoResult(); err != nil {
 		return err
 	}
 	w.Header().Set("Vary", "Accept")
-	if err := job.Spec.ParseOutput(server.QueryForm(r), r.Header.Get("Accept")); err != nil {
+	query := server.QueryForm(r)
+	if err := job.Spec.ParseOutput(query, r.Header.Get("Accept")); err != nil {
 		return err
 	}
+	query.NameIgnored(r)
 	spec, result := job.Spec, &job.Outcome.Result
 	result.Pages = h.ReplyPages(r, h.Jobs.AllPages(r.Context(), job))
 	switch {
 	case spec.Task == task.Sections:
 		describeBody(w, spec.Format, job.ID+spec.Format.Extension())
-		return h.sendProduct(w, r, job, string(spec.Format))
+		return h.SendProduct(w, r, job, string(spec.Format))
 	case spec.Format == format.PDF:
-		return h.jobPDF(w, r, job)
+		return h.writeResult(w, r, spec, result, func() error { return h.SendJobPDF(w, r, job) })
 	}
 	return h.writeResult(w, r, spec, result, func() error {
 		options, err := json.Marshal(spec.Options)
@@ -61,86 +62,6 @@ var buildID = sync.OnceValue(func() string {
 	sum := sha256.Sum256(fmt.Append(nil, info))
 	return hex.EncodeToString(sum[:6])
 })
-
-// jobPDF makes the searchable PDF at the first download and stores it with the job. So
-// later ones cost no worker and no spool, and have the same bytes to resume from.
-func (h handlers) jobPDF(w http.ResponseWriter, r *http.Request, job *jobs.Job) error {
-	name, unlock := string(format.PDF), job.Spec.Request.Unlock
-	if job.Spec.InvalidateSignatures {
-		name += " invalidate_signatures"
-	}
-	send := func() error { return h.sendProduct(w, r, job, name) }
-	if unlock || job.Outcome.Products[name] == "" {
-		c, err := h.Admit(r, server.Refuse)
-		if err != nil {
-			return err
-		}
-		defer c.Close()
-		pdf, err := h.makeJobPDF(c, job)
-		if err != nil {
-			return err
-		}
-		if !unlock { // an unlocked copy is never left in storage
-			err = h.Jobs.AddProduct(r.Context(), job, name, pdf.Path())
-		}
-		if err != nil {
-			h.Logger.WarnContext(r.Context(), "a job's searchable PDF is sent without being stored", "job", job.ID, "error", err)
-		}
-		if unlock || err != nil {
-			send = func() error { return server.SendFile(w, r, pdf, pdf.Size(), "") }
-		} else {
-			c.Close()
-		}
-	}
-	return h.writeResult(w, r, job.Spec, &job.Outcome.Result, send)
-}
-
-func (h handlers) makeJobPDF(c *server.Call, job *jobs.Job) (pdf *task.PDF, err error) {
-	err = c.Run(c.Request.Context(), func(ctx context.Context) error {
-		doc, err := h.Jobs.Open(ctx, job, c.Dir)
-		if err != nil {
-			return err
-		}
-		defer doc.Close()
-		if err := c.Memory.Add(doc.HeapBytes()); err != nil {
-			return err
-		}
-		defer c.Memory.Remove(doc.HeapBytes())
-		if pdf, err = h.Tasks.Searchable(ctx, job.Spec, doc, c.Dir, h.Jobs.AllPages(ctx, job)); err == nil {
-			c.CloseLater(pdf)
-		}
-		return err
-	})
-	return pdf, err
-}
-
-func (h handlers) sendProduct(w http.ResponseWriter, r *http.Request, job *jobs.Job, name string) error {
-	product, err := h.Jobs.Product(r.Context(), job, name)
-	if err != nil {
-		return err
-	}
-	defer product.Close()
-	return server.SendFile(w, r, product, product.Size, product.ID)
-}
-
-// noResult says why a job has no result, if it has none. An OCR job that failed for want
-// of any text has: its pages say why.
-func noResult(job *jobs.Job) error {
-	switch job.Status {
-	case jobs.Done:
-		return nil
-	case jobs.Failed:
-		if job.Spec.Task == task.OCR && job.Outcome.Error.Code == document.CodeUnread {
-			return nil
-		}
-		return job.Outcome.Error
-	case jobs.Cancelled:
-		return document.Errorf(document.CodeConflict, "the job was cancelled")
-	default:
-		return document.Errorf(document.CodeConflict,
-			"the job is %s, with %d of %d pages done: ask again once its status is done", job.Status, job.PagesDone, job.NumPages)
-	}
-}
 
 // jobPages lets a client watch pages arrive. It holds one page at a time.
 func (h handlers) jobPages(w http.ResponseWriter, r *http.Request) error {

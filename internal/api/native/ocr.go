@@ -12,7 +12,7 @@ import (
 // checkedSpec is the task that a call's form asks for.
 func (h handlers) checkedSpec(c *server.Call, kind task.Kind) (task.Spec, error) {
 	spec, err := task.Parse(kind, c.Form, c.Request.Header.Get("Accept"))
-	if err == nil {
+	if c.Form.NameIgnored(c.Request); err == nil {
 		err = h.Tasks.Check(c.Request.Context(), &spec, c.Memory)
 	}
 	return spec, err
@@ -43,6 +43,7 @@ func (h handlers) runTask(kind task.Kind) http.HandlerFunc {
 		}
 		return h.writeResult(w, r, run.Spec, run.Result, func() error {
 			if run.PDF != nil {
+				server.DescribePDF(w, run.PDF.Report)
 				return server.SendFile(w, r, run.PDF, run.PDF.Size(), "")
 			}
 			return format.Write(w, spec.Format, run.Result, spec.Options)

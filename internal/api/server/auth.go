@@ -50,6 +50,9 @@ func (s *Server) authenticate(next http.Handler) http.Handler {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		if key := r.Header.Get("Ocp-Apim-Subscription-Key"); key != "" { // as Azure's clients send it
+			scheme, token = "Bearer", key
+		}
 		sent := sha256.Sum256([]byte(strings.TrimSpace(token)))
 		matches := 0
 		for _, known := range s.digests {

@@ -132,8 +132,10 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 		header["X-OCR-Queue-Limit"] = []string{strconv.Itoa(s.Limits.Requests)}
 	}
 	var shaped any = body
-	if s.ErrorBody != nil {
-		shaped = s.ErrorBody(r, body)
+	for _, shape := range s.ErrorShapes {
+		if own := shape(r, body); own != nil {
+			shaped = own
+		}
 	}
 	for _, name := range []string{"Content-Disposition", "Accept-Ranges", "ETag", "Cache-Control"} {
 		header.Del(name)

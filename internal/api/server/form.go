@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"net/http"
 	"net/url"
@@ -145,6 +146,7 @@ func (f *Form) Refuse(names ...string) {
 		if sent == nil || sent.asked {
 			continue
 		}
+		sent.asked = true
 		// Off is how things are without the field, except where 0 is a page or off turns something off.
 		on, isBoolean := parseBoolean(strings.TrimSpace(sent.value))
 		if on || !isBoolean || sent.fault != nil || name == "pages" || name == "text_layer" {
@@ -159,9 +161,23 @@ func (f *Form) RefuseOptions() error {
 	return f.Err()
 }
 
+// NameIgnored names in a header the fields that were sent, and that the route has not asked for. A misspelt option is among them.
+func (f *Form) NameIgnored(r *http.Request) {
+	const mostNames, longestName = 10, 40
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(f.fields)) {
+		if !f.fields[name].asked && len(names) < mostNames {
+			names = append(names, url.QueryEscape(name[:min(len(name), longestName)]))
+		}
+	}
+	if len(names) > 0 {
+		responseOf(r).Header()["X-OCR-Ignored-Fields"] = []string{strings.Join(names, ",")}
+	}
+}
+
 // knownField reports whether any route has a field of this name in its form.
 func knownField(name string) bool {
-	return name == "task" || name == "purpose" || slices.Contains(task.OptionNames, name)
+	return name == "task" || name == "purpose" || name == "webhook_url" || slices.Contains(task.OptionNames, name)
 }
 
 // FileText is a field that is often the content of a user's file.

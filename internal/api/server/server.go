@@ -78,8 +78,8 @@ type Server struct {
 	// Private routes need a token. Public ones do not, and Probes are not even asked for a
 	// known host: they come under whatever name a load balancer likes.
 	Private, Public, Probes chi.Router
-	// ErrorBody, if set, gives an error the shape that the request's API answers in.
-	ErrorBody func(*http.Request, ErrorBody) any
+	// ErrorShapes each give an error the shape that one API answers in, or nil for a request to another.
+	ErrorShapes []func(*http.Request, ErrorBody) any
 
 	waiting   atomic.Int64 // callers that wait for a slot
 	downloads atomic.Int64 // of jobs, that are not waiting for their clients

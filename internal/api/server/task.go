@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"quire/internal/document"
 	"quire/internal/format"
@@ -63,7 +64,7 @@ func Summarise(w http.ResponseWriter, result *document.Result) (*format.Summary,
 	if err != nil {
 		return nil, err
 	}
-	for name, value := range map[string]string{
+	setHeaders(w, map[string]string{
 		"X-OCR-Engine":         result.Engine,
 		"X-OCR-Num-Pages":      strconv.Itoa(summary.NumPages),
 		"X-OCR-Unread-Pages":   summary.Unread.String(),
@@ -71,10 +72,25 @@ func Summarise(w http.ResponseWriter, result *document.Result) (*format.Summary,
 		"X-OCR-Doubtful-Pages": summary.Doubtful.String(),
 		"X-OCR-No-Text-Pages":  summary.NoText.String(),
 		"X-OCR-Repaired":       result.Repaired,
-	} {
+	})
+	return summary, nil
+}
+
+// DescribePDF says in headers what became of a searchable PDF's pages, and what it conforms to.
+func DescribePDF(w http.ResponseWriter, report document.PDFReport) {
+	setHeaders(w, map[string]string{
+		"X-OCR-PDFA":             report.Conformance,
+		"X-OCR-PDFA-Dropped":     strings.Join(report.Dropped, ","),
+		"X-OCR-Rasterized-Pages": format.RangesOf(report.Rasterized),
+		"X-OCR-Removed-Pages":    format.RangesOf(report.Removed),
+	})
+}
+
+// setHeaders keeps the names' spelling, and leaves out what is empty.
+func setHeaders(w http.ResponseWriter, values map[string]string) {
+	for name, value := range values {
 		if value != "" {
 			w.Header()[name] = []string{value}
 		}
 	}
-	return summary, nil
 }

@@ -77,8 +77,8 @@ func (s *Server) AdmitForm(r *http.Request, spec FormSpec) (*Call, error) {
 }
 
 // AdmitBody admits a request whose body is no form, and whose caller may Wait. The body
-// can pass the limit on uploads by slack bytes. The call must be closed.
-func (s *Server) AdmitBody(r *http.Request, slack int64) (*Call, io.Reader, error) {
+// can pass the limit on uploads by slack bytes. The query's options are refused, but for the route's own. The call must be closed.
+func (s *Server) AdmitBody(r *http.Request, slack int64, own ...string) (*Call, io.Reader, error) {
 	body, err := openBody(r, s.Limits.UploadBytes, slack, s.uploadTooLarge())
 	if err != nil {
 		return nil, nil, err
@@ -86,6 +86,9 @@ func (s *Server) AdmitBody(r *http.Request, slack int64) (*Call, io.Reader, erro
 	c, err := s.Admit(r, Wait)
 	if err != nil {
 		return nil, nil, err
+	}
+	for _, name := range own {
+		c.Form.Text(name)
 	}
 	if err := c.Form.RefuseOptions(); err != nil {
 		c.Close()
@@ -98,6 +101,18 @@ func (s *Server) AdmitBody(r *http.Request, slack int64) (*Call, io.Reader, erro
 func (c *Call) Save(content io.Reader) (Upload, error) {
 	defer c.server.timeSpooling(time.Now())
 	return c.save(content)
+}
+
+// AroundFile is for a body that has a file inside it. What is read from text is counted as memory, except while save is saving that file.
+func (c *Call) AroundFile(body io.Reader, file *Upload) (text io.Reader, save func(content io.Reader) error) {
+	kept := Reserving{Reader: body, Memory: c.Memory}
+	current := &struct{ io.Reader }{kept}
+	return current, func(content io.Reader) (err error) {
+		current.Reader = body
+		*file, err = c.Save(content)
+		current.Reader = kept
+		return err
+	}
 }
 
 func (s *Server) timeSpooling(began time.Time) { s.Metrics.Stage("spool", time.Since(began)) }
@@ -262,8 +277,12 @@ func (f *formReader) countField() error {
 }
 
 func (f *formReader) takeField(name string, content io.Reader) error {
-	if err := f.countField(); err != nil || !knownField(name) {
+	if err := f.countField(); err != nil {
 		return err
+	}
+	if !knownField(name) {
+		f.Form.fields[name] = &field{location: inBody} // only its name is kept
+		return nil
 	}
 	room := maxFieldBytes - f.fieldBytes
 	value, err := io.ReadAll(Reserving{io.LimitReader(content, int64(room)+1), f.Memory})

@@ -105,29 +105,11 @@ func (r Runner) readFile(ctx context.Context, plan *Plan, t task, turn <-chan st
 	}
 	defer draft.discard()
 
-	var outcome client.Outcome
-	upload := client.Upload{Path: t.source, Format: plan.Format, Fields: r.Fields}
-	if r.Jobs && plan.isLong(t.source) {
-		outcome, err = r.Client.ReadAsJob(ctx, upload, draft, progress)
-	} else {
-		outcome, err = r.Client.Read(ctx, upload, draft)
-	}
+	outcome, err := r.read(ctx, plan, t, draft, progress)
 	if err != nil {
 		return 0, err
 	}
-
-	if outcome.Repaired != "" {
-		r.Bar.Printf("quire: warning: %s is damaged (%s); found %s", plan.name(t), outcome.Repaired, counted(outcome.Pages, "page"))
-	}
 	flaw := flawOf(outcome)
-	// Reading them again would change nothing, so these are no reason to keep a result from its name.
-	if outcome.Doubtful != "" && flaw == nil {
-		r.Bar.Printf("quire: warning: %s has doubtful pages: %s (counted from 0; --format json has the boxes of ink that was not read)",
-			plan.name(t), outcome.Doubtful)
-	}
-	if outcome.NoText != "" {
-		r.Bar.Printf("quire: %s has pages with a picture and no text: %s (counted from 0)", plan.name(t), outcome.NoText)
-	}
 	switch {
 	case t.target == "":
 		<-turn
@@ -145,10 +127,36 @@ func (r Runner) readFile(ctx context.Context, plan *Plan, t task, turn <-chan st
 	return outcome.Pages, flaw
 }
 
+// read has a file read, and tells the user what they should know of it that is no failure.
+func (r Runner) read(ctx context.Context, plan *Plan, t task, out io.Writer, progress func(done, total int),
+) (outcome client.Outcome, err error) {
+	upload := client.Upload{Path: t.source, Format: plan.Format, Fields: r.Fields}
+	if r.Jobs && plan.isLong(t.source) {
+		outcome, err = r.Client.ReadAsJob(ctx, upload, out, progress)
+	} else {
+		outcome, err = r.Client.Read(ctx, upload, out)
+	}
+	say := func(what, message string) {
+		if what != "" {
+			r.Bar.Printf("quire: "+message, plan.name(t), what)
+		}
+	}
+	say(outcome.Repaired, "warning: %s is damaged (%s); found "+counted(outcome.Pages, "page"))
+	// Reading them again would change nothing, so these are no reason to keep a result from its name.
+	if flawOf(outcome) == nil {
+		say(outcome.Doubtful, "warning: %s has doubtful pages: %s (counted from 0; --format json has the boxes of ink that was not read)")
+	}
+	say(outcome.NoText, "%s has pages with a picture and no text: %s (counted from 0)")
+	say(outcome.Rasterized, "warning: %s has pages that conform to PDF/A only as pictures with their text: %s (counted from 0)")
+	say(outcome.Dropped, "warning: the copy of %s lacks what PDF/A forbids: %s")
+	say(outcome.Removed, "the copy of %s lacks its blank pages: %s (counted from 0)")
+	return outcome, err
+}
+
 // keep gives a whole result its name. From is what its file was before it was read.
 func (r Runner) keep(plan *Plan, t task, d *draft, from origin) error {
 	if now, err := plan.originOf(t); err == nil && now != from {
-		return errors.New("it changed while it was being read")
+		return errChanged
 	}
 	// The user named only the folder, so what is there may be anybody's work.
 	if plan.resumes && plan.earlier(t).path != from.path {

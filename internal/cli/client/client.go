@@ -141,6 +141,10 @@ func (c *Client) once(ctx context.Context, call call) (*http.Response, error) {
 		defer resp.Body.Close()
 		return nil, refusal(resp)
 	}
+	if ignored := resp.Header.Get("X-OCR-Ignored-Fields"); ignored != "" {
+		defer resp.Body.Close()
+		return nil, document.Errorf(document.CodeNotConfigured, "the server would ignore these fields: %s", ignored)
+	}
 	return resp, nil
 }
 

@@ -30,6 +30,8 @@ type Outcome struct {
 	Unread, Degraded, Doubtful, NoText string
 	// Repaired says what was wrong with a damaged file that could still be read.
 	Repaired string
+	// Rasterized and Removed list pages of a PDF, and Dropped the kinds of things that PDF/A had no place for.
+	Rasterized, Removed, Dropped string
 }
 
 // Read has a file read in one call, and writes the result to out.
@@ -61,6 +63,10 @@ func (c *Client) fetch(ctx context.Context, call call, f format.Format, out io.W
 		Doubtful: resp.Header.Get("X-OCR-Doubtful-Pages"),
 		NoText:   resp.Header.Get("X-OCR-No-Text-Pages"),
 		Repaired: resp.Header.Get("X-OCR-Repaired"),
+
+		Rasterized: resp.Header.Get("X-OCR-Rasterized-Pages"),
+		Removed:    resp.Header.Get("X-OCR-Removed-Pages"),
+		Dropped:    resp.Header.Get("X-OCR-PDFA-Dropped"),
 	}, nil
 }
 

@@ -18,6 +18,26 @@ const methodNone, methodRC4, methodAES128, methodAES256 Name = "/None", "/V2", "
 type crypt struct {
 	key              []byte
 	streams, strings Name // their methods
+	plainMetadata    bool
+	dict             any // the encryption dictionary, without references
+}
+
+// covers reports whether the data of a stream with this dictionary is encrypted.
+func (c *crypt) covers(stream Dict) bool {
+	return c != nil && (!c.plainMetadata || stream["/Type"] != Name("/Metadata"))
+}
+
+// inline resolves every reference in a value, down to a depth.
+func (r *Reader) inline(value any, depth int) any {
+	dict, ok := r.Resolve(value).(Dict)
+	if !ok || depth == 0 {
+		return r.Resolve(value)
+	}
+	inlined := Dict{}
+	for key, item := range dict {
+		inlined[key] = r.inline(item, depth-1)
+	}
+	return inlined
 }
 
 // newCrypt is nil unless the file has the standard security handler, and the password opens it.
@@ -26,7 +46,7 @@ func (r *Reader) newCrypt(password string) *crypt {
 	dict := r.Dict(r.Trailer["/Encrypt"])
 	text := func(value any) []byte {
 		literal, _ := r.Resolve(value).(Literal)
-		return stringBytes(string(literal))
+		return StringBytes(string(literal))
 	}
 	// The permissions are 32 bits, which are written with or without a sign.
 	permissions, _ := strconv.ParseInt(Source(r.Resolve(dict["/P"])), 10, 64)
@@ -38,7 +58,8 @@ func (r *Reader) newCrypt(password string) *crypt {
 	if id := r.Array(r.Trailer["/ID"]); len(id) > 0 {
 		l.id = text(id[0])
 	}
-	c := &crypt{streams: methodRC4, strings: methodRC4}
+	const filterDepth = 3
+	c := &crypt{streams: methodRC4, strings: methodRC4, plainMetadata: l.plainMetadata, dict: r.inline(dict, filterDepth)}
 	switch version := r.Int(dict["/V"], 0); {
 	case version >= firstWithFilters:
 		var filter Dict
@@ -139,8 +160,8 @@ func (c *crypt) decryptStrings(ref Ref, value any) any {
 			v[i] = c.decryptStrings(ref, item)
 		}
 	case Literal:
-		if isString(string(v)) {
-			return Literal(stringSource(c.decrypt(c.strings, ref, stringBytes(string(v)))))
+		if IsString(string(v)) {
+			return Literal(StringSource(c.decrypt(c.strings, ref, StringBytes(string(v)))))
 		}
 	}
 	return value
@@ -157,8 +178,8 @@ func (c *crypt) encryptStrings(ref Ref, source string) string {
 			return string(out)
 		}
 		token := source[start:min(lex.Pos, int64(len(source)))] // of any length
-		if isString(token) {
-			token = stringSource(c.encrypt(c.strings, ref, stringBytes(token)))
+		if IsString(token) {
+			token = StringSource(c.encrypt(c.strings, ref, StringBytes(token)))
 		}
 		out = append(append(out, token...), ' ')
 	}

@@ -22,6 +22,9 @@ type (
 	Literal string
 )
 
+// The keywords that are values.
+const True, Null Literal = "true", "null"
+
 // One value cannot nest deeper or have more parts than this, so its memory is bounded.
 const maxDepth, maxParts, maxToken = 64, 200_000, 1 << 20
 
@@ -252,6 +255,8 @@ func Source(value any) string {
 			parts = append(parts, Source(item))
 		}
 		return "[" + strings.Join(parts, " ") + "]"
+	case nil:
+		return string(Null)
 	default:
 		return fmt.Sprint(v)
 	}

@@ -3,7 +3,10 @@ package pdffile
 import (
 	"errors"
 	"io"
+	"slices"
 	"strconv"
+
+	"quire/internal/document"
 )
 
 // Why a Reader fails.
@@ -14,7 +17,7 @@ var (
 )
 
 // Reader fetches the objects of a sound file through its cross-reference tables.
-// It holds those tables and one object stream, whatever the file's size.
+// It holds those tables and a few object streams, whatever the file's size.
 type Reader struct {
 	// Trailer is the file's last trailer.
 	Trailer Dict
@@ -26,7 +29,9 @@ type Reader struct {
 	note      func(number int64, at location) // takes each entry of the tables
 	size      int                             // the first object number that is not in use
 	lastTable int64
-	unpacked  objectStream
+	unpacked  []objectStream // the latest first
+	edits     map[int]edit
+	editBytes int64
 	crypt     *crypt // nil unless the file is encrypted
 	depth     int
 	err       error
@@ -37,6 +42,7 @@ type Stream struct {
 	Dict
 	ref   Ref
 	start int64
+	data  []byte // of one that is not in the file
 }
 
 type objectStream struct {
@@ -64,12 +70,16 @@ func (r *Reader) SetLimit(limit int64) { r.limit = limit }
 
 // Bytes is about the memory that the Reader holds.
 func (r *Reader) Bytes() int64 {
-	const offsetBytes = 40
-	bytes := r.locations.bytes() + offsetBytes*int64(len(r.unpacked.offsets))
-	if r.unpacked.lex != nil {
-		bytes += r.unpacked.lex.src.Size()
+	bytes := r.locations.bytes() + r.editBytes
+	for _, s := range r.unpacked {
+		bytes += s.bytes()
 	}
 	return bytes
+}
+
+func (s objectStream) bytes() int64 {
+	const offsetBytes = 40
+	return s.lex.src.Size() + offsetBytes*int64(len(s.offsets))
 }
 
 // Err is the first fault that was met. An object that caused one is given as nil.
@@ -87,6 +97,9 @@ func (r *Reader) Resolve(value any) any {
 	ref, indirect := value.(Ref)
 	if !indirect {
 		return value
+	}
+	if e, edited := r.edits[ref.Number]; edited {
+		return e.value()
 	}
 	r.depth++
 	defer func() { r.depth-- }()
@@ -125,6 +138,34 @@ func (r *Reader) Array(value any) Array {
 	default:
 		return Array{value}
 	}
+}
+
+// Stream resolves a stream. It is nil for any other value.
+func (r *Reader) Stream(value any) *Stream {
+	stream, _ := r.Resolve(value).(*Stream)
+	return stream
+}
+
+// Name resolves a name. It is "" for any other value.
+func (r *Reader) Name(value any) Name {
+	name, _ := r.Resolve(value).(Name)
+	return name
+}
+
+// Reals resolves an array of numbers.
+func (r *Reader) Reals(value any) (numbers []float64) {
+	for _, item := range r.Array(value) {
+		numbers = append(numbers, Real(r.Resolve(item)))
+	}
+	return numbers
+}
+
+// Box resolves a rectangle, whichever two of its corners it names. It is zero for any other value.
+func (r *Reader) Box(value any) document.Box {
+	if corners := r.Reals(value); len(corners) == len(document.Box{}) {
+		return document.Box(corners).Quad().Box()
+	}
+	return document.Box{}
 }
 
 // Int resolves a whole number that is not negative.
@@ -177,28 +218,41 @@ func (r *Reader) objectAt(offset int64) (number int, value any) {
 }
 
 func (r *Reader) packedObject(container, number int) any {
-	if r.unpacked.number != container {
-		stream, _ := r.Resolve(Ref{Number: container}).(*Stream)
-		if stream == nil {
-			return nil
-		}
-		count, first := r.Int(stream.Dict["/N"], 0), r.Int(stream.Dict["/First"], 0)
-		data, err := r.Data(stream)
-		if err != nil {
-			r.fail(err)
-			return nil
-		}
-		r.unpacked = objectStream{number: container, lex: LexBytes(data), offsets: map[int]int64{}}
-		for range min(count, int64(len(r.locations))*blockObjects) {
-			id, _ := r.unpacked.lex.Integer()
-			offset, _ := r.unpacked.lex.Integer()
-			r.unpacked.offsets[int(id)] = first + offset
-		}
-	}
-	offset, found := r.unpacked.offsets[number]
-	if !found {
+	s, found := r.objectStream(container)
+	offset, listed := s.offsets[number]
+	if !found || !listed {
 		return nil
 	}
-	r.unpacked.lex.Pos = offset
-	return r.unpacked.lex.exactValue()
+	s.lex.Pos = offset
+	return s.lex.exactValue()
+}
+
+// objectStream keeps the latest, and a few before it: a page and its fonts are often in different ones.
+func (r *Reader) objectStream(number int) (objectStream, bool) {
+	const earlierBytes = 256 << 10
+	if i := slices.IndexFunc(r.unpacked, func(s objectStream) bool { return s.number == number }); i >= 0 {
+		return r.unpacked[i], true
+	}
+	stream := r.Stream(Ref{Number: number})
+	if stream == nil {
+		return objectStream{}, false
+	}
+	count, first := r.Int(stream.Dict["/N"], 0), r.Int(stream.Dict["/First"], 0)
+	data, err := r.Data(stream)
+	if err != nil {
+		r.fail(err)
+		return objectStream{}, false
+	}
+	s := objectStream{number: number, lex: LexBytes(data), offsets: map[int]int64{}}
+	for range min(count, int64(len(r.locations))*blockObjects) {
+		id, _ := s.lex.Integer()
+		offset, _ := s.lex.Integer()
+		s.offsets[int(id)] = first + offset
+	}
+	var held int64
+	r.unpacked = slices.Insert(slices.DeleteFunc(r.unpacked, func(s objectStream) bool {
+		held += s.bytes()
+		return held > earlierBytes
+	}), 0, s)
+	return s, true
 }

@@ -8,15 +8,16 @@ import (
 	"strings"
 )
 
-func isString(token string) bool {
+// IsString reports whether a token is a string.
+func IsString(token string) bool {
 	return strings.HasPrefix(token, "(") || strings.HasPrefix(token, "<") && !strings.HasPrefix(token, "<<")
 }
 
-// stringSource is the source of a string.
-func stringSource(data []byte) string { return "<" + hex.EncodeToString(data) + ">" }
+// StringSource is the source of a string.
+func StringSource(data []byte) string { return "<" + hex.EncodeToString(data) + ">" }
 
-// stringBytes is the bytes that a string's source stands for.
-func stringBytes(token string) []byte {
+// StringBytes is the bytes that a string's source stands for.
+func StringBytes(token string) []byte {
 	if body, literal := strings.CutPrefix(token, "("); literal {
 		return unescape(strings.TrimSuffix(body, ")"))
 	}

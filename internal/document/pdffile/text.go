@@ -28,14 +28,10 @@ var docEncoding = func() (table [256]rune) {
 func (r *Reader) Text(value any) string {
 	switch v := r.Resolve(value).(type) {
 	case Name:
-		escaped := strings.NewReplacer("%", "%25", "#", "%").Replace(string(v[1:]))
-		if name, err := url.PathUnescape(escaped); err == nil {
-			return decodeText([]byte(name))
-		}
-		return decodeText([]byte(v[1:]))
+		return decodeText(v.Bytes())
 	case Literal:
-		if isString(string(v)) {
-			return decodeText(stringBytes(string(v)))
+		if IsString(string(v)) {
+			return decodeText(StringBytes(string(v)))
 		}
 	}
 	return ""
@@ -54,4 +50,21 @@ func decodeText(data []byte) string {
 		data = decoded
 	}
 	return strings.Trim(string(data), "\x00\uFEFF")
+}
+
+// TextString is text as a PDF holds it.
+func TextString(text string) Literal {
+	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return Literal("<FEFF" + UTF16(text) + ">")
+	}
+	return Literal("(" + strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`, "endobj", `endob\152`).Replace(text) + ")")
+}
+
+// Bytes is what a name spells, without its slash.
+func (n Name) Bytes() []byte {
+	written := strings.TrimPrefix(string(n), "/")
+	if name, err := url.PathUnescape(strings.NewReplacer("%", "%25", "#", "%").Replace(written)); err == nil {
+		return []byte(name)
+	}
+	return []byte(written)
 }

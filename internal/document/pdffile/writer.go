@@ -8,15 +8,12 @@ package pdffile
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"compress/zlib"
 	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -36,29 +33,55 @@ type Writer struct {
 	base    *Reader // the file that is being updated, or nil
 	crypt   *crypt  // that file's, or nil
 	zlib    *zlib.Writer
+	// trailer is what the file takes over from an earlier one.
+	trailer Dict
+	packing packing
+	// packed means that the table has to be a stream.
+	packed bool
 }
 
 // NewWriter starts a new file.
 func NewWriter(w io.Writer) *Writer {
-	writer := &Writer{out: newCounter(w, 0), next: 1}
+	writer := &Writer{out: newCounter(w, 0), next: 1, trailer: Dict{}}
 	writer.printf("%%PDF-1.7\n%%\xe2\xe3\xcf\xd3\n")
 	return writer
 }
 
-// NewUpdate copies a file, and goes on with an incremental update of it, in which
-// Put can also replace the file's own objects. What is added to an encrypted file is encrypted as the rest is.
-func NewUpdate(w io.Writer, base *Reader) *Writer {
-	_, err := io.Copy(w, io.NewSectionReader(base.src, 0, base.src.Size()))
-	writer := NewAppendix(w, base)
-	writer.out.err = err
+// NewAppendix starts an incremental update of a file, in which Put can also replace the file's own objects.
+// It writes only what goes after the file's end, which is nothing if no object is written.
+// What is added to an encrypted file is encrypted as the rest is.
+func NewAppendix(w io.Writer, base *Reader) *Writer {
+	writer := &Writer{out: newCounter(w, base.src.Size()), next: base.size, base: base, crypt: base.crypt, trailer: Dict{}}
+	// Readers expect an update's table to be of the same kind as the file's.
+	writer.packed = base.Trailer["/Type"] == Name("/XRef")
+	writer.trailer["/Prev"] = base.lastTable
+	for _, key := range []Name{"/Info", "/Encrypt"} {
+		if value := base.Trailer[key]; value != nil {
+			writer.trailer[key] = value
+		}
+	}
+	writer.keepID(base)
+	writer.printf("\n")
 	return writer
 }
 
-// NewAppendix is NewUpdate without the copy: it writes only what goes after the file's end.
-func NewAppendix(w io.Writer, base *Reader) *Writer {
-	writer := &Writer{out: newCounter(w, base.src.Size()), next: base.size, base: base, crypt: base.crypt}
-	writer.printf("\n")
-	return writer
+// succeed makes a new file the next version of another, with its identifier and its encryption.
+func (w *Writer) succeed(earlier *Reader) {
+	if w.keepID(earlier); earlier.crypt != nil {
+		w.trailer["/Encrypt"] = w.Add("%s", Source(earlier.crypt.dict))
+		w.crypt = earlier.crypt
+	}
+}
+
+func (w *Writer) keepID(earlier *Reader) {
+	var first Literal
+	if old := earlier.Array(earlier.Trailer["/ID"]); len(old) > 0 {
+		first, _ = earlier.Resolve(old[0]).(Literal)
+	}
+	// An encrypted file's key was made with it, even if it is empty.
+	if id := StringBytes(string(first)); len(id) > 0 || earlier.Trailer["/Encrypt"] != nil {
+		w.trailer["/ID"] = Literal(StringSource(id))
+	}
 }
 
 // Err is the first error so far.
@@ -92,20 +115,42 @@ func (w *Writer) Add(format string, args ...any) Ref {
 }
 
 // AddStream writes a new stream, with the given entries in its dictionary besides /Length.
-// It is not for encrypted files.
 func (w *Writer) AddStream(entries string, write func(io.Writer) error) Ref {
-	if w.crypt != nil {
-		w.out.err = errors.ErrUnsupported
+	ref := w.Reserve()
+	w.putStream(ref, entries, w.crypt != nil, unknownSize, write)
+	return ref
+}
+
+const unknownSize = -1
+
+// putStream holds the data in memory only to encrypt it.
+func (w *Writer) putStream(ref Ref, entries string, encrypt bool, size int64, write func(io.Writer) error) {
+	if encrypt {
+		var plain bytes.Buffer
+		w.out.err = errors.Join(write(&plain), w.out.err)
+		data := w.crypt.encrypt(w.crypt.streams, ref, plain.Bytes())
+		size, write = int64(len(data)), writeAll(data)
 	}
-	ref, length := w.Reserve(), w.Reserve()
+	var length any = size
+	if size == unknownSize {
+		length = w.Reserve()
+	}
 	w.begin(ref)
-	w.printf("<<%s/Length %v>>\nstream\n", entries, length)
+	w.printf("<<%s/Length %v>>\nstream\n", w.encrypted(ref, entries), length)
 	start := w.out.n
 	w.out.err = errors.Join(write(&w.out), w.out.err)
-	size := w.out.n - start
+	size = w.out.n - start
 	w.printf("\nendstream\nendobj\n")
-	w.Put(length, "%d", size)
-	return ref
+	if length, later := length.(Ref); later {
+		w.Put(length, "%d", size)
+	}
+}
+
+func writeAll(data []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}
 }
 
 // AddDeflated writes a new stream and compresses it.
@@ -124,33 +169,53 @@ func (w *Writer) PutDeflated(ref Ref, entries string, data []byte) {
 	w.zlib.Reset(&packed)
 	_, _ = w.zlib.Write(data) // a buffer cannot fail
 	_ = w.zlib.Close()
-	if data = packed.Bytes(); w.crypt != nil {
-		data = w.crypt.encrypt(w.crypt.streams, ref, data)
+	w.putStream(ref, entries+"/Filter/FlateDecode", w.crypt != nil, int64(packed.Len()), writeAll(packed.Bytes()))
+}
+
+// packing is the objects that are to go into the next object stream.
+type packing struct {
+	ref          Ref
+	count        int
+	index, items []byte
+}
+
+// pack is Put for an object that is compressed along with others.
+func (w *Writer) pack(ref Ref, source string) {
+	const mostObjects, mostBytes = 200, 64 << 10
+	p := &w.packing
+	if p.count == 0 {
+		p.ref, w.packed = w.Reserve(), true
 	}
-	w.begin(ref)
-	w.printf("<<%s/Filter/FlateDecode/Length %d>>\nstream\n", w.encrypted(ref, entries), len(data))
-	_, _ = w.out.Write(data) // the counter keeps the error
-	w.printf("\nendstream\nendobj\n")
+	w.written = append(w.written, written{Ref: Ref{ref.Number, p.count}, container: p.ref.Number})
+	p.index, p.items = fmt.Appendf(p.index, "%d %d ", ref.Number, len(p.items)), append(append(p.items, source...), '\n')
+	if p.count++; p.count == mostObjects || len(p.items) > mostBytes {
+		w.flushPacking()
+	}
+}
+
+func (w *Writer) flushPacking() {
+	if p := w.packing; p.count > 0 {
+		w.PutDeflated(p.ref, fmt.Sprintf("/Type/ObjStm/N %d/First %d", p.count, len(p.index)), append(p.index, p.items...))
+		w.packing = packing{}
+	}
 }
 
 // Finish ends the file, whose catalogue is root.
 func (w *Writer) Finish(root Ref) error {
-	start, trailer := w.out.n, Dict{"/Root": root}
-	w.crypt = nil // tables and trailers are never encrypted
-	if w.base != nil {
-		trailer["/Prev"] = w.base.lastTable
-		for _, key := range []Name{"/Info", "/Encrypt"} {
-			if value := w.base.Trailer[key]; value != nil {
-				trailer[key] = value
-			}
-		}
+	if w.base != nil && len(w.written) == 0 {
+		return w.out.err
 	}
-	trailer["/ID"] = w.id()
-	// Readers expect an update's table to be of the same kind as the file's.
-	if w.base != nil && w.base.Trailer["/Type"] == Name("/XRef") {
-		w.writeTableStream(trailer)
+	w.flushPacking()
+	start := w.out.n
+	w.crypt = nil // tables and trailers are never encrypted
+	// A file keeps its first identifier for good. The second follows from what was written, so the same input gives the same bytes.
+	const idBytes = 16
+	version := Literal(StringSource(w.out.hash.Sum(nil)[:idBytes]))
+	w.trailer["/Root"], w.trailer["/ID"] = root, Array{Either(w.trailer["/ID"], version), version}
+	if w.packed {
+		w.writeTableStream(w.trailer)
 	} else {
-		w.writeTable(trailer)
+		w.writeTable(w.trailer)
 	}
 	w.printf("startxref\n%d\n%%%%EOF\n", start)
 	if w.out.err != nil {
@@ -159,76 +224,8 @@ func (w *Writer) Finish(root Ref) error {
 	return w.out.w.Flush()
 }
 
-// id is the file's two identifiers: one that it keeps for good, and one for this version of it.
-// They follow from what was written, so the same input gives the same bytes.
-func (w *Writer) id() Array {
-	const idBytes = 16
-	version := Literal(stringSource(w.out.hash.Sum(nil)[:idBytes]))
-	if w.base == nil {
-		return Array{version, version}
-	}
-	switch old := w.base.Array(w.base.Trailer["/ID"]); {
-	case len(old) > 0:
-		return Array{old[0], version}
-	case w.base.Trailer["/Encrypt"] != nil: // its key was made with an empty one
-		return Array{Literal("<>"), version}
-	default:
-		return Array{version, version}
-	}
-}
-
-func (w *Writer) writeTable(trailer Dict) {
-	w.printf("xref\n")
-	w.written = append(w.written, written{Ref: Ref{Generation: 0xffff}})
-	for _, run := range w.runs() {
-		w.printf("%d %d\n", run[0].Number, len(run))
-		for _, object := range run {
-			state := 'n'
-			if object.Number == 0 {
-				state = 'f'
-			}
-			w.printf("%010d %05d %c \n", object.offset, object.Generation, state)
-		}
-	}
-	trailer["/Size"] = w.next
-	w.printf("trailer\n%s\n", Source(trailer))
-}
-
-func (w *Writer) writeTableStream(trailer Dict) {
-	self := w.Reserve()
-	w.written = append(w.written, written{self, w.out.n})
-	var index Array
-	var table []byte
-	for _, run := range w.runs() {
-		index = append(index, run[0].Number, len(run))
-		for _, object := range run {
-			table = binary.BigEndian.AppendUint64(append(table, 1), uint64(object.offset)<<16|uint64(object.Generation))
-		}
-	}
-	trailer["/Size"], trailer["/Index"] = w.next, index
-	w.PutDeflated(self, "/Type/XRef/W[1 6 2]"+trailer.Entries(), table)
-}
-
-// written is where an object is in the output.
-type written struct {
-	Ref
-	offset int64
-}
-
-// runs groups the objects by consecutive numbers. Of one that was written twice, the later counts.
-func (w *Writer) runs() (runs [][]written) {
-	slices.SortFunc(w.written, func(a, b written) int { return cmp.Or(a.Number-b.Number, cmp.Compare(b.offset, a.offset)) })
-	objects := slices.CompactFunc(w.written, func(a, b written) bool { return a.Number == b.Number })
-	for start, i := 0, 1; i <= len(objects); i++ {
-		if i == len(objects) || objects[i].Number != objects[i-1].Number+1 {
-			runs, start = append(runs, objects[start:i]), i
-		}
-	}
-	return runs
-}
-
 func (w *Writer) begin(ref Ref) {
-	w.written = append(w.written, written{ref, w.out.n})
+	w.written = append(w.written, written{Ref: ref, offset: w.out.n})
 	w.printf("%d %d obj\n", ref.Number, ref.Generation)
 }
 
@@ -265,6 +262,9 @@ func Reals(values ...float64) string {
 	}
 	return strings.Join(parts, " ")
 }
+
+// Numbers is an array of numbers.
+func Numbers(values ...float64) any { return Parse("[" + Reals(values...) + "]") }
 
 // Entries is the source of a dictionary without its brackets.
 func (d Dict) Entries() string {

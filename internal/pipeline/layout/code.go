@@ -86,7 +86,7 @@ func (a *arranger) listing(rows []row) string {
 	const blankPitchRatio, maxColumn = 1.6, 400
 	pieces := slices.Concat(rows...)
 	left := boxOf(pieces)[0]
-	letter := max(1, quantile(median, pieces, func(p *piece) (float64, float64) {
+	letter := max(1, document.Quantile(median, pieces, func(p *piece) (float64, float64) {
 		return p.box.Width() / float64(max(p.letters, 1)), float64(p.monospaced)
 	}))
 	pitch := math.Inf(1)

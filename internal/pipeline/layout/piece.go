@@ -122,7 +122,7 @@ func (p *piece) measureIn(f frame) {
 	const minDirectedHeights = 1.5
 	p.box, p.size, p.slope, p.turn = f.box(p.quad), max(p.quad.Thickness(), 1), 0, 0
 	tilt := p.quad.Angle() - f.angle
-	switch turn := quarters(tilt); {
+	switch turn := document.Quarters(tilt); {
 	case p.quad.Length() < minDirectedHeights*p.size: // too short for its direction to mean much
 		p.size = max(p.box.Height(), 1)
 	case turn != 0:
@@ -235,8 +235,8 @@ func bodyType(pieces []*piece) typeSize {
 	const rank = 0.7 // above the median, as footnotes and tables can outweigh the body
 	return typeSize{
 		exact:  share(pieces, func(p *piece) bool { return p.exact }) > median,
-		height: max(1, quantile(rank, pieces, func(p *piece) (float64, float64) { return p.size, float64(p.letters) })),
-		letterWidth: max(minLetterWidthPx, quantile(rank, pieces, func(p *piece) (float64, float64) {
+		height: max(1, document.Quantile(rank, pieces, func(p *piece) (float64, float64) { return p.size, float64(p.letters) })),
+		letterWidth: max(minLetterWidthPx, document.Quantile(rank, pieces, func(p *piece) (float64, float64) {
 			return p.quad.Length() / float64(max(p.letters, 1)), float64(p.letters)
 		})),
 	}

@@ -101,7 +101,7 @@ func (r row) text() string {
 }
 
 func (r row) y() float64 {
-	return quantile(median, r, func(p *piece) (float64, float64) { return p.y(), float64(p.letters + 1) })
+	return document.Quantile(median, r, func(p *piece) (float64, float64) { return p.y(), float64(p.letters + 1) })
 }
 
 func (r row) letters() int {

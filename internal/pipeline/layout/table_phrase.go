@@ -35,7 +35,7 @@ func newPhrase(r row) phrase {
 }
 
 func newTableLine(r row, phrases []phrase) tableLine {
-	return tableLine{phrases: phrases, y: r.y(), size: quantile(median, r, func(p *piece) (float64, float64) {
+	return tableLine{phrases: phrases, y: r.y(), size: document.Quantile(median, r, func(p *piece) (float64, float64) {
 		return p.size, float64(p.letters + 1)
 	})}
 }

@@ -90,7 +90,7 @@ func records(bands [][]tableLine, columns columnSet) [][]record {
 		}
 	}
 	low := func(pitches []float64) float64 {
-		return quantile(lowRank, pitches, func(pitch float64) (float64, float64) { return pitch, 1 })
+		return document.Quantile(lowRank, pitches, func(pitch float64) (float64, float64) { return pitch, 1 })
 	}
 	f := recordFinder{columns, low(linePitches), low(recordPitches)}
 	for b := range tiers {

@@ -1,7 +1,6 @@
 package child
 
 import (
-	"bufio"
 	"errors"
 	"io"
 	"math"
@@ -66,22 +65,26 @@ func tooManyPages(limit int) error {
 	return document.Errorf(document.CodeTooLarge, "the file has over %d pages, which no ocr.max_pages allows: split it", limit)
 }
 
-// rewrite replaces the call's file with a new one, which has no name and so needs no removing.
-func (c *call) rewrite(write func(io.Writer) error) error {
+// scratch writes a new file, which has no name and so needs no removing.
+func (c *call) scratch(write func(io.Writer) error) (*os.File, error) {
 	file, err := os.CreateTemp(c.Dir, "rewritten-")
 	if err != nil {
-		return spool.Explain(err)
+		return nil, spool.Explain(err)
 	}
-	w, err := c.Overwrite(file)
-	buffered := bufio.NewWriterSize(w, 64<<10)
-	if err = errors.Join(err, os.Remove(file.Name())); err == nil {
-		err = write(buffered)
-	}
-	if err == nil {
-		err = buffered.Flush()
+	if err = os.Remove(file.Name()); err == nil {
+		err = c.writeTo(file, write)
 	}
 	if err != nil {
-		return errors.Join(spool.Explain(err), file.Close())
+		return nil, errors.Join(spool.Explain(err), file.Close())
+	}
+	return file, nil
+}
+
+// rewrite replaces the call's file with a new one.
+func (c *call) rewrite(write func(io.Writer) error) error {
+	file, err := c.scratch(write)
+	if err != nil {
+		return err
 	}
 	c.cache.drop(c.Document)
 	if c.out != nil {
@@ -169,7 +172,7 @@ func (c *call) listPages() error {
 				contents.Pages[i], damaged = protocol.PageInfo{Lost: "the page is missing from the file"}, true
 			}
 		}
-		contents.Signed = contents.Signed || doc.Signed()
+		contents.Signed, contents.Encrypted = contents.Signed || doc.Signed(), doc.Encrypted()
 		if damaged {
 			return errDamaged
 		}

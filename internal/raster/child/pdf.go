@@ -30,23 +30,6 @@ type openPDF struct {
 	outline *outline
 }
 
-// view is a file with an update after its end. The file's descriptor changes from call to call.
-type view struct {
-	io.ReaderAt
-	size   int64
-	update []byte
-}
-
-func (v *view) ReadAt(p []byte, at int64) (n int, err error) {
-	if at < v.size {
-		if n, err = v.ReaderAt.ReadAt(p[:min(int64(len(p)), v.size-at)], at); err != nil || n == len(p) {
-			return n, err
-		}
-	}
-	more, err := bytes.NewReader(v.update).ReadAt(p[n:], max(0, at-v.size))
-	return n + more, err
-}
-
 // heapBytes is what the PDF holds outside pdfium.
 func (p *openPDF) heapBytes() (bytes int64) {
 	if p.outline != nil {
@@ -159,7 +142,7 @@ func (c *call) resume(pdf *openPDF, how use) error {
 	}
 	if pdf.Document != nil {
 		pdf.Resume(c.ctx, limit)
-	} else if pdf.Document, err = library.Open(c.ctx, pdf.file, pdf.file.size+int64(len(pdf.file.update)), c.Password, limit); err != nil {
+	} else if pdf.Document, err = library.Open(c.ctx, pdf.file, pdf.file.Size(), c.Password, limit); err != nil {
 		return err
 	}
 	if first && pdf.syntax != nil {
@@ -196,7 +179,7 @@ func (c *call) readSyntax(pdf *openPDF) error {
 
 // withoutFieldList is an update that removes a form's list of fields, or nil. To draw any field,
 // pdfium loads all that are listed, in quadratic time. It finds a page's own without the list.
-func withoutFieldList(file *pdffile.Reader) []byte {
+func withoutFieldList(file *pdffile.Reader) *io.SectionReader {
 	root, indirect := file.Trailer["/Root"].(pdffile.Ref)
 	catalogue := file.Dict(root)
 	form := maps.Clone(file.Dict(catalogue["/AcroForm"]))
@@ -211,5 +194,5 @@ func withoutFieldList(file *pdffile.Reader) []byte {
 	if w.Finish(root) != nil {
 		return nil
 	}
-	return update.Bytes()
+	return io.NewSectionReader(bytes.NewReader(update.Bytes()), 0, int64(update.Len()))
 }

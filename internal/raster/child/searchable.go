@@ -15,6 +15,7 @@ import (
 	"quire/internal/document/pdffile"
 	"quire/internal/raster/child/internal/decode"
 	"quire/internal/raster/child/internal/pdfium"
+	"quire/internal/raster/child/internal/pdftext"
 	"quire/internal/raster/child/internal/searchable"
 	"quire/internal/raster/protocol"
 )
@@ -46,30 +47,75 @@ func (c *call) searchable(layers, out *os.File) error {
 }
 
 func (c *call) writeSearchable(layers, out *os.File) error {
-	w, err := c.Overwrite(out)
+	text := io.NewSectionReader(layers, 0, math.MaxInt64)
+	kind, err := decode.Sniff(c.file)
+	original, add := c.file, func(w io.Writer) error { return c.update(w, text) }
+	if err == nil && kind != protocol.PDF { // a PDF with no header is left to pdfium
+		original, add = io.NewSectionReader(c.file, 0, 0), func(w io.Writer) error { return c.create(w, kind, text) }
+	}
+	if c.PDF.Rewrites() {
+		return c.rewriteSearchable(original, add, out)
+	}
+	return c.writeTo(out, func(w io.Writer) error {
+		if _, err := io.Copy(w, io.NewSectionReader(original, 0, original.Size())); err != nil {
+			return err
+		}
+		return add(w)
+	})
+}
+
+// writeTo replaces what a file holds, as far as the spool has room.
+func (c *call) writeTo(file *os.File, write func(io.Writer) error) error {
+	w, err := c.Overwrite(file)
 	if err != nil {
 		return err
 	}
-	// Each write is a call to the server.
-	buffered := bufio.NewWriterSize(w, 256<<10)
-	if err := c.addLayers(buffered, layers); err != nil {
+	buffered := bufio.NewWriterSize(w, 256<<10) // each write is a call to the server
+	if err := write(buffered); err != nil {
 		return err
 	}
 	return buffered.Flush()
 }
 
-func (c *call) addLayers(w io.Writer, layers *os.File) error {
-	text := io.NewSectionReader(layers, 0, math.MaxInt64)
-	kind, err := decode.Sniff(c.file)
-	if err != nil || kind == protocol.PDF { // a PDF with no header is left to pdfium
-		return searchable.Update(w, searchable.Original{File: c.file, Pages: c.Pages, Password: c.Password, OnlyUnlocked: c.Unlock},
-			text, c.Reserved)
+func (c *call) update(w io.Writer, layers *io.SectionReader) error {
+	if n, _ := layers.ReadAt([]byte{0}, 0); n == 0 && !c.Unlock { // with nothing to add, the file need not even be sound
+		return nil
 	}
+	defer c.cache.drop(c.Document)
+	return searchable.Update(w, searchable.Original{
+		File: c.file, Pages: c.Pages, Password: c.Password, OnlyUnlocked: c.Unlock,
+		Text: func(index int, toSource document.Transform) (runs []pdftext.Run, err error) {
+			err = c.withPageOf(c.file, index, true, func(on *call, page *pdfium.Page) error {
+				runs = pdftext.Runs(page, on.dict.Annotations().Annotations, toSource)
+				return nil
+			})
+			return runs, err
+		},
+	}, layers, c.Reserved)
+}
+
+func (c *call) create(w io.Writer, kind protocol.FileKind, layers io.Reader) error {
 	frames, err := decode.Frames(c.file, kind, c.Pages)
 	if err != nil {
 		return err
 	}
-	return searchable.Create(w, c.file, frames, text, c.Reserved, decode.Options{Context: c.ctx, CacheDir: c.codecCache()})
+	return searchable.Create(w, searchable.Images{
+		File: c.file, Frames: frames, Decode: decode.Options{Context: c.ctx, CacheDir: c.codecCache()}, Level: c.PDF.Optimize,
+	}, layers, c.Reserved)
+}
+
+// beside is a call that lends pdfium to the making of a PDF, with the part of the memory that this leaves.
+func (c *call) beside(file *io.SectionReader) *call {
+	on := &call{service: c.service, Request: c.Request, ctx: c.ctx, file: file}
+	on.Keep = searchable.Share(c.Reserved) // or a large file would be opened anew for every page
+	on.Reserved = c.Reserved - 3*on.Keep
+	return on
+}
+
+func (c *call) withPageOf(file *io.SectionReader, index int, flat bool, work func(*call, *pdfium.Page) error) error {
+	on := c.beside(file)
+	on.Index = index
+	return on.withPage(flat, func(page *pdfium.Page) error { return work(on, page) })
 }
 
 // saveAnew has pdfium write the PDF with sound tables, and with its encryption unless that is to go.

@@ -131,6 +131,19 @@ type Request struct {
 	Pages int `json:"pages,omitempty"`
 	// Unlock has MethodSearchable remove a PDF's encryption.
 	Unlock bool `json:"unlock,omitempty"`
+	// PDF is what MethodSearchable is to make.
+	PDF Searchable `json:"pdf,omitzero"`
+}
+
+// Searchable describes a searchable PDF.
+type Searchable struct {
+	document.PDFOptions
+	// Remove are the pages to leave out, in order.
+	Remove []int `json:"remove,omitempty"`
+	// Title, Language and Date are for a PDF/A file, where the document has none of its own.
+	Title    string    `json:"title,omitempty"`
+	Language string    `json:"language,omitempty"`
+	Date     time.Time `json:"date"`
 }
 
 // Reply is the result of any method.
@@ -145,6 +158,7 @@ type Reply struct {
 	Rendered *Rendered           `json:"rendered,omitempty"`
 	Layer    *Layer              `json:"layer,omitempty"`
 	Outline  []document.Bookmark `json:"outline,omitempty"`
+	Report   document.PDFReport  `json:"report,omitzero"`
 
 	// Used is the least reservation that pdfium would have done with.
 	Used int64 `json:"used,omitempty"`
@@ -162,6 +176,7 @@ type Contents struct {
 	Frames   []Frame    `json:"frames,omitempty"`
 	Repaired string     `json:"repaired,omitempty"`
 	Signed   bool       `json:"signed,omitempty"`
+	Encrypted bool `json:"encrypted,omitempty"`
 	// Attachments names the files that a PDF has embedded.
 	Attachments []string `json:"attachments,omitempty"`
 }

@@ -83,3 +83,12 @@ func SearchablePrice(frames []Frame) int64 {
 	}
 	return base + most
 }
+
+// Price is what making such a PDF takes beyond SearchablePrice, for most documents of so many pages.
+func (p Searchable) Price(pages int) int64 {
+	const perPage, perRewrittenPage, forRewriting = 4 << 10, 8 << 10, 16 << 20 // for their changes; for a font and a picture's trials
+	if p.Rewrites() {
+		return forRewriting + perRewrittenPage*int64(pages)
+	}
+	return perPage * int64(pages)
+}

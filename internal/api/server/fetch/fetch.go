@@ -3,17 +3,15 @@
 package fetch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"quire/internal/document"
+	"quire/internal/resource/hosts"
 )
 
 const (
@@ -24,13 +22,13 @@ const (
 
 // Fetcher downloads from a list of hosts.
 type Fetcher struct {
-	hosts  []string
+	hosts  hosts.List
 	client *http.Client
 }
 
-// New allows each host, written as "name" for the scheme's own port, or as "name:port".
-func New(hosts []string) *Fetcher {
-	f := &Fetcher{hosts: hosts}
+// New allows these hosts.
+func New(allowed hosts.List) *Fetcher {
+	f := &Fetcher{hosts: allowed}
 	f.client = &http.Client{
 		Timeout: timeout,
 		Transport: &http.Transport{
@@ -50,19 +48,14 @@ func New(hosts []string) *Fetcher {
 }
 
 func (f *Fetcher) check(u *url.URL) error {
-	usualPort, ok := map[string]string{"http": "80", "https": "443"}[u.Scheme]
-	if !ok || u.Hostname() == "" {
+	switch {
+	case !hosts.IsWeb(u):
 		return errNotAURL()
-	}
-	port := cmp.Or(u.Port(), usualPort)
-	for _, host := range f.hosts {
-		if strings.EqualFold(host, net.JoinHostPort(u.Hostname(), port)) || strings.EqualFold(host, u.Hostname()) && port == usualPort {
-			return nil
-		}
+	case f.hosts.Has(u):
+		return nil
 	}
 	return document.Errorf(document.CodeNotConfigured,
-		"this server does not fetch from %.255q: send the document as a data URI or through /v1/files, or list the host in mistral.allowed_hosts",
-		u.Host)
+		"this server does not fetch from %.255q: send the document itself, or list the host in mistral.allowed_hosts", u.Host)
 }
 
 func errNotAURL() error {

@@ -100,7 +100,7 @@ func (r *annotationReader) add(dict pdffile.Dict) {
 	comment.Author = r.text(dict["/T"])
 	found.Comments = append(found.Comments, comment)
 	if kind == "FreeText" && r.syntax.Dict(dict["/AP"])["/N"] == nil {
-		r.addTyped(comment.Text, box, r.text(dict["/DA"]))
+		found.Typed = append(found.Typed, Typed(comment.Text, box, r.text(dict["/DA"])))
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"quire/internal/raster/protocol"
 )
 
-// addTyped keeps the text of a FreeText annotation that has no appearance. pdfium draws none for it.
-func (r *annotationReader) addTyped(text string, box document.Box, style string) {
+// Typed is the text of a FreeText annotation that has no appearance. pdfium draws none for it.
+func Typed(text string, box document.Box, style string) protocol.Typed {
 	const usualSize, largestSize = 12, 1000
 	typed := protocol.Typed{Text: text, Box: box, Size: usualSize}
 	operands := strings.Fields(style)
@@ -19,5 +19,5 @@ func (r *annotationReader) addTyped(text string, box document.Box, style string)
 			typed.Size = size
 		}
 	}
-	r.found.Typed = append(r.found.Typed, typed)
+	return typed
 }

@@ -1,6 +1,7 @@
 package pdfium
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -133,6 +134,23 @@ func (d *Document) Signed() bool {
 		}
 	}
 	return false
+}
+
+// Encrypted reports whether the file has a password, if only its owner's.
+func (d *Document) Encrypted() bool { return d.number("FPDF_GetSecurityHandlerRevision", d.handle) >= 0 }
+
+// StandardFont is the program that one of PDF's standard fonts is drawn with.
+func (d *Document) StandardFont(name string) []byte {
+	font := d.call("FPDFText_LoadStandardFont", d.handle, d.cString(name))
+	defer d.call("FPDFFont_Close", font)
+	d.call("FPDFFont_GetFontData", font, 0, 0, d.scratch)
+	size := d.uint(0)
+	buffer := d.call("malloc", size)
+	defer d.call("free", buffer)
+	if buffer == 0 || d.call("FPDFFont_GetFontData", font, buffer, size, d.scratch) == 0 {
+		return nil
+	}
+	return bytes.Clone(d.view(buffer, int(size)))
 }
 
 // XFAOnly reports whether the pages only stand in for a form that is laid out by XFA.

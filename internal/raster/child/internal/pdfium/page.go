@@ -15,6 +15,7 @@ type Page struct {
 	*Document
 	page uint32
 	form uint32 // the form environment, if it has fields
+	flat bool
 	// Box is the part of user space that is displayed.
 	Box document.Box
 	// Turns is how many quarter turns clockwise it is displayed at.
@@ -30,7 +31,7 @@ func (d *Document) Load(index int) (*Page, error) {
 	if p.page == 0 {
 		return nil, ErrMalformed
 	}
-	if d.Edited() && !d.flattened[index] && p.endsFlat() {
+	if p.flat = d.flattened[index]; d.Edited() && !p.flat && p.endsFlat() {
 		p.Close()
 		return nil, ErrStale
 	}
@@ -106,6 +107,12 @@ func (p *Page) endsFlat() bool {
 		}
 	}
 	return true
+}
+
+// Annotation reports whether an object was an annotation's, before the page was flattened.
+func (o Object) Annotation() bool {
+	p := o.p
+	return p.flat && o.top != 0 && o.top == p.call("FPDFPage_GetObject", p.page, p.call("FPDFPage_CountObjects", p.page)-1) && p.endsFlat()
 }
 
 func single(v float64) uint32 { return math.Float32bits(float32(v)) }

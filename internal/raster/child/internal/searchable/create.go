@@ -10,12 +10,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"image"
 	"io"
+	"maps"
+	"slices"
 
 	"quire/internal/document"
 	"quire/internal/document/pdffile"
 	"quire/internal/document/pixels"
 	"quire/internal/raster/child/internal/decode"
+	"quire/internal/raster/child/internal/recode"
 	"quire/internal/raster/protocol"
 	"quire/internal/raster/protocol/overlay"
 )
@@ -27,14 +31,24 @@ const (
 	largestPage = 14400
 )
 
-// Create writes a PDF that has a page for each frame of an image file, with the layers added, within
+// Images is an image file that is to become a PDF.
+type Images struct {
+	File   *io.SectionReader
+	Frames []protocol.Frame
+	Decode decode.Options
+	// Level is for the frames that have to be coded anew.
+	Level document.Optimize
+}
+
+// Create writes a PDF that has a page for each frame, with the layers added, within
 // memory bytes. A frame that cannot be decoded becomes a page that says so.
-func Create(w io.Writer, src *io.SectionReader, frames []protocol.Frame, layers io.Reader, memory int64, options decode.Options) error {
+func Create(w io.Writer, images Images, layers io.Reader, memory int64) error {
+	frames := images.Frames
 	if protocol.SearchablePrice(frames) > memory {
 		return pdffile.ErrMemory
 	}
 	out := pdffile.NewWriter(w)
-	c := &creator{out: out, tree: out.Reserve(), font: newFont(out)}
+	c := &creator{Images: images, out: out, tree: out.Reserve(), font: newFont(out)}
 	reader := overlay.NewReader(layers)
 	pages := make([]pdffile.Ref, len(frames))
 	for i, frame := range frames {
@@ -42,7 +56,7 @@ func Create(w io.Writer, src *io.SectionReader, frames []protocol.Frame, layers 
 		if err != nil {
 			return err
 		}
-		if pages[i], err = c.addFrame(src, frame, l, options); err != nil {
+		if pages[i], err = c.addFrame(frame, l); err != nil {
 			fault, ok := errors.AsType[*document.Error](err)
 			if !ok || out.Err() != nil {
 				return err
@@ -50,7 +64,7 @@ func Create(w io.Writer, src *io.SectionReader, frames []protocol.Frame, layers 
 			pages[i] = c.addNotice(fault.Message)
 		}
 	}
-	if err := c.font.finish(out); err != nil {
+	if err := c.font.finish(); err != nil {
 		return err
 	}
 	out.Put(c.tree, "<</Type/Pages/Count %d/Kids%v>>", len(pages), pages)
@@ -58,17 +72,18 @@ func Create(w io.Writer, src *io.SectionReader, frames []protocol.Frame, layers 
 }
 
 type creator struct {
+	Images
 	out  *pdffile.Writer
 	tree pdffile.Ref
 	font *font
 }
 
-func (c *creator) addFrame(src *io.SectionReader, frame protocol.Frame, l *overlay.Layer, options decode.Options) (pdffile.Ref, error) {
-	stored, err := decode.OpenStored(src, frame, options)
+func (c *creator) addFrame(frame protocol.Frame, l *overlay.Layer) (pdffile.Ref, error) {
+	stored, err := decode.OpenStored(c.File, frame, c.Decode)
 	if err != nil {
 		return pdffile.Ref{}, err
 	}
-	pieces, err := piecesOf(stored)
+	pieces, err := c.piecesOf(stored)
 	if err != nil {
 		return pdffile.Ref{}, err
 	}
@@ -87,25 +102,40 @@ func (c *creator) addFrame(src *io.SectionReader, frame protocol.Frame, l *overl
 		name := pdffile.Name(fmt.Sprint("/I", i))
 		images[name], content = piece.AddTo(c.out), fmt.Appendf(content, "q %s cm %s Do Q\n", pdffile.Reals(m[:]...), name)
 	}
-	if l != nil && len(l.Lines) > 0 {
-		for i, placed := range l.Lines {
-			l.Lines[i] = placed.Transformed(document.Transform{scale, 0, 0, -scale, 0, height})
+	page, used := pdffile.Dict{"/MediaBox": pdffile.Numbers(0, 0, width, height)}, resources{}
+	if l != nil {
+		s := straighten(l, l.ToSource.Then(document.Transform{scale, 0, 0, -scale, 0, height}))
+		if s.grown {
+			page["/MediaBox"] = pdffile.Numbers(s.box[:]...)
 		}
-		content = append(content, c.font.show(l.Lines)...)
+		turn(page, 0, l)
+		text, added := c.font.write(s.set(rowsIn(l)), s.box)
+		content = slices.Concat([]byte("q "), s.operators, content, []byte("Q\n"), text)
+		maps.Copy(used, added)
 	}
-	return c.addPage(width, height, pdffile.Dict{"/XObject": images, "/Font": pdffile.Dict{c.font.name(): c.font.ref}}, content), c.out.Err()
+	maps.Copy(images, pdffile.DictOf(used["/XObject"]))
+	used["/XObject"] = images
+	return c.addPage(page, used, content), c.out.Err()
+}
+
+// piecesOf is a frame's own data if a PDF can hold it. Otherwise the frame is coded anew.
+func (c *creator) piecesOf(stored *decode.Stored) ([]decode.Piece, error) {
+	if stored.Pieces != nil {
+		return stored.Pieces, nil
+	}
+	coded, err := recode.Code(recode.Picture{Shape: stored.Shape, Rows: stored.Rows, Lossy: stored.Lossy}, c.Level)
+	return []decode.Piece{{Area: image.Rect(0, 0, stored.Width, stored.Height), Entries: coded.Entries, Write: coded.Write}}, err
 }
 
 func (c *creator) addNotice(why string) pdffile.Ref {
-	const width, height = 595, 144
 	helvetica := pdffile.Dict{"/F": pdffile.Literal("<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>")}
 	content := fmt.Appendf(nil, "BT/F 9 Tf 24 72 Td<%x>Tj ET", "This page is missing: "+why)
-	return c.addPage(width, height, pdffile.Dict{"/Font": helvetica}, content)
+	return c.addPage(pdffile.Dict{"/MediaBox": pdffile.Literal("[0 0 595 144]")}, resources{"/Font": helvetica}, content)
 }
 
-func (c *creator) addPage(width, height float64, resources pdffile.Dict, content []byte) pdffile.Ref {
-	return c.out.Add("<</Type/Page/Parent %v/MediaBox[0 0 %s]/Resources%s/Contents %v>>",
-		c.tree, pdffile.Reals(width, height), pdffile.Source(resources), c.out.AddDeflated("", content))
+func (c *creator) addPage(page pdffile.Dict, used resources, content []byte) pdffile.Ref {
+	return c.out.Add("<</Type/Page/Parent %v%s/Resources%s/Contents %v>>",
+		c.tree, page.Entries(), pdffile.Source(used), c.out.AddDeflated("", content))
 }
 
 // displaying takes the stored image to the displayed one, each as a unit square with y downwards.

@@ -10,12 +10,11 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/document/pdffile"
-	"quire/internal/raster/protocol/overlay"
 )
 
 // The font's metrics, in font sizes. Every character has the same advance, and each word is stretched to its width.
 const (
-	ascent, descent = overlay.Ascent, 0.2
+	ascent, descent = document.Ascent, 0.2
 	advance         = 0.5
 	unitsPerEm      = 1000
 )
@@ -23,17 +22,22 @@ const (
 // font is a font with no visible glyph. Codes are given out as characters turn up,
 // so that it spells any script, and characters beyond 16 bits too.
 type font struct {
+	pdf        *pdffile.Writer
+	resources  pdffile.Ref // that have only the font
 	ref        pdffile.Ref
 	codes      map[rune]uint16
 	overflowed bool
 }
 
-func newFont(pdf *pdffile.Writer) *font {
-	return &font{ref: pdf.Reserve(), codes: map[rune]uint16{' ': 1}}
-}
+func newFont(pdf *pdffile.Writer) *font { return &font{pdf: pdf, codes: map[rune]uint16{' ': 1}} }
 
-// name cannot clash with the font of an earlier update.
-func (f *font) name() pdffile.Name { return pdffile.Name(fmt.Sprint("/Quire", f.ref.Number)) }
+// name cannot clash with the font of an earlier update. From the first call on, the font is in use.
+func (f *font) name() pdffile.Name {
+	if f.ref == (pdffile.Ref{}) {
+		f.ref = f.pdf.Reserve()
+	}
+	return pdffile.Name(fmt.Sprint("/Quire", f.ref.Number))
+}
 
 func (f *font) code(r rune) uint16 {
 	switch _, known := f.codes[r]; {
@@ -47,22 +51,23 @@ func (f *font) code(r rune) uint16 {
 }
 
 // show is the content that sets lines as invisible text.
-func (f *font) show(lines []overlay.Line) []byte {
+func (f *font) show(lines ...line) []byte {
 	const invisible = 3
 	content := fmt.Appendf(nil, "q BT %d Tr\n", invisible)
-	for _, l := range lines {
-		// Some extractors take the size from Tf alone, so it is not left in the matrix.
-		m, size := l.Matrix, math.Hypot(l.Matrix[2], l.Matrix[3])
-		content = fmt.Appendf(content, "%s %s Tf %s Tm\n", f.name(), pdffile.Reals(size),
-			pdffile.Reals(m[0]/size, m[1]/size, m[2]/size, m[3]/size, m[4], m[5]))
+	for i, l := range lines {
+		if l.tag != untagged && (i == 0 || lines[i-1].tag != l.tag) {
+			content = fmt.Appendf(content, "/Span<</MCID %d>>BDC\n", l.tag)
+		}
+		size := l.size()
+		content = f.start(content, l)
 		var x, y float64
-		for _, w := range l.Words {
-			dx, dy := hundredths(w.X*size-x), hundredths(w.Y*size-y)
+		for _, w := range l.words {
+			dx, dy := hundredths(w.x*size-x), hundredths(w.y*size-y)
 			x, y = x+dx, y+dy
-			runes := []rune(w.Text)
+			runes := []rune(w.text)
 			content = fmt.Appendf(content, "%s Td %s Tz<", pdffile.Reals(dx, dy),
-				pdffile.Reals(max(math.Round(1000*w.Width/advance/float64(len(runes)))/10, 1)))
-			if w.Spaced {
+				pdffile.Reals(max(math.Round(1000*w.width/advance/float64(len(runes)))/10, 1)))
+			if w.spaced {
 				runes = append(runes, ' ')
 			}
 			for _, r := range runes {
@@ -70,14 +75,30 @@ func (f *font) show(lines []overlay.Line) []byte {
 			}
 			content = append(content, ">Tj\n"...)
 		}
+		if l.tag != untagged && (i == len(lines)-1 || lines[i+1].tag != l.tag) {
+			content = append(content, "EMC\n"...)
+		}
 	}
 	return append(content, "ET Q\n"...)
+}
+
+func (l line) size() float64 { return math.Hypot(l.matrix[2], l.matrix[3]) }
+
+// start sets the font and goes to a line's start. Some extractors take the size from Tf alone, so it is not left in the matrix.
+func (f *font) start(content []byte, l line) []byte {
+	m, size := l.matrix, l.size()
+	return fmt.Appendf(content, "%s %s Tf %s Tm\n", f.name(), pdffile.Reals(size),
+		pdffile.Reals(m[0]/size, m[1]/size, m[2]/size, m[3]/size, m[4], m[5]))
 }
 
 func hundredths(n float64) float64 { return math.Round(n*100) / 100 }
 
 // finish writes the font, once all of its characters are known.
-func (f *font) finish(pdf *pdffile.Writer) error {
+func (f *font) finish() error {
+	pdf := f.pdf
+	if f.ref == (pdffile.Ref{}) {
+		return nil
+	}
 	if f.overflowed {
 		return document.Errorf(document.CodeTooLarge,
 			"a searchable PDF can hold %d different characters, and the text has more: choose fewer pages", math.MaxUint16)

@@ -102,11 +102,18 @@ func build(t testing.TB, doc *raster.Document, pages ...*document.Page) string {
 
 func buildUnchecked(t testing.TB, doc *raster.Document, unlock bool, pages ...*document.Page) string {
 	t.Helper()
+	path, _ := buildAs(t, doc, raster.PDFRequest{Unlock: unlock}, pages...)
+	return path
+}
+
+func buildAs(t testing.TB, doc *raster.Document, asked raster.PDFRequest, pages ...*document.Page) (string, document.PDFReport) {
+	t.Helper()
 	out, err := os.Create(filepath.Join(t.TempDir(), "out.pdf"))
 	require.NoError(t, err)
 	defer out.Close()
-	require.NoError(t, doc.Searchable(t.Context(), document.PagesOf(pages...), out, new(spool.Spool).NewClaim(), unlock))
-	return out.Name()
+	report, err := doc.Searchable(t.Context(), document.PagesOf(pages...), asked, out, new(spool.Spool).NewClaim())
+	require.NoError(t, err)
+	return out.Name(), report
 }
 
 // sheet is a small page of prose.

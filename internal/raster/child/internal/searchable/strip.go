@@ -1,7 +1,6 @@
 package searchable
 
 import (
-	"bytes"
 	"errors"
 	"maps"
 	"slices"
@@ -27,7 +26,7 @@ func (u *updater) strip(streams pdffile.Array, resources pdffile.Dict, page *doc
 		ends[i] = len(content)
 	}
 	s := &stripper{updater: u, resources: resources, page: page, depth: depth, state: state{matrix: document.Transform{1, 0, 0, 1, 0, 0}}}
-	if err := s.run(pdffile.LexBytes(content)); err != nil {
+	if err := s.run(content); err != nil {
 		return false, err
 	}
 	changed := make([]bool, len(streams))
@@ -87,59 +86,21 @@ type stripper struct {
 	mayShowText bool
 }
 
-func (s *stripper) run(lex *pdffile.Lexer) error {
-	const mostOperands, spanBytes = 6, 64
-	var operands []pdffile.Literal
-	for start, nesting := 0, 0; ; {
-		token := lex.Token()
-		switch {
-		case token == "":
-			s.cutUnseen()
-			return nil
-		case token == "[" || token == "<<":
-			nesting++
-		case token == "]" || token == ">>":
-			nesting = max(nesting-1, 0)
-		case nesting > 0:
-		case !isOperator(token):
-			operands = append(operands[max(len(operands)+1-mostOperands, 0):], pdffile.Literal(token))
-		case token == "ID":
-			skipInlineImage(lex)
-			fallthrough
-		default:
-			if err := s.apply(token, operands, span{start: start, end: int(lex.Pos), leave: " "}); err != nil {
-				return err
-			}
-			if int64(len(s.cuts)+len(s.visible)+len(s.unseen)+len(s.moves)+len(s.saved))*spanBytes > s.share {
-				return pdffile.ErrMemory
-			}
-			start, operands = int(lex.Pos), operands[:0]
+func (s *stripper) run(content []byte) error {
+	const spanBytes = 64
+	for op := range pdffile.Operations(content) {
+		if err := s.apply(op.Operator, op.Operands, span{start: op.Start, end: op.End, leave: " "}); err != nil {
+			return err
+		}
+		if int64(len(s.cuts)+len(s.visible)+len(s.unseen)+len(s.moves)+len(s.saved))*spanBytes > s.share {
+			return pdffile.ErrMemory
 		}
 	}
+	s.cutUnseen()
+	return nil
 }
 
-func isOperator(token string) bool {
-	letter := token[0] | 0x20
-	return ('a' <= letter && letter <= 'z') || token == "'" || token == `"`
-}
-
-// skipInlineImage moves to an EI that has space around it and text after it.
-func skipInlineImage(lex *pdffile.Lexer) {
-	const textAfter = 8
-	data := lex.Peek(lex.Pos, 1)
-	for at := 1; at < len(data); at++ {
-		after, found := bytes.CutPrefix(data[at:], []byte("EI"))
-		after = after[:min(len(after), textAfter)]
-		if found && pdffile.IsSpace(data[at-1]) && len(after) > 0 && pdffile.IsSpace(after[0]) &&
-			!slices.ContainsFunc(after, func(c byte) bool { return c < '\t' || c > '~' }) {
-			lex.Pos += int64(at)
-			return
-		}
-	}
-	lex.Pos += int64(len(data))
-}
-
-func (s *stripper) apply(operator string, operands []pdffile.Literal, at span) error {
+func (s *stripper) apply(operator string, operands []string, at span) error {
 	switch operator {
 	case "q":
 		s.saved = append(s.saved, s.state)
@@ -149,8 +110,8 @@ func (s *stripper) apply(operator string, operands []pdffile.Literal, at span) e
 		}
 	case "cm":
 		var m document.Transform
-		for i, operand := range operands {
-			m[i] = pdffile.Real(operand)
+		for i, operand := range operands[max(0, len(operands)-len(m)):] {
+			m[i] = pdffile.Real(pdffile.Literal(operand))
 		}
 		s.matrix = m.Then(s.matrix)
 	case "W", "W*", "gs":
@@ -169,13 +130,13 @@ func (s *stripper) apply(operator string, operands []pdffile.Literal, at span) e
 	return nil
 }
 
-func (s *stripper) applyText(operator string, operands []pdffile.Literal, at span) {
+func (s *stripper) applyText(operator string, operands []string, at span) {
 	const invisible, firstClipping = 3, 4
 	switch operator {
 	case "Tr":
 		if len(operands) == 1 {
-			s.invisible = pdffile.Real(operands[0]) == invisible
-			s.veiled = s.veiled || pdffile.Real(operands[0]) >= firstClipping
+			mode := pdffile.Real(pdffile.Literal(operands[0]))
+			s.invisible, s.veiled = mode == invisible, s.veiled || mode >= firstClipping
 		}
 	case "BT":
 		s.cutUnseen()
@@ -195,7 +156,7 @@ func (s *stripper) applyText(operator string, operands []pdffile.Literal, at spa
 	case "'", `"`:
 		s.cutUnseen()
 		if at.leave = " T*"; len(operands) == 3 {
-			at.leave = " " + string(operands[0]) + " " + string(operands[1]) + `()"`
+			at.leave = " " + operands[0] + " " + operands[1] + `()"`
 		}
 		s.show(at)
 	case "Tj", "TJ":
@@ -255,6 +216,6 @@ func (s *stripper) covers(image pdffile.Dict) bool {
 		}
 	}
 	page := s.matrix.Invert().ApplyQuad(*s.page).Box()
-	return !s.veiled && s.optional == 0 && s.in.Resolve(image["/ImageMask"]) != pdffile.Literal("true") &&
+	return !s.veiled && s.optional == 0 && s.in.Resolve(image["/ImageMask"]) != pdffile.True &&
 		page[0] > -slack && page[1] > -slack && page[2] < 1+slack && page[3] < 1+slack
 }

@@ -1,11 +1,14 @@
 package searchable
 
 import (
+	"cmp"
 	"io"
+	"maps"
 	"slices"
 
 	"quire/internal/document"
 	"quire/internal/document/pdffile"
+	"quire/internal/raster/child/internal/pdftext"
 	"quire/internal/raster/protocol/overlay"
 )
 
@@ -16,28 +19,33 @@ type Original struct {
 	Password string
 	// OnlyUnlocked makes it an ErrEncrypted for the file to be encrypted at all.
 	OnlyUnlocked bool
+	// Text is all that an extractor finds on a page, in a frame.
+	Text func(index int, toSource document.Transform) ([]pdftext.Run, error)
 }
 
-// Update writes a PDF with the layers added, within memory bytes. An encrypted
-// PDF keeps its encryption, passwords and permissions.
+// Share is the part of the memory that any one of a PDF's tables, its changes, an object stream
+// and a page's content may take. They are held at once, and each doubles as it grows.
+func Share(memory int64) int64 { return memory / 8 }
+
+// Update writes what goes after a PDF's end to add the layers, within memory bytes. That is nothing
+// if they change nothing. An encrypted PDF keeps its encryption, passwords and permissions.
 // What is wrong with the PDF shows as pdffile.ErrMalformed, ErrEncrypted or ErrMemory.
 func Update(w io.Writer, original Original, layers io.Reader, memory int64) error {
-	// The tables, an object stream and a page's content are held at once, and each doubles as it grows.
-	share := memory / 8
-	in, err := pdffile.Open(original.File, original.Password, share)
+	in, err := pdffile.Open(original.File, original.Password, Share(memory))
 	if err != nil {
 		return err
 	}
 	if original.OnlyUnlocked && in.Trailer["/Encrypt"] != nil {
 		return pdffile.ErrEncrypted
 	}
-	out := pdffile.NewUpdate(w, in)
+	out := pdffile.NewAppendix(w, in)
 	u := &updater{
-		in: in, out: out, share: share, font: newFont(out), layers: overlay.NewReader(layers),
-		visited: map[pdffile.Ref]bool{}, hasFont: map[pdffile.Ref]bool{}, forms: map[pdffile.Ref]bool{},
+		Original: original, in: in, out: out, share: Share(memory), font: newFont(out), layers: overlay.NewReader(layers),
+		visited: map[pdffile.Ref]bool{}, forms: map[pdffile.Ref]bool{},
 	}
 	root, _ := in.Trailer["/Root"].(pdffile.Ref)
-	err = u.walk(in.Dict(root)["/Pages"], nil, 0)
+	u.tagged = in.Dict(root)["/StructTreeRoot"] != nil
+	err = u.walk(in.Dict(root)["/Pages"], inherited{}, 0)
 	switch {
 	case in.Err() != nil:
 		return in.Err()
@@ -46,48 +54,51 @@ func Update(w io.Writer, original Original, layers io.Reader, memory int64) erro
 	case u.pages != original.Pages: // then the renderer numbered them differently
 		return pdffile.ErrMalformed
 	}
-	if err := u.font.finish(out); err != nil {
+	if err := u.font.finish(); err != nil {
 		return err
 	}
+	out.PutEdits()
 	return out.Finish(root)
 }
 
 type updater struct {
+	Original
 	in     *pdffile.Reader
 	out    *pdffile.Writer
 	share  int64
 	font   *font
 	layers *overlay.Reader
+	tagged bool
 
 	pages   int
 	visited map[pdffile.Ref]bool // nodes of the page tree
-	hasFont map[pdffile.Ref]bool // objects that have been given the font
 	forms   map[pdffile.Ref]bool // whether each still shows text, once stripped
 	spanEnd pdffile.Ref
 }
 
-// node is a page, or a branch of the page tree.
-type node struct {
-	ref  pdffile.Ref
-	dict pdffile.Dict
+// inherited is what a page has from the nearest node that has it, which may be the page itself.
+type inherited struct {
+	resourcesIn      pdffile.Ref
+	rotate, mediaBox any
 }
 
-// walk updates the pages under a node. Heir is the nearest node above it that has resources.
-func (u *updater) walk(value any, inherited *node, depth int) error {
+// walk updates the pages under a node of the page tree.
+func (u *updater) walk(value any, from inherited, depth int) error {
 	const deepest = 256
 	ref, _ := value.(pdffile.Ref)
-	n := &node{ref, u.in.Dict(ref)}
-	if n.dict == nil || depth > deepest || (u.visited[ref] && n.dict["/Kids"] != nil) {
+	node := u.in.Dict(ref)
+	if node == nil || depth > deepest || (u.visited[ref] && node["/Kids"] != nil) {
 		return pdffile.ErrMalformed
 	}
 	repeated := u.visited[ref]
 	u.visited[ref] = true
-	if u.in.Dict(n.dict["/Resources"]) != nil {
-		inherited = n
+	from.rotate, from.mediaBox = pdffile.Either(node["/Rotate"], from.rotate), pdffile.Either(node["/MediaBox"], from.mediaBox)
+	if node["/Resources"] != nil || node["/Kids"] == nil && from.resourcesIn == (pdffile.Ref{}) {
+		from.resourcesIn = ref
 	}
-	if n.dict["/Kids"] != nil {
-		for _, kid := range u.in.Array(n.dict["/Kids"]) {
-			if err := u.walk(kid, inherited, depth+1); err != nil {
+	if node["/Kids"] != nil {
+		for _, kid := range u.in.Array(node["/Kids"]) {
+			if err := u.walk(kid, from, depth+1); err != nil {
 				return err
 			}
 		}
@@ -97,59 +108,69 @@ func (u *updater) walk(value any, inherited *node, depth int) error {
 	if u.pages++; l == nil || repeated {
 		return err
 	}
-	if inherited == nil {
-		inherited, n.dict["/Resources"] = n, pdffile.Dict{}
-	}
-	return u.updatePage(n, inherited, l)
+	var added resources
+	u.in.Edit(ref, func(page pdffile.Dict) {
+		if turn(page, int(pdffile.Real(u.in.Resolve(from.rotate))), l); l.Read {
+			added, err = u.updatePage(page, from, l)
+		}
+	})
+	u.addResources(from.resourcesIn, added)
+	return cmp.Or(err, u.out.Err())
 }
 
 // hideText makes extractors see a space in place of the text that follows, up to an EMC.
 const hideText = "/Span<</ActualText( )>>BDC\n"
 
-func (u *updater) updatePage(page, inherited *node, l *overlay.Layer) error {
-	contents := slices.DeleteFunc(u.in.Array(page.dict["/Contents"]), func(value any) bool {
-		_, isStream := u.in.Resolve(value).(*pdffile.Stream)
-		return !isStream
-	})
-	var outline *document.Quad
-	if l.Whole {
-		outline = &l.Page
+func (u *updater) updatePage(page pdffile.Dict, from inherited, l *overlay.Layer) (resources, error) {
+	contents := slices.DeleteFunc(u.in.Array(page["/Contents"]), func(value any) bool { return u.in.Stream(value) == nil })
+	kept, keepsAll, err := u.keptText(page, l)
+	showsText := false
+	if err == nil && !keepsAll {
+		var outline *document.Quad
+		if l.Whole {
+			outline = new(l.ToSource.ApplyQuad(l.Frame.Quad()))
+		}
+		showsText, err = u.strip(contents, u.in.Dict(u.in.Dict(from.resourcesIn)["/Resources"]), outline, 0)
 	}
-	showsText, err := u.strip(contents, u.in.Dict(inherited.dict["/Resources"]), outline, 0)
-	if err != nil || len(l.Lines) == 0 {
-		return err
+	if err != nil {
+		return nil, err
+	}
+	if l.Tilt != 0 && !u.moveAnnotations(page, l) {
+		l.Tilt = 0
+	}
+	s := straighten(l, l.ToSource)
+	if s.grown {
+		media := s.box.Union(u.in.Box(from.mediaBox))
+		page["/CropBox"], page["/MediaBox"] = pdffile.Numbers(s.box[:]...), pdffile.Numbers(media[:]...)
 	}
 	// The text goes first, where no transform that the page leaves in force can move it.
-	text := u.font.show(l.Lines)
-	if showsText && l.Whole {
+	before, added := u.font.write(s.set(kept.without(rowsIn(l))), s.box)
+	if before = append(before, s.operators...); showsText && l.Whole && added != nil {
 		if u.spanEnd == (pdffile.Ref{}) {
 			u.spanEnd = u.out.AddDeflated("", []byte("\nEMC\n"))
 		}
-		text, contents = append(text, hideText...), append(contents, u.spanEnd)
+		before, contents = append(before, hideText...), append(contents, u.spanEnd)
 	}
-	page.dict["/Contents"] = slices.Insert(contents, 0, any(u.out.AddDeflated("", text)))
-	if holder := u.addFont(inherited); holder != page && !u.hasFont[holder.ref] {
-		u.hasFont[holder.ref] = true
-		u.out.Put(holder.ref, "%s", pdffile.Source(holder.dict))
+	if len(before) > 0 {
+		page["/Contents"] = slices.Insert(contents, 0, any(u.out.AddDeflated("", before)))
 	}
-	u.out.Put(page.ref, "%s", pdffile.Source(page.dict))
-	return u.out.Err()
+	return added, nil
 }
 
-// addFont adds the font to a node's resources, and returns the one object that this changes.
+// addResources adds to the resources of a node of the page tree, wherever they are written.
 // Pages often share resources that name all their images, so a copy for each would not do.
-func (u *updater) addFont(holder *node) *node {
-	dict := holder.dict
-	for _, key := range []pdffile.Name{"/Resources", "/Font"} {
-		inner := u.in.Dict(dict[key])
-		if ref, indirect := dict[key].(pdffile.Ref); inner == nil {
-			inner = pdffile.Dict{}
-			dict[key] = inner
-		} else if indirect {
-			holder = &node{ref, inner}
+func (u *updater) addResources(node pdffile.Ref, added resources) {
+	inside := func(outer pdffile.Dict, key pdffile.Name, change func(pdffile.Dict)) {
+		if u.in.Dict(outer[key]) == nil {
+			outer[key] = pdffile.Dict{}
 		}
-		dict = inner
+		u.in.Edit(outer[key], change)
 	}
-	dict[u.font.name()] = u.font.ref
-	return holder
+	for kind, names := range added {
+		u.in.Edit(node, func(holder pdffile.Dict) {
+			inside(holder, "/Resources", func(all pdffile.Dict) {
+				inside(all, kind, func(ofKind pdffile.Dict) { maps.Copy(ofKind, pdffile.DictOf(names)) })
+			})
+		})
+	}
 }

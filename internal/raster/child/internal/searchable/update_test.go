@@ -16,6 +16,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/document/pdffile"
+	"quire/internal/raster/child/internal/pdftext"
 	"quire/internal/raster/child/internal/searchable"
 	"quire/internal/raster/protocol/overlay"
 	"quire/internal/testkit/testdoc"
@@ -205,8 +206,9 @@ func TestTextWithMoreCharactersThanAFontHoldsIsRefused(t *testing.T) {
 	}
 	var layers bytes.Buffer
 	page := &document.Page{Width: 288, Height: 144, Text: text.String(), ToSource: document.Transform{1, 0, 0, -1, 0, 144}}
-	require.NoError(t, overlay.Write(&layers, document.PagesOf(page)))
-	err := searchable.Update(io.Discard, searchable.Original{File: section(handMade(t, "", scan)), Pages: 1}, &layers, 16<<20)
+	_, err := overlay.Write(&layers, document.PagesOf(page), document.PDFOptions{})
+	require.NoError(t, err)
+	err = searchable.Update(io.Discard, searchable.Original{File: section(handMade(t, "", scan)), Pages: 1}, &layers, 16<<20)
 	assert.Equal(t, document.CodeTooLarge, document.CodeOf(err))
 }
 
@@ -238,7 +240,8 @@ func TestMemoryDoesNotFollowTheDocument(t *testing.T) {
 	result := read(t, open(t, save(t, testdoc.PDF(sheet())), ""), 0, sheet())
 	var layers bytes.Buffer
 	for result.Index = range count {
-		require.NoError(t, overlay.Write(&layers, document.PagesOf(result)))
+		_, err := overlay.Write(&layers, document.PagesOf(result), document.PDFOptions{})
+		require.NoError(t, err)
 	}
 	before, watcher := liveHeap(), &heapWatcher{}
 	require.NoError(t, searchable.Update(watcher, searchable.Original{File: section(original), Pages: count}, &layers, 16<<20))
@@ -265,12 +268,14 @@ func FuzzUpdate(f *testing.F) {
 	}
 	var layers bytes.Buffer
 	page := &document.Page{Width: 288, Height: 144, Text: "new", ToSource: document.Transform{1, 0, 0, -1, 0, 144}}
-	require.NoError(f, overlay.Write(&layers, document.PagesOf(page)))
+	_, err := overlay.Write(&layers, document.PagesOf(page), document.PDFOptions{})
+	require.NoError(f, err)
+	noText := func(int, document.Transform) ([]pdftext.Run, error) { return nil, nil }
 	f.Fuzz(func(t *testing.T, original []byte) {
 		var out bytes.Buffer
-		if err := searchable.Update(&out, searchable.Original{File: section(original), Pages: 1},
+		if err := searchable.Update(&out, searchable.Original{File: section(original), Pages: 1, Text: noText},
 			bytes.NewReader(layers.Bytes()), 1<<20); err == nil {
-			require.True(t, bytes.HasPrefix(out.Bytes(), original))
+			require.True(t, bytes.HasSuffix(out.Bytes(), []byte("%%EOF\n")))
 		} else {
 			require.Contains(t, fmt.Sprint(err), "the PDF")
 		}

@@ -187,3 +187,17 @@ func toRGB(out, luma, cb, cr []byte, step int) {
 		p[0], p[1], p[2] = clamp(int(level)+r), clamp(int(level)+g), clamp(int(level)+b)
 	}
 }
+
+// Quality is about what libjpeg would call that of the first component, from 1 to 100.
+func (d *Decoder) Quality() int {
+	const usualSum = 3688 // of table K.1, which is quality 50
+	sum := 0
+	for _, step := range d.components[0].quantiser {
+		sum += int(step)
+	}
+	percent := 100 * sum / usualSum
+	if percent > 100 {
+		return 5000 / percent
+	}
+	return 100 - percent/2
+}

@@ -1,4 +1,4 @@
-package overlay
+package searchable
 
 import (
 	"cmp"
@@ -10,29 +10,32 @@ import (
 	"quire/internal/document"
 )
 
-// Line is words that are set along one axis, at one size.
-type Line struct {
-	// Matrix takes text space, in which the font's size is 1, to the page.
-	Matrix document.Transform `json:"matrix"`
-	Words  []Word             `json:"words"`
+// line is words that are set along one axis, at one size.
+type line struct {
+	// matrix takes text space, in which the font's size is 1, to the page.
+	matrix document.Transform
+	words  []word
+	// whole is the text of a line that Poppler would take apart, or "".
+	whole string
+	// tag is the marked-content ID by which the page's tags know the text, or untagged.
+	tag int
 }
 
-// Word is in text space, with its characters in the order in which they are seen.
-type Word struct {
-	Text   string  `json:"text"`
-	X      float64 `json:"x"`
-	Y      float64 `json:"y"`
-	Width  float64 `json:"width"`
-	Spaced bool    `json:"spaced,omitempty"` // a space follows
-}
+const untagged = -1
 
-// Ascent is the part of the font's size that is above the baseline.
-const Ascent = 0.8
+// word is in text space, with its characters in the order in which they are seen.
+type word struct {
+	text        string
+	x, y, width float64
+	spaced      bool // a space follows
+}
 
 const (
 	// Poppler splits a word whose letters leave the level, so a line that is tilted
 	// by less than levelBelow radians becomes a staircase of level words.
 	levelBelow = 15 * math.Pi / 180
+	// It also ends a line where that has climbed by half of the font's size, and then mixes the pieces up with other lines.
+	mostClimb = 0.35
 	// stairInset slims a staircase at the top and bottom. Outlines of neighbouring lines
 	// overlap, and Poppler would run together words of two lines that are level with each other.
 	stairInset = 0.15
@@ -43,21 +46,41 @@ const (
 	leastBow, fullHeightShare = 0.2, 0.6
 )
 
-// setLine sets a line in its page's frame.
-func setLine(source document.Line) Line {
+// setLine sets a line in its page's frame: level if extractors can follow it so, and else as it lies.
+func setLine(source document.Line) line {
 	q := source.Quad
 	angle := q.Angle()
-	if level := math.Round(angle/(math.Pi/2)) * math.Pi / 2; math.Abs(angle-level) < levelBelow {
+	level := math.Round(angle/(math.Pi/2)) * math.Pi / 2
+	// Poppler would turn the whole text of a line from right to left round.
+	backwards := strings.ContainsFunc(source.Text, document.RightToLeft)
+	if math.Abs(angle-level) < levelBelow {
 		if drift := q.Length() * math.Abs(math.Sin(angle-level)); drift > q.Thickness()/4 {
 			q = part(q, document.Box{0, stairInset, 1, 1 - stairInset})
 		}
-		angle = level
+		l := setAt(source, q, level)
+		if backwards || !slices.ContainsFunc(l.words, func(w word) bool { return math.Abs(w.y-l.words[0].y) > mostClimb }) {
+			return l
+		}
 	}
+	l := setAt(source, source.Quad, angle)
+	if !backwards {
+		var whole strings.Builder
+		for _, w := range l.words {
+			if whole.WriteString(w.text); w.spaced {
+				whole.WriteByte(' ')
+			}
+		}
+		l.whole = strings.TrimSpace(whole.String())
+	}
+	return l
+}
+
+func setAt(source document.Line, q document.Quad, angle float64) line {
 	size := q.Thickness()
 	sin, cos := math.Sincos(angle)
-	baseline := part(q, document.Box{0, 0, 1, Ascent})
-	l := Line{Matrix: document.Transform{size * cos, size * sin, size * sin, -size * cos, baseline[3][0], baseline[3][1]}}
-	toText := l.Matrix.Invert()
+	baseline := part(q, document.Box{0, 0, 1, ascent})
+	l := line{tag: untagged, matrix: document.Transform{size * cos, size * sin, size * sin, -size * cos, baseline[3][0], baseline[3][1]}}
+	toText := l.matrix.Invert()
 	end := toText.Apply(baseline[2])
 	backwards, rest := document.RightToLeftBalance(source.Text) > 0, source.Text
 	for _, w := range source.Words {
@@ -75,35 +98,29 @@ func setLine(source document.Line) Line {
 		}
 		joined := found && !backwards && strings.IndexFunc(after, unicode.IsSpace) != 0 && after != ""
 		y := end[1] * (left + right) / 2 / end[0]
-		if bow := box.Box().Centre()[1] - (y + Ascent - 0.5); math.Abs(bow) > leastBow && w.Quad.Thickness() > fullHeightShare*size {
+		if bow := box.Box().Centre()[1] - (y + ascent - 0.5); math.Abs(bow) > leastBow && w.Quad.Thickness() > fullHeightShare*size {
 			y += bow
 		}
-		l.Words = append(l.Words, Word{Text: visualOrder(text), X: left, Y: y, Width: right - left, Spaced: !joined})
+		l.words = append(l.words, word{text: visualOrder(text), x: left, y: y, width: right - left, spaced: !joined})
 	}
 	if strings.ContainsFunc(source.Text, document.RightToLeft) {
-		slices.SortStableFunc(l.Words, func(a, b Word) int { return cmp.Compare(a.X, b.X) })
+		slices.SortStableFunc(l.words, func(a, b word) int { return cmp.Compare(a.x, b.x) })
 	}
-	space(l.Words)
+	space(l.words)
 	return l
 }
 
 // space opens a gap where a space is, and closes it where none is.
-func space(words []Word) {
+func space(words []word) {
 	for i := range len(words) - 1 {
 		w, next := &words[i], &words[i+1]
-		if reach := next.X - w.X; !w.Spaced && reach > 0 {
-			w.Width, next.Y = reach, w.Y
-		} else if lack := w.Width + leastGap - reach; lack > 0 && reach > 0 {
-			shift := min(lack, next.Width) / 2
-			w.Width, next.X, next.Width = max(w.Width-lack+shift, w.Width/4), next.X+shift, next.Width-shift
+		if reach := next.x - w.x; !w.spaced && reach > 0 {
+			w.width, next.y = reach, w.y
+		} else if lack := w.width + leastGap - reach; lack > 0 && reach > 0 {
+			shift := min(lack, next.width) / 2
+			w.width, next.x, next.width = max(w.width-lack+shift, w.width/4), next.x+shift, next.width-shift
 		}
 	}
-}
-
-// Transformed is the line in other coordinates.
-func (l Line) Transformed(t document.Transform) Line {
-	l.Matrix = l.Matrix.Then(t)
-	return l
 }
 
 func leftToRight(r rune) bool {

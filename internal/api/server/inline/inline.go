@@ -1,4 +1,6 @@
-package mistral
+// Package inline takes a document out of a JSON text as that arrives. encoding/json would hold
+// the whole string, several times over.
+package inline
 
 import (
 	"bufio"
@@ -9,27 +11,39 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"quire/internal/document"
 )
 
-// Inline stands for the URL of a document that came as a data URI.
-const Inline = "data:"
+// Taken is what the document's string is replaced with.
+const Taken = "data:"
+
+// Form is how a string may hold a document.
+type Form int
+
+// The forms. A string that could be a data URI, and is not, is left as it is.
+const (
+	None Form = iota
+	DataURI
+	Base64
+)
 
 const (
-	// maxRest bounds the part of a request that is kept on the heap: all but the data URI.
+	// maxRest bounds the part of a request that is kept on the heap: all but the document.
 	maxRest = 64 << 10
 	// maxMediaType bounds the part of a data URI before its comma.
 	maxMediaType = 1 << 10
 )
 
-// withoutData copies a JSON text, but for the document's data URI, which it
-// streams to save and replaces with Inline. encoding/json would hold the whole
-// string, several times over. It only follows strings and nesting, and leaves
+// Take copies a JSON text, but for the document, whose bytes it streams to save. Where tells the form of a
+// string by its key and the outermost one. Take only follows strings and nesting, and leaves
 // judging the syntax to whoever decodes the copy.
-func withoutData(body io.Reader, save func(io.Reader) error) ([]byte, error) {
-	s := &scanner{in: bufio.NewReader(body)}
+func Take(body io.Reader, where func(topKey, key string) Form, save func(io.Reader) error) ([]byte, error) {
+	s := &scanner{in: bufio.NewReader(transform.NewReader(body, unicode.BOMOverride(transform.Nop)))}
 	var lastString, key, topKey string
-	depth, saved := 0, false
+	depth, saved, isValue := 0, false, false
 	for {
 		char, err := s.copyByte()
 		switch {
@@ -38,17 +52,19 @@ func withoutData(body io.Reader, save func(io.Reader) error) ([]byte, error) {
 		case err != nil:
 			return nil, err
 		case char == '{' || char == '[':
-			depth++
+			depth, isValue = depth+1, false
 		case char == '}' || char == ']':
 			depth--
 		case char == ':':
-			if key = lastString; depth == 1 {
+			if key, isValue = lastString, true; depth == 1 {
 				topKey = key
 			}
+		case char == ',':
+			isValue = false
 		case char != '"':
-		case topKey == "document" && (key == "document_url" || key == "image_url" || key == "url") && s.atDataURI():
+		case isValue && (where(topKey, key) == Base64 || where(topKey, key) == DataURI && s.atDataURI()):
 			if saved {
-				return nil, document.Errorf(document.CodeInvalidField, "document must hold one data URI, not several")
+				return nil, document.Errorf(document.CodeInvalidField, "the body must hold one data URI or base64 document, not several")
 			}
 			saved = true
 			err = s.divert(save)
@@ -68,7 +84,7 @@ type scanner struct {
 
 func (s *scanner) copyByte() (byte, error) {
 	if len(s.out) >= maxRest {
-		return 0, document.Errorf(document.CodeTooLarge, "apart from the document's data URI, the body must be under %d KiB", maxRest>>10)
+		return 0, document.Errorf(document.CodeTooLarge, "apart from the document, the body must be under %d KiB", maxRest>>10)
 	}
 	char, err := s.in.ReadByte()
 	if err == nil {
@@ -93,14 +109,14 @@ func (s *scanner) copyString() (string, error) {
 }
 
 func (s *scanner) atDataURI() bool {
-	start, _ := s.in.Peek(len(Inline)) // an error will come again at the next read
-	return bytes.EqualFold(start, []byte(Inline))
+	start, _ := s.in.Peek(len(Taken)) // an error will come again at the next read
+	return bytes.EqualFold(start, []byte(Taken))
 }
 
 func (s *scanner) divert(save func(io.Reader) error) error {
 	uri := &jsonString{in: s.in}
 	var mediaType []byte
-	for {
+	for prefixed := s.atDataURI(); prefixed; {
 		char, err := uri.next()
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
@@ -116,12 +132,12 @@ func (s *scanner) divert(save func(io.Reader) error) error {
 	if _, corrupt := errors.AsType[base64.CorruptInputError](err); corrupt {
 		return errNotBase64()
 	}
-	s.out = append(s.out, Inline+`"`...)
+	s.out = append(s.out, Taken+`"`...)
 	return err
 }
 
 func errNotBase64() error {
-	return document.Errorf(document.CodeInvalidField, "the data URI's content is not valid base64")
+	return document.Errorf(document.CodeInvalidField, "the document's content is not valid base64")
 }
 
 // jsonString reads the rest of a JSON string of ASCII, and ends at its closing quote.
@@ -173,7 +189,7 @@ func (j *jsonString) unescape() (byte, error) {
 
 func cutShort(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return document.Errorf(document.CodeInvalidRequest, "the body ends inside the data URI")
+		return document.Errorf(document.CodeInvalidRequest, "the body ends inside the document")
 	}
 	return err
 }
