@@ -25,7 +25,7 @@ tar --create --gzip --owner=0 --group=0 --sort=name --directory "$scratch" --fil
 
 install -d -m 755 "$deb" "$deb/DEBIAN"
 mv "$scratch/$name" "$deb/usr"
-install -D -m 644 deploy/package/quire.service "$deb/lib/systemd/system/quire.service"
+install -D -m 644 -t "$deb/lib/systemd/system" deploy/package/quire.service deploy/package/quire-watch.service
 install -D -m 644 deploy/package/quire.yaml "$deb/etc/quire/quire.yaml"
 install -m 644 deploy/package/NOTICES.txt "$deb/usr/share/doc/quire/copyright"
 for script in postinst prerm postrm; do

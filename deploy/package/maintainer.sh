@@ -7,8 +7,8 @@ set -e
 case "$DPKG_MAINTSCRIPT_NAME $1" in
 "postinst configure")
 	systemctl daemon-reload
-	systemctl try-restart quire.service
+	systemctl try-restart quire.service quire-watch.service
 	;;
-"prerm remove") systemctl disable --now quire.service ;;
+"prerm remove") systemctl disable --now quire.service quire-watch.service ;;
 "postrm remove") systemctl daemon-reload ;;
 esac

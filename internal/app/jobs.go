@@ -46,7 +46,7 @@ func (a *App) wireJobs(ctx context.Context) (err error) {
 		Store:         a.store,
 		Tasks:         a.tasks(),
 		Logger:        a.logger,
-		Webhooks: webhook.NewSender(cfg.WebhookHosts, cfg.WebhookSecret),
+		Webhooks:      webhook.NewSender(cfg.WebhookHosts, cfg.WebhookSecret),
 		Retention:     hours(cfg.RetentionHours),
 		MaxBytes:      cfg.Max.Bytes(),
 		MaxQueued:     cfg.MaxQueued,

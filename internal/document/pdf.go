@@ -34,7 +34,9 @@ var ArchivePDF = PDFOptions{OutputType: OutputPDFA, RotatePages: true, Deskew: t
 func (o PDFOptions) PDFA() bool { return o.OutputType == OutputPDFA }
 
 // Rewrites reports whether a PDF is written anew, and not merely added to.
-func (o PDFOptions) Rewrites() bool { return o.PDFA() || o.RemoveBlankPages || o.Optimize > OptimizeNone }
+func (o PDFOptions) Rewrites() bool {
+	return o.PDFA() || o.RemoveBlankPages || o.Optimize > OptimizeNone
+}
 
 // PDFReport is what a searchable PDF's maker has to say of it. Pages count from 0, in the uploaded document.
 type PDFReport struct {

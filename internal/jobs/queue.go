@@ -96,8 +96,8 @@ func (s *Service) newQueue() (*river.Client[*sql.Tx], error) {
 	return river.NewClient(s.store.Queue(), &river.Config{
 		Workers: workers,
 		Queues: map[string]river.QueueConfig{
-			localQueue: {MaxWorkers: s.opts.Local.Slices},
-			modelQueue: {MaxWorkers: s.opts.Model.Slices},
+			localQueue:  {MaxWorkers: s.opts.Local.Slices},
+			modelQueue:  {MaxWorkers: s.opts.Model.Slices},
 			noticeQueue: {MaxWorkers: noticesAtOnce},
 		},
 		Logger:              slog.New(newThrottledHandler(s.log.Handler())),

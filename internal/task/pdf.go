@@ -68,8 +68,8 @@ func (o Output) PDFName() string {
 type PDF struct {
 	*io.SectionReader
 	Report document.PDFReport
-	file *os.File
-	disk *spool.Claim
+	file   *os.File
+	disk   *spool.Claim
 }
 
 // Path names the file.

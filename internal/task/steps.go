@@ -121,4 +121,3 @@ func (r *Runner) Finish(ctx context.Context, spec Spec, doc *pipeline.Document, 
 	}
 	return products, nil
 }
-

@@ -131,7 +131,7 @@ var likeSettings = []struct{ ours, theirs []string }{
 
 // BenchmarkArchiveSizes compares the sizes of PDF/A files, and the time that they take.
 func BenchmarkArchiveSizes(b *testing.B) {
-	const pages = 8
+	const pages = 4
 	a := newArchiver(b)
 	table := "| Input | -O 1 | -O 2 | -O 3 | --archive | Pages a second, with --archive |"
 	for _, input := range []struct {

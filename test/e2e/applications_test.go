@@ -164,4 +164,3 @@ func TestOpenWebUILoader(t *testing.T) {
 	}
 	call(t, shared.Server(t).As(""), process(scan(), "a.pdf", "")).Expect(t, http.StatusUnauthorized)
 }
-

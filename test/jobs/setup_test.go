@@ -59,6 +59,7 @@ func TestBothSetUps(t *testing.T) {
 		"fallback is saved on the job":  testFallbackIsSavedOnTheJob,
 		"drain keeps pages and engine":  testDrainKeepsPagesAndEngine,
 		"structured":                    testStructured,
+		"webhook":                       testWebhook,
 		"sections":                      testSections,
 	} {
 		t.Run(name+"/sqlite", func(t *testing.T) {

@@ -16,8 +16,10 @@ import (
 func analyzeResult(pages document.Pages, o options) (any, error) {
 	all, err := sheets(pages, o)
 	fields := []format.Field{
-		{Key: "apiVersion", Value: apiVersion}, {Key: "modelId", Value: o.Model},
-		{Key: "stringIndexType", Value: o.IndexType}, {Key: "contentFormat", Value: o.ContentFormat},
+		{Key: "apiVersion", Value: apiVersion},
+		{Key: "modelId", Value: o.Model},
+		{Key: "stringIndexType", Value: o.IndexType},
+		{Key: "contentFormat", Value: o.ContentFormat},
 		{Key: "content", Value: format.String(all, func(s *sheet) string { return s.separator + s.content })},
 		{Key: "pages", Value: format.List(all, (*sheet).page)},
 		{Key: "paragraphs", Value: format.List(all, (*sheet).paragraphs)},

@@ -21,6 +21,7 @@ paths:
                   properties:
                     file: {type: string, format: binary}
                     task: {type: string, enum: [ocr, sections], default: ocr}
+                    webhook_url: {type: string, description: Is sent a signed message when the job ends. Its host must be in jobs.webhook_hosts.}
                     format: {type: string, description: "The default for its result: a Format, or for sections json or zip."}
                 - {$ref: "#/components/schemas/Fields"}
       responses:
@@ -134,6 +135,11 @@ paths:
           in: query
           description: With format=pdf, the copy of an encrypted PDF has no passwords or restrictions. The default is what the job was sent with.
           schema: {type: boolean}
+        - {name: output_type, in: query, schema: {$ref: "#/components/schemas/OutputType"}}
+        - {name: rotate_pages, in: query, schema: {type: boolean}}
+        - {name: deskew, in: query, schema: {type: boolean}}
+        - {name: remove_blank_pages, in: query, schema: {type: boolean}}
+        - {name: optimize, in: query, schema: {$ref: "#/components/schemas/Optimize"}}
       responses:
         "200": {$ref: "#/components/responses/ResultFile"}
         "206": {$ref: "#/components/responses/Part"}

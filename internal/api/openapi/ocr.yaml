@@ -36,6 +36,13 @@ paths:
             X-OCR-Degraded-Pages:
               description: Pages whose text should not be trusted. Sent only if there are any.
               schema: {type: string}
+            X-OCR-Ignored-Fields:
+              description: Fields that were sent and have no effect, such as misspelt ones, URL-encoded and with commas.
+              schema: {type: string}
+            X-OCR-PDFA: {description: "The PDF's conformance to PDF/A: 2b.", schema: {type: string}}
+            X-OCR-PDFA-Dropped: {description: The kinds of things that PDF/A had no place for., schema: {type: string}}
+            X-OCR-Rasterized-Pages: {description: Pages that conform to PDF/A only as pictures., schema: {type: string}}
+            X-OCR-Removed-Pages: {description: Blank pages that the PDF lacks., schema: {type: string}}
           content:
             # A generator types an operation by its first media type.
             application/json: {schema: {$ref: "#/components/schemas/Document"}}
@@ -156,6 +163,17 @@ components:
       type: string
       enum: [json, text, markdown, hocr, alto, pdf, ndjson, chunks, csv, xlsx]
 
+    OutputType:
+      type: string
+      description: The kind of PDF. pdfa and pdfa-2 are both PDF/A-2b.
+      enum: [pdf, pdfa, pdfa-2]
+
+    Optimize:
+      type: integer
+      description: "How a PDF is made smaller: 0 not at all, 1 without loss, 2 with little, and 3 with much."
+      minimum: 0
+      maximum: 3
+
     Margins:
       type: string
       description: What becomes of running titles and page numbers in Markdown.
@@ -194,7 +212,7 @@ components:
 
     Fields:
       type: object
-      description: An empty field counts as left out, and an unknown one is ignored.
+      description: An empty field counts as left out, and an unknown one is named in X-OCR-Ignored-Fields.
       properties:
         engine: {type: string, description: "An engine, a model alias or a named configuration."}
         lang: {type: string, description: "auto, or tags such as de, deu, de-DE or en+de."}
@@ -205,6 +223,11 @@ components:
         text_layer: {type: string, enum: [auto, "off"], description: Whether a PDF's own text is used where it can be trusted.}
         invalidate_signatures: {type: boolean, description: Allows format=pdf on a signed PDF.}
         unlock: {type: boolean, description: "With format=pdf, the copy of an encrypted PDF has no passwords or restrictions."}
+        output_type: {$ref: "#/components/schemas/OutputType"}
+        rotate_pages: {type: boolean, description: Turns a PDF's pages upright.}
+        deskew: {type: boolean, description: Straightens a PDF's pages.}
+        remove_blank_pages: {type: boolean, description: Leaves blank pages out of a PDF.}
+        optimize: {$ref: "#/components/schemas/Optimize"}
         dpi: {type: integer, minimum: 0}
         native_dpi: {type: boolean, description: "Reads a page's one scan at its own resolution, however high."}
         max_dpi_factor: {type: number, minimum: 1}

@@ -87,7 +87,7 @@ func TestEveryOptionIsParsedAndStored(t *testing.T) {
 		f := newForm()
 		f.set(inBody, "format", "text")
 		if name != "format" {
-			f.set(inBody, name, cmp.Or(map[string]string{"chunk_size": "500", "margins": "drop"}[name], "1"))
+			f.set(inBody, name, cmp.Or(map[string]string{"chunk_size": "500", "margins": "drop", "output_type": "pdfa"}[name], "1"))
 		}
 		spec, err := task.Parse(task.OCR, f, "")
 		require.NoError(t, err, name)

@@ -22,7 +22,7 @@ type Jobs struct {
 	Patience          Seconds `key:"patience_s" default:"1800" help:"How long a slice keeps trying while its engine is unreachable, or while it times out, before that counts as failing."`
 
 	WebhookHosts  []string `key:"webhook_hosts" as:"hosts" help:"Hosts that a job's webhook_url may name. With none, no webhook is called."`
-	WebhookSecret string `key:"webhook_secret" secret:"true" help:"What webhooks are signed with: whsec_ and then a key in base64, or any text of 24 bytes or more."`
+	WebhookSecret string   `key:"webhook_secret" secret:"true" help:"What webhooks are signed with: whsec_ and then a key in base64, or any text of 24 bytes or more."`
 }
 
 // check refuses replicas that would share their queue but not its documents.

@@ -57,7 +57,7 @@ func unescape(text string) (data []byte) {
 }
 
 // ToUnicode is the CMap that gives the text of a font's two-byte codes.
-func ToUnicode(characters map[uint16]rune) []byte {
+func ToUnicode[T rune | string](characters map[uint16]T) []byte {
 	const longestSection = 100
 	cmap := []byte(`/CIDInit /ProcSet findresource begin 12 dict begin begincmap
 /CIDSystemInfo <</Registry (Adobe) /Ordering (UCS) /Supplement 0>> def

@@ -61,7 +61,6 @@ func NewAppendix(w io.Writer, base *Reader) *Writer {
 		}
 	}
 	writer.keepID(base)
-	writer.printf("\n")
 	return writer
 }
 
@@ -225,6 +224,9 @@ func (w *Writer) Finish(root Ref) error {
 }
 
 func (w *Writer) begin(ref Ref) {
+	if w.base != nil && len(w.written) == 0 {
+		w.printf("\n") // the file may not end its last line
+	}
 	w.written = append(w.written, written{Ref: ref, offset: w.out.n})
 	w.printf("%d %d obj\n", ref.Number, ref.Generation)
 }

@@ -61,4 +61,3 @@ func (w *Writer) runs() (runs [][]written) {
 	}
 	return runs
 }
-

@@ -64,4 +64,3 @@ func typicalThickness(lines []document.Line) float64 {
 }
 
 const median = 0.5
-

@@ -60,7 +60,10 @@ func (c *call) rewriteSearchable(original *io.SectionReader, add func(io.Writer)
 		return err
 	}
 	// Writing it anew has gained nothing.
-	return c.writeTo(out, func(w io.Writer) error { _, err := io.Copy(w, io.NewSectionReader(d.file, 0, d.file.Size())); return err })
+	return c.writeTo(out, func(w io.Writer) error {
+		_, err := io.Copy(w, io.NewSectionReader(d.file, 0, d.file.Size()))
+		return err
+	})
 }
 
 func (d *draft) close() {

@@ -172,11 +172,11 @@ type Reply struct {
 type Contents struct {
 	Kind FileKind `json:"kind"`
 	// A PDF has Pages, and any other file has Frames.
-	Pages    []PageInfo `json:"pages,omitempty"`
-	Frames   []Frame    `json:"frames,omitempty"`
-	Repaired string     `json:"repaired,omitempty"`
-	Signed   bool       `json:"signed,omitempty"`
-	Encrypted bool `json:"encrypted,omitempty"`
+	Pages     []PageInfo `json:"pages,omitempty"`
+	Frames    []Frame    `json:"frames,omitempty"`
+	Repaired  string     `json:"repaired,omitempty"`
+	Signed    bool       `json:"signed,omitempty"`
+	Encrypted bool       `json:"encrypted,omitempty"`
 	// Attachments names the files that a PDF has embedded.
 	Attachments []string `json:"attachments,omitempty"`
 }

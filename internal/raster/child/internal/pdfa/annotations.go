@@ -165,4 +165,3 @@ func (m *Mender) needsDrawing(a pdffile.Dict, kind pdffile.Name, missing bool) b
 func (m *Mender) appearanceForm(value any) error {
 	return m.form(value, m.in.Dict(m.in.Dict(m.in.Trailer["/Root"])["/AcroForm"])["/DR"], state{})
 }
-

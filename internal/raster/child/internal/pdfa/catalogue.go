@@ -1,6 +1,7 @@
 package pdfa
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -30,9 +31,10 @@ func (m *Mender) catalogue(root pdffile.Dict) {
 	m.in.Edit(root["/OCProperties"], m.layers)
 	m.in.Edit(root["/StructTreeRoot"], func(tree pdffile.Dict) {
 		m.in.Edit(tree["/RoleMap"], func(roles pdffile.Dict) {
-			for name, role := range roles {
+			for _, name := range sortedKeys(roles) {
+				role := cmp.Or(m.in.Name(roles[name]), "/NonStruct")
 				delete(roles, name)
-				roles[asUTF8(name)] = role
+				roles[asASCII(name)] = asASCII(role)
 			}
 		})
 	})

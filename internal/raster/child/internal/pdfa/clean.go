@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math"
+	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -83,8 +85,8 @@ func (m *Mender) cleanDict(dict pdffile.Dict) {
 	delete(dict, "/PieceInfo")
 	for _, key := range sortedKeys(dict) {
 		item := dict[key]
-		if name, ok := item.(pdffile.Name); ok && (key == "/BaseFont" || key == "/FontName" || key == "/S") {
-			item = asUTF8(name) // 6.1.8
+		if (key == "/BaseFont" || key == "/FontName" || key == "/S") && m.in.Name(item) != "" {
+			item = asASCII(m.in.Name(item))
 		}
 		delete(dict, key)
 		dict[shortened(key)] = m.clean(item)
@@ -109,17 +111,10 @@ func shortened(name pdffile.Name) pdffile.Name {
 	return pdffile.Name(fmt.Sprintf("/%x", sha256.Sum256([]byte(name))))
 }
 
-// asUTF8 takes a name that is not UTF-8 for Latin-1.
-func asUTF8(name pdffile.Name) pdffile.Name {
-	data := name.Bytes()
-	if utf8.Valid(data) {
+// asASCII spells a name's other bytes in hexadecimal. The standard asks only for UTF-8 (6.1.8), but veraPDF refuses some of that.
+func asASCII(name pdffile.Name) pdffile.Name {
+	if !slices.ContainsFunc(name.Bytes(), func(c byte) bool { return c >= utf8.RuneSelf }) {
 		return name
 	}
-	escaped := []byte("/")
-	for _, c := range data {
-		for _, b := range []byte(string(rune(c))) {
-			escaped = fmt.Appendf(escaped, "#%02X", b)
-		}
-	}
-	return pdffile.Name(escaped)
+	return pdffile.Name("/" + strings.ReplaceAll(url.QueryEscape(string(name.Bytes())), "%", "_"))
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"unicode/utf8"
 
 	"quire/internal/document/pdffile"
 )
@@ -63,8 +62,8 @@ func (m *Mender) profile(value any, dict pdffile.Dict) error {
 // ink checks that a spot colour means the same throughout the file (6.2.4.4).
 func (m *Mender) ink(separation pdffile.Array) error {
 	name := m.in.Name(separation[1])
-	if !utf8.Valid(name.Bytes()) {
-		return fault("a spot colour's name is not UTF-8")
+	if asASCII(name) != name {
+		return fault("a spot colour's name is not ASCII")
 	}
 	sum := sha256.New()
 	m.spell(sum, separation[2:4], 0)
@@ -143,8 +142,22 @@ const tintSteps = 6
 
 // solidInks is how each set of solid inks prints on coated paper, with cyan as the lowest bit and black as the highest.
 var solidInks = [16][3]float64{
-	{255, 255, 255}, {0, 174, 239}, {236, 0, 140}, {46, 49, 146}, {255, 242, 0}, {0, 166, 81}, {237, 28, 36}, {54, 54, 57},
-	{35, 31, 32}, {0, 15, 36}, {36, 0, 0}, {0, 0, 2}, {28, 26, 0}, {0, 19, 0}, {34, 0, 0}, {0, 0, 0},
+	{255, 255, 255},
+	{0, 174, 239},
+	{236, 0, 140},
+	{46, 49, 146},
+	{255, 242, 0},
+	{0, 166, 81},
+	{237, 28, 36},
+	{54, 54, 57},
+	{35, 31, 32},
+	{0, 15, 36},
+	{36, 0, 0},
+	{0, 0, 2},
+	{28, 26, 0},
+	{0, 19, 0},
+	{34, 0, 0},
+	{0, 0, 0},
 }
 
 // printedTints mixes the solids by the share of the paper that each covers.

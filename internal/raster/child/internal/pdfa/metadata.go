@@ -22,8 +22,11 @@ type Description struct {
 
 // The namespaces of XMP, by their usual prefixes.
 var namespaces = [][2]string{
-	{"dc", "http://purl.org/dc/elements/1.1/"}, {"xmp", "http://ns.adobe.com/xap/1.0/"}, {"pdf", "http://ns.adobe.com/pdf/1.3/"},
-	{"xmpMM", "http://ns.adobe.com/xap/1.0/mm/"}, {"pdfaid", "http://www.aiim.org/pdfa/ns/id/"},
+	{"dc", "http://purl.org/dc/elements/1.1/"},
+	{"xmp", "http://ns.adobe.com/xap/1.0/"},
+	{"pdf", "http://ns.adobe.com/pdf/1.3/"},
+	{"xmpMM", "http://ns.adobe.com/xap/1.0/mm/"},
+	{"pdfaid", "http://www.aiim.org/pdfa/ns/id/"},
 }
 
 // properties are those that are carried over. PDF/A allows others only with a schema that describes them (6.6.2.3).
@@ -34,12 +37,28 @@ var properties = []struct {
 	// info is the same in the file's information dictionary.
 	info pdffile.Name
 }{
-	{"dc:title", "Alt", "/Title"}, {"dc:creator", "Seq", "/Author"}, {"dc:description", "Alt", "/Subject"},
-	{"dc:subject", "Bag", ""}, {"dc:rights", "Alt", ""}, {"dc:publisher", "Bag", ""}, {"dc:contributor", "Bag", ""},
-	{"dc:identifier", "", ""}, {"dc:source", "", ""}, {"dc:coverage", "", ""}, {"dc:type", "Bag", ""}, {"dc:relation", "Bag", ""},
-	{"dc:language", "Bag", ""}, {"pdf:Keywords", "", "/Keywords"}, {"pdf:Producer", "", "/Producer"}, {"xmp:CreatorTool", "", "/Creator"},
-	{"xmp:CreateDate", "", ""}, {"xmp:ModifyDate", "", ""}, {"xmp:MetadataDate", "", ""}, {"xmpMM:DocumentID", "", ""},
-	{"pdfaid:part", "", ""}, {"pdfaid:conformance", "", ""},
+	{"dc:title", "Alt", "/Title"},
+	{"dc:creator", "Seq", "/Author"},
+	{"dc:description", "Alt", "/Subject"},
+	{"dc:subject", "Bag", ""},
+	{"dc:rights", "Alt", ""},
+	{"dc:publisher", "Bag", ""},
+	{"dc:contributor", "Bag", ""},
+	{"dc:identifier", "", ""},
+	{"dc:source", "", ""},
+	{"dc:coverage", "", ""},
+	{"dc:type", "Bag", ""},
+	{"dc:relation", "Bag", ""},
+	{"dc:language", "Bag", ""},
+	{"pdf:Keywords", "", "/Keywords"},
+	{"pdf:Producer", "", "/Producer"},
+	{"xmp:CreatorTool", "", "/Creator"},
+	{"xmp:CreateDate", "", ""},
+	{"xmp:ModifyDate", "", ""},
+	{"xmp:MetadataDate", "", ""},
+	{"xmpMM:DocumentID", "", ""},
+	{"pdfaid:part", "", ""},
+	{"pdfaid:conformance", "", ""},
 }
 
 // Describe writes the file's metadata (6.6), from what it had and what it lacked. It claims conformance.

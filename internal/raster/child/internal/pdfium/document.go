@@ -137,7 +137,9 @@ func (d *Document) Signed() bool {
 }
 
 // Encrypted reports whether the file has a password, if only its owner's.
-func (d *Document) Encrypted() bool { return d.number("FPDF_GetSecurityHandlerRevision", d.handle) >= 0 }
+func (d *Document) Encrypted() bool {
+	return d.number("FPDF_GetSecurityHandlerRevision", d.handle) >= 0
+}
 
 // StandardFont is the program that one of PDF's standard fonts is drawn with.
 func (d *Document) StandardFont(name string) []byte {

@@ -6,23 +6,32 @@ import (
 	"encoding/binary"
 	"io"
 
+	"quire/internal/document"
 	"quire/internal/document/pixels"
 )
 
-func (r *recoder) jpeg(quality int) Coded {
-	return Coded{"/ColorSpace " + r.space() + "/BitsPerComponent 8/Filter/DCTDecode", func(w io.Writer) error {
-		const bandRows = 32 // which the blocks of grey and of colour both divide
-		j := &jpegWriter{w: w, quality: quality, height: r.Height}
-		j.band.Shape = pixels.Shape{Width: r.Width, Channels: r.channels()}
-		err := r.Rows(func(row []byte) {
-			j.band.Pix = append(j.band.Pix, r.samples(row)...)
-			if j.band.Height++; j.band.Height == bandRows || j.done+j.band.Height == j.height {
-				j.flush()
-			}
-		})
-		j.write([]byte{marker, markEnd})
-		return cmp.Or(err, j.err)
-	}}
+// jpeg is deflated as well when it is to be small: paper leaves runs that JPEG's usual tables code poorly.
+func (r *recoder) jpeg(level document.Optimize) Coded {
+	entries := "/ColorSpace " + r.space() + "/BitsPerComponent 8/Filter"
+	write := func(w io.Writer) error { return r.writeJPEG(w, jpegQuality[level]) }
+	if level == document.OptimizeNone {
+		return Coded{entries + "/DCTDecode", write}
+	}
+	return Coded{entries + "[/FlateDecode/DCTDecode]", func(w io.Writer) error { return deflate(w, write) }}
+}
+
+func (r *recoder) writeJPEG(w io.Writer, quality int) error {
+	const bandRows = 32 // which the blocks of grey and of colour both divide
+	j := &jpegWriter{w: w, quality: quality, height: r.Height}
+	j.band.Shape = pixels.Shape{Width: r.Width, Channels: r.channels()}
+	err := r.Rows(func(row []byte) {
+		j.band.Pix = append(j.band.Pix, r.samples(row)...)
+		if j.band.Height++; j.band.Height == bandRows || j.done+j.band.Height == j.height {
+			j.flush()
+		}
+	})
+	j.write([]byte{marker, markEnd})
+	return cmp.Or(err, j.err)
 }
 
 // Markers, from table B.1 of ITU-T T.81.
@@ -56,7 +65,9 @@ func (j *jpegWriter) flush() {
 
 func (j *jpegWriter) join(file []byte) {
 	const markerBytes, heightAt, restarts = 2, 5, 8
-	end := func(segment int) int { return segment + markerBytes + int(binary.BigEndian.Uint16(file[segment+markerBytes:])) }
+	end := func(segment int) int {
+		return segment + markerBytes + int(binary.BigEndian.Uint16(file[segment+markerBytes:]))
+	}
 	at := markerBytes
 	for ; file[at+1] != markScan; at = end(at) {
 		if file[at+1] == markFrame {

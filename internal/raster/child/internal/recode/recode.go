@@ -35,7 +35,8 @@ type Coded struct {
 }
 
 // jpegQuality is for each level of optimisation. Below the lossy ones, it is for pictures that were lossy already.
-var jpegQuality = [...]int{80, 80, 70, 35}
+// Ghostscript, and so OCRmyPDF by default, uses 55.
+var jpegQuality = [...]int{80, 80, 50, 30}
 
 // Code codes a picture at its own size, as small as the level allows. It finds any damage before it returns.
 func Code(p Picture, level document.Optimize) (Coded, error) {
@@ -61,9 +62,9 @@ func smaller(p Picture, level document.Optimize, than int64) (*Coded, error) {
 	case len(r.indices) <= 2:
 		choices = []Coded{r.bilevel(jbig2Entries, writeJBIG2)}
 	case p.Lossy && jpegFits:
-		choices = []Coded{r.jpeg(jpegQuality[level])}
+		choices = []Coded{r.jpeg(level)}
 	case level >= document.OptimizeLossy && jpegFits:
-		choices = []Coded{r.jpeg(jpegQuality[level]), r.exact()}
+		choices = []Coded{r.jpeg(level), r.exact()}
 	default:
 		choices = []Coded{r.exact()}
 	}

@@ -62,27 +62,21 @@ func (s *Streams) Recode(ref pdffile.Ref, stream *pdffile.Stream) (func(io.Write
 // deflated replaces the filters of a stream, all but one that codes an image, with Deflate.
 func (s *Streams) deflated(stream *pdffile.Stream, size int64) (*Coded, error) {
 	last, parameters := s.File.LastFilter(stream)
-	alone := len(s.File.Array(stream.Dict["/Filter"])) == 1
+	filters := s.File.Array(stream.Dict["/Filter"])
 	source, entries := s.File.Decoded, "/Filter/FlateDecode"
 	switch last {
-	case "/FlateDecode":
-		if alone {
-			return nil, nil
-		}
 	case "/DCTDecode", "/CCITTFaxDecode", "/JBIG2Decode", "/JPXDecode":
-		if alone {
+		source = func(stream *pdffile.Stream) (io.Reader, error) { return s.File.Coded(stream) }
+		if entries = "/Filter[/FlateDecode" + string(last) + "]"; parameters != nil {
+			entries += "/DecodeParms[null" + pdffile.Source(parameters) + "]"
+		}
+		if len(filters) == 1 && last != "/DCTDecode" {
 			return nil, nil
 		}
-		if entries = "/Filter" + string(last); parameters != nil {
-			entries += "/DecodeParms" + pdffile.Source(parameters)
-		}
-		return smallest([]Coded{{entries, func(w io.Writer) error {
-			data, err := s.File.Coded(stream)
-			if err == nil {
-				_, err = io.Copy(w, data)
-			}
-			return err
-		}}}, size)
+		size -= size / 100
+	}
+	if len(filters) > 0 && s.File.Name(filters[0]) == "/FlateDecode" {
+		return nil, nil
 	}
 	return smallest([]Coded{{entries, func(w io.Writer) error {
 		data, err := source(stream)
@@ -209,7 +203,7 @@ func (s *Streams) inkRows(stream *pdffile.Stream, shape pixels.Shape, emit func(
 
 // coarser codes a JPEG anew only if that saves enough to be worth another generation of loss.
 func (s *Streams) coarser(stream *pdffile.Stream, p Picture, size int64) (*Coded, error) {
-	if _, parameters := s.File.LastFilter(stream); s.Level < document.OptimizeLossy || parameters["/ColorTransform"] != nil {
+	if s.Level < document.OptimizeLossy {
 		return nil, nil
 	}
 	data, err := s.File.Coded(stream)
@@ -220,6 +214,11 @@ func (s *Streams) coarser(stream *pdffile.Stream, p Picture, size int64) (*Coded
 	if err != nil || first.Quality() <= jpegQuality[s.Level]+qualitySlack ||
 		p.Shape != (pixels.Shape{Width: first.Width, Height: first.Height, Channels: first.Components}) {
 		return nil, err
+	}
+	// Viewers differ where the PDF and the JPEG do.
+	_, parameters := s.File.LastFilter(stream)
+	if said := parameters["/ColorTransform"]; said != nil && p.Channels == pixels.RGB && first.YCbCr != (s.File.Int(said, 0) == 1) {
+		return nil, nil
 	}
 	p.Lossy, p.Rows = true, func(emit func([]byte)) error {
 		decoder, err := jpeg.NewDecoder(data, nil)
@@ -232,7 +231,7 @@ func (s *Streams) coarser(stream *pdffile.Stream, p Picture, size int64) (*Coded
 		return err
 	}
 	r := &recoder{Picture: p, grey: p.Channels == pixels.Grey}
-	return smallest([]Coded{r.jpeg(jpegQuality[s.Level])}, size-size/10)
+	return smallest([]Coded{r.jpeg(s.Level)}, size-size/10)
 }
 
 // qualitySlack allows for the rounding in a JPEG's tables.

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"quire/internal/document"
 	"quire/internal/document/pdffile"
@@ -25,11 +27,11 @@ type font struct {
 	pdf        *pdffile.Writer
 	resources  pdffile.Ref // that have only the font
 	ref        pdffile.Ref
-	codes      map[rune]uint16
+	codes      map[string]uint16
 	overflowed bool
 }
 
-func newFont(pdf *pdffile.Writer) *font { return &font{pdf: pdf, codes: map[rune]uint16{' ': 1}} }
+func newFont(pdf *pdffile.Writer) *font { return &font{pdf: pdf, codes: map[string]uint16{" ": 1}} }
 
 // name cannot clash with the font of an earlier update. From the first call on, the font is in use.
 func (f *font) name() pdffile.Name {
@@ -39,15 +41,15 @@ func (f *font) name() pdffile.Name {
 	return pdffile.Name(fmt.Sprint("/Quire", f.ref.Number))
 }
 
-func (f *font) code(r rune) uint16 {
-	switch _, known := f.codes[r]; {
+func (f *font) code(text string) uint16 {
+	switch _, known := f.codes[text]; {
 	case known:
 	case len(f.codes) < math.MaxUint16:
-		f.codes[r] = uint16(len(f.codes) + 1)
+		f.codes[text] = uint16(len(f.codes) + 1)
 	default:
 		f.overflowed = true
 	}
-	return f.codes[r]
+	return f.codes[text]
 }
 
 // show is the content that sets lines as invisible text.
@@ -58,28 +60,74 @@ func (f *font) show(lines ...line) []byte {
 		if l.tag != untagged && (i == 0 || lines[i-1].tag != l.tag) {
 			content = fmt.Appendf(content, "/Span<</MCID %d>>BDC\n", l.tag)
 		}
-		size := l.size()
-		content = f.start(content, l)
-		var x, y float64
-		for _, w := range l.words {
-			dx, dy := hundredths(w.x*size-x), hundredths(w.y*size-y)
-			x, y = x+dx, y+dy
-			runes := []rune(w.text)
-			content = fmt.Appendf(content, "%s Td %s Tz<", pdffile.Reals(dx, dy),
-				pdffile.Reals(max(math.Round(1000*w.width/advance/float64(len(runes)))/10, 1)))
-			if w.spaced {
-				runes = append(runes, ' ')
-			}
-			for _, r := range runes {
-				content = fmt.Appendf(content, "%04X", f.code(r))
-			}
-			content = append(content, ">Tj\n"...)
+		if content = f.start(content, l); l.upsideDown {
+			content = f.showAtOnce(content, l)
+		} else {
+			content = f.showWords(content, l)
 		}
 		if l.tag != untagged && (i == len(lines)-1 || lines[i+1].tag != l.tag) {
 			content = append(content, "EMC\n"...)
 		}
 	}
 	return append(content, "ET Q\n"...)
+}
+
+// showWords stretches each word to its width.
+func (f *font) showWords(content []byte, l line) []byte {
+	size := l.size()
+	var x, y float64
+	for index, w := range l.words {
+		dx, dy := hundredths(w.x*size-x), hundredths(w.y*size-y)
+		x, y = x+dx, y+dy
+		content = fmt.Appendf(content, "%s Td %s Tz<", pdffile.Reals(dx, dy), percent(w.width/advance/w.length()))
+		for _, glyph := range l.glyphs(index) {
+			content = fmt.Appendf(content, "%04X", f.code(glyph))
+		}
+		content = append(content, ">Tj\n"...)
+	}
+	return content
+}
+
+// showAtOnce is for a line that is upside down, whose words pdfium would otherwise sort from left to right.
+// They share one stretch, so the letters of each are moved closer, or a little apart.
+func (f *font) showAtOnce(content []byte, l line) []byte {
+	const mostApart = 1.1
+	var width, length float64
+	for _, w := range l.words {
+		width, length = width+w.width, length+w.length()
+	}
+	stretch, x := max(width/advance/length, 0.01), 0.0
+	content = fmt.Appendf(content, "%s Tz[", percent(stretch))
+	for index, w := range l.words {
+		step := min(w.width/w.length(), mostApart*advance*stretch)
+		for i, glyph := range l.glyphs(index) {
+			move := math.Round((x - w.x - float64(i)*step) / stretch * unitsPerEm)
+			content = fmt.Appendf(content, "%.0f<%04X>", move, f.code(glyph))
+			x += (advance - move/unitsPerEm) * stretch
+		}
+	}
+	return append(content, "]TJ\n"...)
+}
+
+// glyphs is the text of each of a word's glyphs.
+func (l line) glyphs(index int) []string {
+	glyphs := strings.Split(l.words[index].withSpace(), "")
+	if last := len(glyphs) - 1; isTilted(l) && index == len(l.words)-1 && last > 0 && glyphs[last] == " " {
+		// pdf.js sees no end of a line at the end of a form, and ignores a space that is a glyph of its own.
+		glyphs = append(glyphs[:last-1], glyphs[last-1]+" ")
+	}
+	return glyphs
+}
+
+func percent(share float64) string { return pdffile.Reals(max(math.Round(1000*share)/10, 1)) }
+
+func (w word) length() float64 { return float64(utf8.RuneCountInString(w.text)) }
+
+func (w word) withSpace() string {
+	if w.spaced {
+		return w.text + " "
+	}
+	return w.text
 }
 
 func (l line) size() float64 { return math.Hypot(l.matrix[2], l.matrix[3]) }
@@ -103,9 +151,9 @@ func (f *font) finish() error {
 		return document.Errorf(document.CodeTooLarge,
 			"a searchable PDF can hold %d different characters, and the text has more: choose fewer pages", math.MaxUint16)
 	}
-	characters := make(map[uint16]rune, len(f.codes))
-	for r, code := range f.codes {
-		characters[code] = r
+	characters := make(map[uint16]string, len(f.codes))
+	for text, code := range f.codes {
+		characters[code] = text
 	}
 	program := fontProgram()
 	descriptor := pdf.Add("<</Type/FontDescriptor/FontName/GlyphLessFont/Flags 5/FontBBox[0 %v %v %v]"+

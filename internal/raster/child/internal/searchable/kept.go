@@ -102,18 +102,19 @@ func (k *keptWords) has(word document.Word) bool {
 		near = append(near, k.in[cell]...)
 	}
 	slices.Sort(near)
+	read, found := lettersOf(word.Text), false
 	var there strings.Builder
-	found, exact := false, true
 	for _, i := range slices.Compact(near) {
-		if other := k.words[i]; other.box.Contains(box.Centre()) || box.Contains(other.box.Centre()) {
-			found, exact = true, exact && other.exact
-			there.WriteString(other.letters)
+		other := k.words[i]
+		if !other.box.Contains(box.Centre()) && !box.Contains(other.box.Centre()) {
+			continue
 		}
+		// OCR may have misread what is there. If it is not even close, the page's font is badly mapped.
+		if other.exact && len(other.letters)+len(read) < longest && 2*levenshtein.ComputeDistance(other.letters, read) <= len([]rune(read)) {
+			return true
+		}
+		found = true
+		there.WriteString(other.letters)
 	}
-	read := lettersOf(word.Text)
-	if !found || strings.Contains(there.String(), read) {
-		return found
-	}
-	// OCR may have misread what is there. If it is not even close, the page's font is badly mapped.
-	return exact && there.Len()+len(read) < longest && 2*levenshtein.ComputeDistance(there.String(), read) <= len([]rune(read))
+	return found && strings.Contains(there.String(), read)
 }

@@ -17,6 +17,8 @@ type line struct {
 	words  []word
 	// whole is the text of a line that Poppler would take apart, or "".
 	whole string
+	// upsideDown is as the page is displayed.
+	upsideDown bool
 	// tag is the marked-content ID by which the page's tags know the text, or untagged.
 	tag int
 }
@@ -66,9 +68,7 @@ func setLine(source document.Line) line {
 	if !backwards {
 		var whole strings.Builder
 		for _, w := range l.words {
-			if whole.WriteString(w.text); w.spaced {
-				whole.WriteByte(' ')
-			}
+			whole.WriteString(w.withSpace())
 		}
 		l.whole = strings.TrimSpace(whole.String())
 	}

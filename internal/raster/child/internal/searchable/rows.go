@@ -68,4 +68,3 @@ func wrap(text string, aspect float64) (rows []string) {
 func part(q document.Quad, box document.Box) document.Quad {
 	return document.UnitSquareTo(q).ApplyQuad(box.Quad())
 }
-

@@ -20,6 +20,7 @@ func turn(page pdffile.Dict, degrees int, l *overlay.Layer) {
 // straightening turns what a page draws about its centre, and so leaves its pictures' data alone.
 type straightening struct {
 	inFrame, toPage document.Transform
+	quarters        int
 	// operators go before the page's content.
 	operators []byte
 	// box is the page. It has grown if text in its corners would otherwise have been turned off it.
@@ -29,7 +30,7 @@ type straightening struct {
 
 func straighten(l *overlay.Layer, toPage document.Transform) straightening {
 	outline := toPage.ApplyQuad(l.Frame.Quad()).Box()
-	s := straightening{inFrame: levelling(l), toPage: toPage, box: outline}
+	s := straightening{inFrame: levelling(l), toPage: toPage, quarters: l.Quarters, box: outline}
 	if l.Tilt == 0 {
 		return s
 	}
@@ -61,7 +62,7 @@ func (s straightening) set(rows []document.Line) (lines []line) {
 			row.Words[i].Quad = s.inFrame.ApplyQuad(row.Words[i].Quad)
 		}
 		if l := setLine(row); len(l.words) > 0 && l.size() > 0 {
-			l.matrix = l.matrix.Then(s.toPage)
+			l.matrix, l.upsideDown = l.matrix.Then(s.toPage), (document.Quarters(row.Quad.Angle())-s.quarters)&3 == 2
 			lines = append(lines, l)
 		}
 	}
