@@ -88,31 +88,35 @@ func (a archiver) scanOf(name string, pages int, operations ...string) (path str
 var (
 	straighten = []string{"--rotate-pages", "--deskew"}
 	bilevel    = []string{"-threshold", "60%", "-type", "bilevel", "-compress", "group4"}
-	onPaper    = []string{"-colorspace", "sRGB", "-type", "TrueColor", "+level-colors", "#202038,#f4efe2", "-attenuate", "0.15", "+noise", "Gaussian"}
+	onPaper    = []string{
+		"-colorspace", "sRGB", "-type", "TrueColor", "+level-colors", "#202038,#f4efe2", "-attenuate", "0.15",
+		"+noise", "Gaussian",
+	}
 )
 
 // BenchmarkArchivePhrases counts the phrases that viewers find in the PDFs of Quire and of OCRmyPDF.
 func BenchmarkArchivePhrases(b *testing.B) {
 	a := newArchiver(b)
-	table := "| Pages | Options | " + strings.Join(pdftools.Extractors, " | ") + " |"
+	var table strings.Builder
+	table.WriteString("| Pages | Options | " + strings.Join(pdftools.Extractors, " | ") + " |")
 	for _, degrees := range []string{"0", "90", "180", "1", "-2", "4"} {
 		source, lines := a.scanOf("turned.tif", 2, append([]string{"-rotate", degrees}, bilevel...)...)
 		for _, flags := range [][]string{nil, straighten} {
 			flags = append([]string{"--output-type=pdfa"}, flags...)
 			ours, _ := a.quire(source, flags...)
 			theirs, _ := a.peer(source, flags...)
-			table += fmt.Sprintf("\n| %s° | %s |", degrees, strings.Join(flags[1:], " "))
+			fmt.Fprintf(&table, "\n| %s° | %s |", degrees, strings.Join(flags[1:], " "))
 			for _, extractor := range pdftools.Extractors {
 				var shares []any
 				for _, text := range pdftools.Texts(b, extractor, ours, theirs) {
 					found, all := pdftools.Phrases(lines, text)
 					shares = append(shares, 100*float64(found)/float64(all))
 				}
-				table += fmt.Sprintf(" %.1f%% / %.1f%% |", shares...)
+				fmt.Fprintf(&table, " %.1f%% / %.1f%% |", shares...)
 			}
 		}
 	}
-	say("Quire / OCRmyPDF\n%s", table)
+	say("Quire / OCRmyPDF\n%s", &table)
 }
 
 func kilobytes(b *testing.B, path string) float64 {
@@ -133,7 +137,8 @@ var likeSettings = []struct{ ours, theirs []string }{
 func BenchmarkArchiveSizes(b *testing.B) {
 	const pages = 4
 	a := newArchiver(b)
-	table := "| Input | -O 1 | -O 2 | -O 3 | --archive | Pages a second, with --archive |"
+	var table strings.Builder
+	table.WriteString("| Input | -O 1 | -O 2 | -O 3 | --archive | Pages a second, with --archive |")
 	for _, input := range []struct {
 		name       string
 		pages      int
@@ -149,18 +154,18 @@ func BenchmarkArchiveSizes(b *testing.B) {
 			command(b, "tiff2pdf", "-j", "-q", "85", "-n", "-o", source+".pdf", source)
 			source += ".pdf"
 		}
-		table += fmt.Sprintf("\n| %s, %d pages, %.0f KB |", input.name, input.pages, kilobytes(b, source))
+		fmt.Fprintf(&table, "\n| %s, %d pages, %.0f KB |", input.name, input.pages, kilobytes(b, source))
 		var ourTime, theirTime time.Duration
 		for _, like := range likeSettings {
 			var ours, theirs string
 			ours, ourTime = a.quire(source, append([]string{"--output-type=pdfa"}, like.ours...)...)
 			theirs, theirTime = a.peer(source, like.theirs...)
-			table += fmt.Sprintf(" %.0f / %.0f |", kilobytes(b, ours), kilobytes(b, theirs))
+			fmt.Fprintf(&table, " %.0f / %.0f |", kilobytes(b, ours), kilobytes(b, theirs))
 		}
 		n := float64(input.pages)
-		table += fmt.Sprintf(" %.2f / %.2f (%.1f×) |", n/ourTime.Seconds(), n/theirTime.Seconds(), theirTime.Seconds()/ourTime.Seconds())
+		fmt.Fprintf(&table, " %.2f / %.2f (%.1f×) |", n/ourTime.Seconds(), n/theirTime.Seconds(), theirTime.Seconds()/ourTime.Seconds())
 	}
-	say("KB, Quire / OCRmyPDF\n%s", table)
+	say("KB, Quire / OCRmyPDF\n%s", &table)
 }
 
 // BenchmarkArchiveFiles makes archive copies of the files in the folder BENCH_FILES, and has veraPDF judge them.
@@ -181,7 +186,8 @@ func BenchmarkArchiveFiles(b *testing.B) {
 			continue
 		}
 		p, q := kilobytes(b, our), kilobytes(b, their)
-		ourTime, theirTime, ourSize, theirSize, ratios, both = ourTime+ourTook, theirTime+theirTook, ourSize+p, theirSize+q, ratios+math.Log(p/q), both+1
+		ourTime, theirTime = ourTime+ourTook, theirTime+theirTook
+		ourSize, theirSize, ratios, both = ourSize+p, theirSize+q, ratios+math.Log(p/q), both+1
 		if p > q {
 			larger = append(larger, fmt.Sprintf("%s (%.0f / %.0f KB)", filepath.Base(source), p, q))
 		}
@@ -192,7 +198,8 @@ func BenchmarkArchiveFiles(b *testing.B) {
 		say("%s wrote %d of %d files, and %d are valid PDF/A-2b %v", name, len(paths), len(sources), len(paths)-len(broken), broken)
 	}
 	say("The %.0f that both wrote: %.0f / %.0f KB, a geometric mean of %.2f, in %.0f / %.0f s (%.1f×).\nQuire's are larger for %d: %v",
-		both, ourSize, theirSize, math.Exp(ratios/both), ourTime.Seconds(), theirTime.Seconds(), theirTime.Seconds()/ourTime.Seconds(), len(larger), larger)
+		both, ourSize, theirSize, math.Exp(ratios/both), ourTime.Seconds(), theirTime.Seconds(),
+		theirTime.Seconds()/ourTime.Seconds(), len(larger), larger)
 }
 
 // BenchmarkArchiveLong makes the archive copy of a long scan in a job, and watches the memory of the server and its workers.

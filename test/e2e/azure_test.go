@@ -60,7 +60,8 @@ func TestAzuresSDKAsPaperlessAndLangChainUseIt(t *testing.T) {
 	args := []string{filepath.Join("testdata", "azure_client.py"), server.URL, server.Token, writeTemp(t, "form.pdf", []byte(orderForm))}
 	got := &harness.Reply{Status: http.StatusOK, Body: runTool(t, "python3", append(args, files...)...)}
 	keys{
-		"stranger": "refused", "paperless.0": greeting, "paperless.1": greeting, "paperless.2": greeting, "paperless.4": containing("not a PDF"),
+		"stranger": "refused", "paperless.0": greeting, "paperless.1": greeting, "paperless.2": greeting,
+		"paperless.4": containing("not a PDF"),
 		"markdown.content": "# Order form\n\nPlease send these goods to the café by Friday, as agreed.\n\n☒ Express\n\n<table><tr><th>Item</th>" +
 			"<th>Count</th></tr><tr><td>Nails</td><td>200</td></tr><tr><td>Screws</td><td>35</td></tr></table>\n\n<!-- PageBreak -->\n\n" +
 			"The terms are on this second page.",

@@ -44,7 +44,8 @@ func TestEachFormatByFieldQueryOrAccept(t *testing.T) {
 	refused(t, call(t, server.Client, ocr(scan(), "format", "docx")), http.StatusBadRequest, "invalid_field", "markdown")
 	refused(t, call(t, server.Client, ocr(scan(), "format", "text", "structured", "true")),
 		http.StatusBadRequest, "invalid_field", "structured")
-	refused(t, call(t, server.Client, batch([][]byte{scan()}, harness.Field("format", "pdf"))), http.StatusBadRequest, "invalid_field", "JSON")
+	refused(t, call(t, server.Client, batch([][]byte{scan()}, harness.Field("format", "pdf"))), http.StatusBadRequest,
+		"invalid_field", "JSON")
 	refused(t, call(t, server.Client, ocr([]byte("junk"), "format", "ndjson")), http.StatusBadRequest, "unsupported_format", "PDF")
 	awaitIdle(t, server)
 }

@@ -172,13 +172,17 @@ func (s *sheet) tables() (tables []object) {
 		}
 		cells, columns, headerRows := []object{}, 0, structure.RowCount(b.Table.Header)
 		for _, c := range b.Table.Cells {
-			cell := object{"rowIndex": c.Row, "columnIndex": c.Column, "rowSpan": c.RowSpan, "columnSpan": c.ColumnSpan, "content": s.spell(c.Text)}
+			cell := object{
+				"rowIndex": c.Row, "columnIndex": c.Column, "rowSpan": c.RowSpan, "columnSpan": c.ColumnSpan,
+				"content": s.spell(c.Text),
+			}
 			if cell["kind"] = "content"; c.Row < headerRows && !b.Continues {
 				cell["kind"] = "columnHeader"
 			}
 			cells, columns = append(cells, s.placed(words, c.Box, cell)), max(columns, c.Column+c.ColumnSpan)
 		}
-		tables = append(tables, s.placed(words, b.Box, object{"rowCount": structure.RowCount(b.Table.Cells), "columnCount": columns, "cells": cells}))
+		tables = append(tables, s.placed(words, b.Box,
+			object{"rowCount": structure.RowCount(b.Table.Cells), "columnCount": columns, "cells": cells}))
 	}
 	return tables
 }

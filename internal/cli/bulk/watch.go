@@ -91,7 +91,10 @@ func NewWatch(opts WatchOptions) (*Watch, error) {
 	if errors.Is(scratch.Lock(lock), syscall.EWOULDBLOCK) { // some shares have no locks
 		return nil, errors.Join(fmt.Errorf("another quire watch has %s", opts.In), lock.Close())
 	}
-	return &Watch{WatchOptions: opts, plan: &Plan{Format: opts.Format, identify: opts.Identify}, lock: lock, seen: map[string]*sighting{}}, nil
+	return &Watch{
+		WatchOptions: opts, plan: &Plan{Format: opts.Format, identify: opts.Identify}, lock: lock,
+		seen: map[string]*sighting{},
+	}, nil
 }
 
 // Close gives up the folders.

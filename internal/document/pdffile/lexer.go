@@ -23,7 +23,10 @@ type (
 )
 
 // The keywords that are values.
-const True, Null Literal = "true", "null"
+const (
+	True Literal = "true"
+	Null Literal = "null"
+)
 
 // One value cannot nest deeper or have more parts than this, so its memory is bounded.
 const maxDepth, maxParts, maxToken = 64, 200_000, 1 << 20

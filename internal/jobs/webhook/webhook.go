@@ -64,7 +64,8 @@ func (s *Sender) Check(address string) error {
 	case err != nil || !hosts.IsWeb(u) || len(address) > longest:
 		return document.Errorf(document.CodeInvalidField, "webhook_url must be an http or https address of at most %d bytes", longest)
 	case !s.hosts.Has(u):
-		return document.Errorf(document.CodeNotConfigured, "this server calls no webhook at %.255q: list the host in jobs.webhook_hosts", u.Host)
+		return document.Errorf(document.CodeNotConfigured,
+			"this server calls no webhook at %.255q: list the host in jobs.webhook_hosts", u.Host)
 	default:
 		return nil
 	}

@@ -51,7 +51,10 @@ func (a *arranger) listings(rows []row) (found []tabular) {
 			end++
 		}
 		if a.standsApart(rows, start, end) {
-			found = append(found, tabular{start, end, []block{{role: document.RoleCode, rows: rows[start:end], text: a.listing(rows[start:end])}}})
+			found = append(found, tabular{start, end, []block{{
+				role: document.RoleCode, rows: rows[start:end],
+				text: a.listing(rows[start:end]),
+			}}})
 		}
 		start = end - 1
 	}

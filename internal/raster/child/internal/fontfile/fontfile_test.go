@@ -49,7 +49,8 @@ func TestEachFormatGivesItsGlyphsAndWidths(t *testing.T) {
 }
 
 func TestEncodingsAreThoseOfPostScript(t *testing.T) {
-	out, err := exec.CommandContext(t.Context(), testenv.Program(t, "gs"), "-q", "-dNODISPLAY", "-dBATCH", "-c", "StandardEncoding {=} forall").Output()
+	out, err := exec.CommandContext(t.Context(), testenv.Program(t, "gs"), "-q", "-dNODISPLAY", "-dBATCH", "-c",
+		"StandardEncoding {=} forall").Output()
 	require.NoError(t, err)
 	names := bytes.Split(bytes.ReplaceAll(out, []byte(".notdef"), nil), []byte("\n"))
 	for code, name := range fontfile.StandardEncoding() {

@@ -123,8 +123,8 @@ var processInks = setOf("/Cyan /Magenta /Yellow /Black /None")
 // defineCMYK says in every set of resources what DeviceCMYK looks like (6.2.4.3). A mixture of
 // four inks does that in a few KB, where a press's profile takes hundreds.
 func (m *Mender) defineCMYK() {
-	tints := m.share(fmt.Sprintf("<</FunctionType 0/Domain[0 1 0 1 0 1 0 1]/Range[0 1 0 1 0 1]/BitsPerSample 8/Size[%[1]d %[1]d %[1]d %[1]d]>>",
-		tintSteps), printedTints())
+	tints := m.share(fmt.Sprintf("<</FunctionType 0/Domain[0 1 0 1 0 1 0 1]/Range[0 1 0 1 0 1]/BitsPerSample 8"+
+		"/Size[%[1]d %[1]d %[1]d %[1]d]>>", tintSteps), printedTints())
 	inks := m.share(fmt.Sprintf("[/DeviceN[/Cyan/Magenta/Yellow/Black]/DeviceRGB %v]", tints), nil)
 	for _, ref := range slices.SortedFunc(maps.Keys(m.resources), func(a, b pdffile.Ref) int { return a.Number - b.Number }) {
 		m.in.Edit(ref, func(resources pdffile.Dict) {

@@ -88,7 +88,8 @@ func (m *Mender) Describe(d Description) {
 		for name, value := range map[string]string{
 			"dc:title": cmp.Or(first("dc:title"), d.Title), "dc:language": code, "pdf:Producer": "Quire",
 			"xmp:CreateDate": created.Format(time.RFC3339), "xmp:ModifyDate": d.Date.Format(time.RFC3339),
-			"xmp:MetadataDate": d.Date.Format(time.RFC3339), "pdfaid:part": Conformance[:1], "pdfaid:conformance": strings.ToUpper(Conformance[1:]),
+			"xmp:MetadataDate": d.Date.Format(time.RFC3339), "pdfaid:part": Conformance[:1],
+			"pdfaid:conformance": strings.ToUpper(Conformance[1:]),
 		} {
 			if values[name] = nil; value != "" {
 				values[name] = []string{value}

@@ -136,7 +136,8 @@ func (m *Mender) trueTypeGlyphs(dict pdffile.Dict, program *fontfile.Font) (func
 			return nil, unclear
 		}
 	}
-	if base := m.baseEncoding(dict); base != "/WinAnsiEncoding" && base != "/MacRomanEncoding" || program != nil && unicode == nil && mac == nil {
+	if base := m.baseEncoding(dict); base != "/WinAnsiEncoding" && base != "/MacRomanEncoding" || program != nil &&
+		unicode == nil && mac == nil {
 		return nil, unclear
 	}
 	for _, name := range m.differences(dict) {

@@ -53,7 +53,8 @@ func (p parts) pdf(t testing.TB) []byte {
 	}
 	pdf.Put(refs["page"], "<</Type/Page/Parent %v/Contents %v%s>>", tree,
 		pdf.AddDeflated("", []byte(cmp.Or(p.content, begin+"(own words) Tj ET"))), fill(p.page))
-	pdf.Put(tree, "<</Type/Pages/Count 1/MediaBox[0 0 288 144]/Kids[%v]/Resources<<%s>>>>", refs["page"], fill(cmp.Or(p.resources, helvetica)))
+	pdf.Put(tree, "<</Type/Pages/Count 1/MediaBox[0 0 288 144]/Kids[%v]/Resources<<%s>>>>", refs["page"],
+		fill(cmp.Or(p.resources, helvetica)))
 	require.NoError(t, pdf.Finish(pdf.Add("<</Type/Catalog/Pages %v%s>>", tree, fill(p.catalogue))))
 	return file.Bytes()
 }
@@ -97,11 +98,14 @@ var faulty = map[string]struct {
 			"/S<</Subtype/Type1/BaseFont/Symbol>>/Z<</Subtype/Type1/BaseFont/ZapfDingbats>>>>",
 	}, keeps: "/Helvetica-BoldOblique"},
 	"a font that is not embedded": {parts: parts{resources: "/Font<</F<</Subtype/Type1/BaseFont/Futura>>>>"}, rasterized: true},
-	"the same, unseen":            {parts: parts{content: begin + "3 Tr (own) Tj ET", resources: "/Font<</F<</Subtype/Type1/BaseFont/Futura>>>>"}},
-	"a glyph that is missing":     {parts: parts{content: begin + `(own\001) Tj ET`}, rasterized: true},
-	"a TrueType font":             {parts: trueType(556, "/Encoding/WinAnsiEncoding")},
-	"other widths":                {parts: trueType(600, "/Encoding/WinAnsiEncoding"), rasterized: true},
-	"no encoding":                 {parts: trueType(556, ""), rasterized: true},
+	"the same, unseen": {parts: parts{
+		content:   begin + "3 Tr (own) Tj ET",
+		resources: "/Font<</F<</Subtype/Type1/BaseFont/Futura>>>>",
+	}},
+	"a glyph that is missing": {parts: parts{content: begin + `(own\001) Tj ET`}, rasterized: true},
+	"a TrueType font":         {parts: trueType(556, "/Encoding/WinAnsiEncoding")},
+	"other widths":            {parts: trueType(600, "/Encoding/WinAnsiEncoding"), rasterized: true},
+	"no encoding":             {parts: trueType(556, ""), rasterized: true},
 	"a drawn font": {parts: parts{
 		content: begin + "(a) Tj ET", streams: map[string][2]string{"glyph": {"", "9 0 d0 0 0 0 1 k 0 0 8 8 re f"}},
 		resources: "/Font<</F<</Subtype/Type3/FontBBox[0 0 9 9]/FontMatrix[.1 0 0 .1 0 0]/FirstChar 97/LastChar 97/Widths[9]" +
@@ -129,8 +133,9 @@ var faulty = map[string]struct {
 		objects:   map[string]string{"mark": "<</Title(A mark)/A<</S/Named/N/Print>>>>"},
 	}, dropped: "actions", keeps: "https://example.com/kept"},
 	"an attachment": {parts: parts{
-		catalogue: "/Names<</EmbeddedFiles<</Names[(a)@file]>>>>/AF[@file]", objects: map[string]string{"file": "<</Type/Filespec/F(a)/EF<</F@data>>>>"},
-		streams: map[string][2]string{"data": {"/Type/EmbeddedFile", "x"}},
+		catalogue: "/Names<</EmbeddedFiles<</Names[(a)@file]>>>>/AF[@file]",
+		objects:   map[string]string{"file": "<</Type/Filespec/F(a)/EF<</F@data>>>>"},
+		streams:   map[string][2]string{"data": {"/Type/EmbeddedFile", "x"}},
 	}, dropped: "attachments"},
 	"marks without appearances": {
 		parts: annotated("<</Subtype/Highlight/QuadPoints[100 110 250 110 100 80 250 80]" + place + ">><</Subtype/Text/Contents(a note)" + place + ">>" +
@@ -142,7 +147,8 @@ var faulty = map[string]struct {
 	"a form": {parts: parts{
 		page: "/Annots[@field@tick]", catalogue: "/AcroForm<</Fields[@field@tick]/NeedAppearances true/XFA(x)>>",
 		objects: map[string]string{
-			"field": "<</Subtype/Widget/FT/Tx/T(name)/V(Alice)/DA(/Helv 9 Tf)" + place + ">>", "tick": "<</Subtype/Widget/FT/Btn/T(b)" + place + ">>",
+			"field": "<</Subtype/Widget/FT/Tx/T(name)/V(Alice)/DA(/Helv 9 Tf)" + place + ">>",
+			"tick":  "<</Subtype/Widget/FT/Btn/T(b)" + place + ">>",
 		},
 	}, rasterized: true, dropped: "xfa", keeps: "(Alice)"},
 	"layers and long values": {parts: parts{
@@ -204,7 +210,8 @@ func TestEveryKindOfFileBecomesValidPDFA(t *testing.T) {
 
 func TestAnArchiveCopyKeepsItsMetadataAndGainsWhatItLacks(t *testing.T) {
 	described := parts{catalogue: "/Lang(de-CH)/Metadata@xmp", streams: map[string][2]string{"xmp": {"/Type/Metadata/Subtype/XML", `
-<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:d="http://purl.org/dc/elements/1.1/" xmlns:x="http://ns.adobe.com/xap/1.0/">
+<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:d="http://purl.org/dc/elements/1.1/"
+ xmlns:x="http://ns.adobe.com/xap/1.0/">
 <r:Description x:CreateDate="2001-02-03T04:05:06+01:00"><d:title><r:Alt><r:li>Minutes &amp; notes</r:li></r:Alt></d:title>
 <d:creator><r:Seq><r:li>First</r:li><r:li>Second</r:li></r:Seq></d:creator></r:Description></r:RDF>`}}}
 	for original, wanted := range map[*parts][]string{

@@ -49,7 +49,8 @@ func TestEveryViewerFindsPhrasesOnTiltedPages(t *testing.T) {
 	var names, paths []string
 	for _, degrees := range []float64{0.3, -1, 4, 88, 180, 183} {
 		for _, straight := range []bool{false, true} {
-			out, _ := buildAs(t, open(t, path, ""), ask(document.PDFOptions{RotatePages: straight, Deskew: straight}), readSquare(t, path, degrees))
+			out, _ := buildAs(t, open(t, path, ""), ask(document.PDFOptions{RotatePages: straight, Deskew: straight}),
+				readSquare(t, path, degrees))
 			names, paths = append(names, fmt.Sprint(degrees, "°, straightened: ", straight)), append(paths, out)
 		}
 	}
@@ -114,7 +115,10 @@ func says(text string) func(*document.Page) {
 		toFrame, line, x := page.ToSource.Invert(), document.Line{Text: text}, 20.0
 		for word := range strings.FieldsSeq(text) {
 			width := 4.6 * float64(len(word))
-			line.Words = append(line.Words, document.Word{Text: word, Quad: toFrame.ApplyQuad(document.Box{x, 28, x + width, 38}.Quad()).Box().Quad()})
+			line.Words = append(line.Words, document.Word{
+				Text: word,
+				Quad: toFrame.ApplyQuad(document.Box{x, 28, x + width, 38}.Quad()).Box().Quad(),
+			})
 			x += width + 2.5
 		}
 		line.Quad = line.Words[0].Quad.Box().Union(line.Words[len(line.Words)-1].Quad.Box()).Quad()
@@ -151,13 +155,19 @@ func TestATaggedPageKeepsItsAccessibleText(t *testing.T) {
 
 func TestTheTextOfAnnotationsAndFieldsIsFoundOnce(t *testing.T) {
 	const over = "/Rect[0 0 288 144]/F 4"
-	appearance := map[string][2]string{"look": {"/Subtype/Form/BBox[0 0 288 144]/Resources<<" + helvetica + ">>", begin + "(Paid 2024) Tj ET"}}
+	appearance := map[string][2]string{"look": {
+		"/Subtype/Form/BBox[0 0 288 144]/Resources<<" + helvetica + ">>",
+		begin + "(Paid 2024) Tj ET",
+	}}
 	for name, annotation := range map[string]string{
 		"a stamp":                   "/Subtype/Stamp/AP<</N@look>>" + over,
 		"a field":                   "/Subtype/Widget/FT/Tx/T(a)/V(Paid 2024)/AP<</N@look>>" + over,
 		"typed, with no appearance": "/Subtype/FreeText/Contents(Paid 2024)/DA(/Helv 9 Tf)/Rect[20 20 200 38]/F 4",
 	} {
-		original := parts{content: " ", page: "/Annots[@mark]", objects: map[string]string{"mark": "<<" + annotation + ">>"}, streams: appearance}
+		original := parts{
+			content: " ", page: "/Annots[@mark]", objects: map[string]string{"mark": "<<" + annotation + ">>"},
+			streams: appearance,
+		}
 		doc := open(t, save(t, original.pdf(t)), "")
 		page := read(t, doc, 0, sheet("Paid under it"))
 		says("Pa1d 2024")(page)
