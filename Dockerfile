@@ -1,5 +1,5 @@
-# The models come from the Hugging Face hub, or from a folder of yours:
-#   docker build --build-context models=/path/to/models -t quire .
+# It needs BuildKit, which `docker buildx build` always uses. The models come from the Hugging Face hub, or from a folder of yours:
+#   docker buildx build --build-context models=/path/to/models -t quire .
 FROM scratch AS models
 
 FROM golang:1.26-bookworm AS build
@@ -17,12 +17,12 @@ RUN --mount=type=bind,from=models,target=/models \
     make build && MODELS=/models deploy/package/stage.sh "$(go env GOARCH)" /out
 
 FROM debian:bookworm-slim
-# Tesseract reads the scripts that the models cannot spell: --build-arg LANGUAGES="eng ara tam".
+# Tesseract reads the scripts that the models cannot spell: --build-arg LANGUAGES="eng ara chi_sim".
 ARG LANGUAGES="eng ara heb hin kor tha"
-# hadolint ignore=DL3008,SC2046,SC2086
+# hadolint ignore=DL3008,DL4006,SC2046,SC2086
 RUN apt-get update && \
     apt-get install -y --no-install-recommends ca-certificates curl fonts-dejavu-core libtesseract5 \
-        $(printf 'tesseract-ocr-%s ' osd $LANGUAGES) && \
+        $(printf 'tesseract-ocr-%s ' osd $LANGUAGES | tr _ -) && \
     rm -rf /var/lib/apt/lists/* && \
     install -d -m 1777 /data /shared
 COPY --from=build /out /usr/local

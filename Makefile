@@ -37,7 +37,7 @@ else
 
 build run:
 	@echo "Quire runs on Linux. On this system, use Docker:"
-	@echo "  docker build -t quire . && docker run --rm -m 1g -p 127.0.0.1:8776:8776 -e QUIRE_SERVER_ALLOW_UNAUTHENTICATED=true quire"
+	@echo "  docker buildx build -t quire . && docker run --rm -m 1g -p 127.0.0.1:8776:8776 -e QUIRE_SERVER_ALLOW_UNAUTHENTICATED=true quire"
 	@exit 1
 
 endif

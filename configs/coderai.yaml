@@ -1,11 +1,9 @@
-# For clients written against coderai's OCR API: quire serve --config configs/coderai.yaml
+# For clients written against coderai's OCR API. Your own file goes after it:
 #
-# Quire has no surya or doctr engine, so paddle answers to both names. Each page's
-# meta.engine says who really read it.
+#   quire serve --config configs/coderai.yaml --config ~/.coderai/ocr.json
 
 ocr:
-  engine_configs:
-    - id: surya
-      engine: paddle
-    - id: doctr
-      engine: paddle
+  # paddle answers to doctr, and to surya until ocr.surya_server_url is set. Each
+  # page's meta.engine says who really read it.
+  stand_in_engine: paddle
+  extract_schema_dir: ~/.coderai/ocr_schemas

@@ -19,17 +19,21 @@ import (
 func (a *App) engines(ctx context.Context) ([]pipeline.EngineSetup, error) {
 	local := a.localEngines(ctx)
 	build := func(name string, cfg *config.Config) (entry pipeline.EngineSetup, err error) {
-		if entry = local[name]; entry.Engine == nil && entry.Disabled == "" {
-			entry.Engine, err = a.models.engine(name, cfg)
-		} else if own := cfg.OCR.InstancesFor(name); own != a.cfg.OCR.InstancesFor(name) {
+		reader := cfg.OCR.ReaderFor(name)
+		if entry = local[reader]; entry.Engine == nil && entry.Disabled == "" {
+			entry.Engine, err = a.models.engine(reader, cfg)
+		} else if own := cfg.OCR.InstancesFor(reader); own != a.cfg.OCR.InstancesFor(reader) {
 			entry.Instances = min(cmp.Or(own, a.enginePool.Size()), a.enginePool.Size())
 		}
-		entry.Name, entry.Defaults = name, requestDefaults(cfg, name)
+		if name == "surya" && reader != name {
+			entry.Aliases = modelNames(cfg.OCR.Surya.ModelServer, cfg.OCR.Surya.ModelID)
+		}
+		entry.Name, entry.Defaults = name, requestDefaults(cfg, reader)
 		return entry, err
 	}
 
 	var all []pipeline.EngineSetup
-	for _, name := range []string{"chandra", "doctr", "olmocr", "paddle", "surya", "tesseract", "vlm"} {
+	for _, name := range config.Engines() {
 		if slices.ContainsFunc(a.cfg.OCR.EngineConfigs, func(c config.EngineConfig) bool { return c.ID == name }) {
 			continue
 		}
@@ -56,13 +60,8 @@ func (a *App) engines(ctx context.Context) ([]pipeline.EngineSetup, error) {
 // localEngines makes the engines that need no model server. Each exists once,
 // whatever names it goes by, so that they all share its warm workers.
 func (a *App) localEngines(ctx context.Context) map[string]pipeline.EngineSetup {
-	absent := func(name string) pipeline.EngineSetup {
-		return pipeline.EngineSetup{Disabled: "Quire has no " + name +
-			" engine; an entry in ocr.engine_configs can give its name to another, as configs/coderai.yaml does"}
-	}
 	return map[string]pipeline.EngineSetup{
-		"doctr":     absent("docTR"),
-		"surya":     absent("Surya"),
+		"doctr":     {Disabled: "Quire has no docTR engine; ocr.stand_in_engine has another answer to its name, as in configs/coderai.yaml"},
 		paddle.Name: a.paddle(ctx),
 		"tesseract": {Engine: tesseract.New(tesseract.Options{
 			Pool: a.enginePool, Instances: a.cfg.OCR.TesseractInstances, LeastLimit: a.sizing.TesseractLimit,

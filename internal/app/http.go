@@ -45,6 +45,7 @@ func (a *App) wireAPI(context.Context) (err error) {
 			BatchFiles:     cfg.OCR.MaxBatchFiles,
 			RequestTimeout: cfg.OCR.RequestTimeout.Duration(),
 			Wait:           cfg.Mistral.Wait.Duration(),
+			Keep:           cfg.Mistral.Keep.Duration(),
 			Waiting:        (cfg.Server.MaxConnections + 1) / 2,
 			Downloads:      (cfg.Server.MaxConnections + 3) / 4,
 		},
@@ -109,7 +110,7 @@ func (a *App) Serve(ctx context.Context) error {
 	case <-ctx.Done():
 	}
 
-	stopWithin(ctx, a.cfg.Server.ShutdownGrace.Duration(), a.logger, a.api.Queue.Drain(), abort, httpServer.Shutdown)
+	stopWithin(ctx, a.cfg.Server.ShutdownGrace.Duration(), a.logger, a.api.Drain(), abort, httpServer.Shutdown)
 	return nil
 }
 

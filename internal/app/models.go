@@ -3,7 +3,11 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -44,9 +48,13 @@ func (a *App) wireModels(context.Context) error {
 	if a.store != nil {
 		schemas = a.store.Records("schemas")
 	}
+	shared, err := sharedSchemas(cfg.OCR.Extract.SchemaDir)
+	if err != nil {
+		return fmt.Errorf("ocr.extract_schema_dir: %w", err)
+	}
 	prefixes := append([]string{"page_memory."}, memory.GatedPrefixes...)
 	slices.Sort(prefixes)
-	m := &models{onClose: a.onClose, Schemas: extract.NewStore(schemas), admission: &llm.Admission{
+	m := &models{onClose: a.onClose, Schemas: extract.NewStore(schemas, shared), admission: &llm.Admission{
 		Gated: gated, Ungated: gate.NewLocal(gate.Options{Limit: cfg.OCR.MaxConcurrency}), Prefixes: slices.Compact(prefixes),
 		Logger: a.logger, Observe: a.metrics.ModelCall,
 	}}
@@ -74,7 +82,31 @@ func (a *App) wireModels(context.Context) error {
 	return nil
 }
 
-// engine makes vlm, olmocr or chandra as cfg has it, which may be a named configuration's copy.
+// sharedSchemas reads the operator's folder of schemas. One that is not there has none.
+func sharedSchemas(dir string) (map[string]extract.Schema, error) {
+	files, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	schemas := map[string]extract.Schema{}
+	for _, file := range files {
+		suffix := filepath.Ext(file.Name())
+		if !strings.EqualFold(suffix, ".json") || strings.HasPrefix(file.Name(), ".") {
+			continue
+		}
+		name, path := strings.TrimSuffix(file.Name(), suffix), filepath.Join(dir, file.Name())
+		text, err := config.ReadText(path)
+		if err != nil {
+			return nil, err
+		}
+		if schemas[name], err = extract.ParseSchema(name, []byte(text)); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return schemas, nil
+}
+
+// engine makes a model engine as cfg has it, which may be a named configuration's copy.
 func (m *models) engine(name string, cfg *config.Config) (engine.Engine, error) {
 	switch name {
 	case "olmocr":
@@ -89,6 +121,11 @@ func (m *models) engine(name string, cfg *config.Config) (engine.Engine, error) 
 		return vision.NewChandra(opts, vision.ChandraOptions{
 			TopP: own.TopP, MaxRetries: own.MaxRetries, Layout: own.Layout, IncludeFurniture: own.IncludeFurniture,
 		}), err
+	case "surya":
+		own := cfg.OCR.Surya
+		opts, err := m.engineOptions(cfg, "ocr.surya_", own.ModelServer, own.ModelID)
+		opts.MaxTokens, opts.Instances = own.MaxTokens, own.Instances*own.Lanes
+		return vision.NewSurya(opts, own.MaxRetries), err
 	default:
 		opts, err := m.engineOptions(cfg, "vlm.", generalServer(cfg), "")
 		opts.MaxTokens, opts.Temperature = cfg.VLM.MaxTokens, cfg.VLM.Temperature
@@ -102,7 +139,7 @@ func (m *models) engineOptions(cfg *config.Config, prefix string, server config.
 	opts := vision.Options{
 		Client:    m.client(cfg, server),
 		Disabled:  whyDisabled(server.Enabled, prefix+"enabled", server.ServerURL, prefix+"server_url"),
-		Models:    slices.Compact(slices.DeleteFunc([]string{server.Model, modelID}, func(name string) bool { return name == "" })),
+		Models:    modelNames(server, modelID),
 		Instances: server.Instances, MaxContinuations: server.MaxContinuations, Logprobs: server.Logprobs,
 		JPEGQuality: cfg.OCR.PageImageJPEGQuality,
 	}
@@ -117,6 +154,10 @@ func (m *models) engineOptions(cfg *config.Config, prefix string, server config.
 		return opts, fmt.Errorf("%sprompt_file: %s is empty", prefix, server.PromptFile)
 	}
 	return opts, nil
+}
+
+func modelNames(server config.ModelServer, modelID string) []string {
+	return slices.Compact(slices.DeleteFunc([]string{server.Model, modelID}, func(name string) bool { return name == "" }))
 }
 
 // generalServer is the vlm section in the form that the other model engines' settings have.
@@ -135,7 +176,7 @@ func (m *models) client(cfg *config.Config, server config.ModelServer) *llm.Clie
 	}
 	client := llm.New(llm.Options{
 		URL: server.ServerURL, APIKey: server.APIKey, Timeout: server.Timeout.Duration(), ContextTokens: server.ContextTokens,
-		EarlyLoop: llm.EarlyLoop(cfg.OCR.EarlyLoop), Admission: m.admission,
+		ExtraFields: []byte(server.ExtraFields), EarlyLoop: llm.EarlyLoop(cfg.OCR.EarlyLoop), Admission: m.admission,
 	})
 	m.onClose(client.Close)
 	return client

@@ -8,20 +8,21 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 )
 
 // newBody gives the JSON of a call, and its length. What is built in memory has a
 // marker for each image, which is replaced by the image as the body is read.
-func newBody(req Request, soFar string, use feature) (io.Reader, int64, error) {
+func newBody(req Request, soFar string, use feature, extra []byte) (io.Reader, int64, error) {
 	marker := rand.Text() // random, so that no prompt can hold it
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(newChatRequest(req, soFar, use, marker)); err != nil {
+	rest, err := encode(newChatRequest(req, soFar, use, marker))
+	if err == nil && len(extra) > 0 {
+		rest, err = withFields(rest, extra)
+	}
+	if err != nil {
 		return nil, 0, fmt.Errorf("encode request: %w", err)
 	}
 
-	rest := bytes.TrimSpace(encoded.Bytes())
 	length := int64(len(rest))
 	var pieces []io.Reader
 	for _, part := range req.Parts {
@@ -35,6 +36,24 @@ func newBody(req Request, soFar string, use feature) (io.Reader, int64, error) {
 		rest = after
 	}
 	return io.MultiReader(append(pieces, bytes.NewReader(rest))...), length, nil
+}
+
+func encode(value any) ([]byte, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(encoded.Bytes()), err
+}
+
+// withFields lays the fields of one JSON object over those of another, and drops those that are null.
+func withFields(object, extra []byte) ([]byte, error) {
+	var fields map[string]json.RawMessage
+	if err := errors.Join(json.Unmarshal(object, &fields), json.Unmarshal(extra, &fields)); err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(fields, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
+	return encode(fields)
 }
 
 // base64Reader encodes as it is read. The standard encoder is a Writer, which would need a goroutine.

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"quire/internal/document"
@@ -22,16 +24,18 @@ const (
 
 // Client calls one model server. It is safe for concurrent use.
 type Client struct {
-	opts    Options
-	http    *http.Client
-	refused atomic.Uint32 // the features that this server turned out not to have
+	opts      Options
+	http      *http.Client
+	routes    []*url.URL
+	refused   atomic.Uint32 // the features that this server turned out not to have
+	reasoning sync.Map      // the names of its models that were seen to reason
 }
 
 // New makes a client. It does not contact the server.
 func New(opts Options) *Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost, transport.MaxResponseHeaderBytes = maxIdleConns, maxHeaderBytes
-	return &Client{opts: opts, http: &http.Client{
+	return &Client{opts: opts, routes: chatRoutes(opts.URL), http: &http.Client{
 		Transport: transport,
 		// Documents go to the server that was configured, and nowhere else.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -62,18 +66,27 @@ func (c *Client) Complete(ctx context.Context, req Request) (*Reply, error) {
 }
 
 func (c *Client) completeAdmitted(ctx context.Context, req Request) (*Reply, error) {
-	whole, err := c.exchange(ctx, req, "")
+	whole, req, err := c.begin(ctx, req)
 	if err != nil {
 		return nil, err
 	}
-	if strings.TrimSpace(whole.text) == "" {
-		return nil, document.Errorf(document.CodeModelFailed, "the model server gave an empty reply").Because(ErrEmpty)
+	if err := c.checkPromptWhole(ctx, req, whole.promptTokens); err != nil {
+		return nil, err
 	}
 	var attempts *Attempts
-	if whole.capped {
+	if whole.capped && strings.TrimSpace(whole.text) != "" {
 		attempts = c.resume(ctx, req, whole)
 	}
-	reply := &Reply{Text: whole.text, Looping: whole.looping, Truncated: whole.capped, Attempts: attempts}
+	text, repaired := repair(whole.text, whole.spelt)
+	text, reasoned := withoutReasoning(text)
+	switch {
+	case strings.TrimSpace(text) != "":
+	case (reasoned || whole.reasoned) && (whole.capped || whole.looping):
+		return nil, badReply("gave no answer: the model used up its tokens on reasoning, which the setting extra_fields can turn off", nil)
+	default:
+		return nil, badReply("gave an empty reply", ErrEmpty)
+	}
+	reply := &Reply{Text: text, Looping: whole.looping, Truncated: whole.capped, Repaired: repaired, Attempts: attempts}
 	if whole.scored > 0 {
 		reply.Confidence = math.Round(whole.probability/float64(whole.scored)*1e4) / 1e4
 		reply.Measured = true

@@ -33,6 +33,8 @@ func question() llm.Request {
 	return llm.Request{Task: "ocr.test", Model: "m", Parts: []llm.Part{llm.Text("Read.")}, MaxTokens: 500, MaxContinuations: 2, Logprobs: true}
 }
 
+var questionTokens = llmtest.Call{Prompt: "Read."}.PromptTokens()
+
 func ask(t *testing.T, client *llm.Client, req llm.Request) *llm.Reply {
 	t.Helper()
 	reply, err := client.Complete(t.Context(), req)
@@ -249,7 +251,7 @@ func TestContinuation(t *testing.T) {
 		"flags dropped": {then: []answer{first}, text: first.Text, why: "same text"},
 		"nothing more":  {then: []answer{{}}, text: first.Text, why: "no text"},
 		"error":         {then: []answer{{Status: 500}}, text: first.Text, why: "500"},
-		"context full":  {contextTokens: llmtest.PromptTokens + 200, text: first.Text, why: "context"},
+		"context full":  {contextTokens: questionTokens + 200, text: first.Text, why: "context"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := llmtest.New(t, llmtest.InTurn(append([]answer{first}, test.then...)...))
@@ -265,7 +267,7 @@ func TestContinuation(t *testing.T) {
 
 func TestAContinuationAsksOnlyForTheTokensLeft(t *testing.T) {
 	server := llmtest.New(t, llmtest.InTurn(answer{Text: "12345678", Finish: "length"}, answer{Text: "9"}))
-	ask(t, server.Client(t, func(o *llm.Options) { o.ContextTokens = llmtest.PromptTokens + 302 }), question())
+	ask(t, server.Client(t, func(o *llm.Options) { o.ContextTokens = questionTokens + 302 }), question())
 	resumed := server.Calls()[1]
 	assert.Equal(t, "12345678", resumed.SoFar)
 	assert.Subset(t, resumed.Fields, map[string]any{"max_tokens": 300.0, "continue_final_message": true, "add_generation_prompt": false})
@@ -321,13 +323,12 @@ func TestCancellingIsNotTheServersFault(t *testing.T) {
 
 func TestJSONIsFoundInAReply(t *testing.T) {
 	for text, want := range map[string]string{
-		"```json\n{\"a\": 1}\n```":         `{"a": 1}`,
-		`<think>{no}</think>Here: [1] end`: `[1]`,
-		`{"items": [{"a": 1}, {"a":`:       "",
-		`Perhaps {no}</think>[2]`:          `[2]`,
-		`<think>Perhaps {"a": 1}, or`:      "",
-		`{"a": "</think> [3]"}`:            `{"a": "</think> [3]"}`,
-		"I cannot read this.":              "",
+		"```json\n{\"a\": 1}\n```":   `{"a": 1}`,
+		`Here: [1] end`:              `[1]`,
+		`{"items": [{"a": 1}, {"a":`: "",
+		`Perhaps {no}</think>[2]`:    `[2]`,
+		`{"a": "</think> [3]"}`:      `{"a": "</think> [3]"}`,
+		"I cannot read this.":        "",
 	} {
 		got, err := (&llm.Reply{Text: text}).JSON()
 		assert.Equal(t, want, string(got))

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -23,6 +24,8 @@ const (
 	// OpenAI's reasoning models take neither a temperature nor top_p, and want max_completion_tokens.
 	sampling
 	maxTokensField
+	// likelyRoute is the first of the two places that a base URL with a path may stand for.
+	likelyRoute
 )
 
 const (
@@ -37,6 +40,9 @@ const (
 // only if no text has arrived and the failure was quick.
 func (c *Client) exchange(ctx context.Context, req Request, soFar string) (*segment, error) {
 	use := streaming | sampling | maxTokensField
+	if len(c.routes) > 1 {
+		use |= likelyRoute
+	}
 	if req.Logprobs {
 		use |= logprobs
 	}
@@ -105,29 +111,41 @@ func (c *Client) send(ctx context.Context, req Request, soFar string, use featur
 	return response, reused.Load(), err
 }
 
-// chatURL completes a server's URL, and keeps its query.
-func chatURL(server string) (*url.URL, error) {
+// versioned matches a path such as /v1beta/openai or /api/paas/v4.
+var versioned = regexp.MustCompile(`/v\d[^/]*(/|$)`)
+
+// chatRoutes completes a server's URL, and keeps its query. A path may be the API's
+// base or a proxy's prefix, and then there are two routes, the likelier first.
+func chatRoutes(server string) []*url.URL {
 	const route = "/chat/completions"
 	u, err := url.Parse(server)
 	if err != nil {
-		return nil, errors.New("its URL is not valid") // err quotes it, with any password
+		return nil
 	}
+	asGiven, withVersion := u.JoinPath(route), u.JoinPath("/v1", route)
 	switch path := strings.TrimRight(u.Path, "/"); {
 	case strings.HasSuffix(path, route):
-		return u, nil
+		return []*url.URL{u}
+	case path == "":
+		return []*url.URL{withVersion}
 	case strings.HasSuffix(path, "/v1"):
-		return u.JoinPath(route), nil
+		return []*url.URL{asGiven}
+	case versioned.MatchString(path):
+		return []*url.URL{asGiven, withVersion}
 	default:
-		return u.JoinPath("/v1", route), nil
+		return []*url.URL{withVersion, asGiven}
 	}
 }
 
 func (c *Client) newPost(ctx context.Context, req Request, soFar string, use feature) (*http.Request, error) {
-	endpoint, err := chatURL(c.opts.URL)
-	if err != nil {
-		return nil, err
+	if len(c.routes) == 0 {
+		return nil, errors.New("its URL is not valid")
 	}
-	body, length, err := newBody(req, soFar, use)
+	endpoint := c.routes[len(c.routes)-1]
+	if use&likelyRoute != 0 {
+		endpoint = c.routes[0]
+	}
+	body, length, err := newBody(req, soFar, use, c.opts.ExtraFields)
 	if err != nil {
 		return nil, err
 	}

@@ -22,14 +22,16 @@ const TaskHeader = "X-Quire-Task"
 
 // Options describe one model server.
 type Options struct {
-	// URL is the server's base; "/v1" is added if it is missing.
+	// URL is the server's base.
 	URL, APIKey string
 	// Timeout covers a whole call, with its retries and continuations, once it has been admitted.
 	Timeout time.Duration
 	// ContextTokens is the model's context length, or 0 if it is not known.
 	ContextTokens int
-	EarlyLoop     EarlyLoop
-	Admission     *Admission
+	// ExtraFields, unless empty, is a JSON object whose fields replace a request's own. A null leaves one out.
+	ExtraFields []byte
+	EarlyLoop   EarlyLoop
+	Admission   *Admission
 }
 
 // Request is one question to a model.
@@ -65,7 +67,7 @@ func Image(mediaType string, data *io.SectionReader) Part {
 	return Part{mediaType: mediaType, image: data}
 }
 
-// Reply is a model's answer. Its text is never empty.
+// Reply is a model's answer. Its text is never empty, and holds none of the model's reasoning.
 type Reply struct {
 	Text string
 	// Confidence is the mean probability of the tokens, if Measured.
@@ -75,6 +77,8 @@ type Reply struct {
 	Looping bool
 	// Truncated means that the model had more to say.
 	Truncated bool
+	// Repaired counts the characters that the server sent as U+FFFD, and that the tokens' bytes gave back.
+	Repaired int
 	// Attempts is set only if a segment reached its cap.
 	Attempts *Attempts
 }

@@ -2,6 +2,7 @@ package llm
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,16 +16,18 @@ import (
 
 // segment is the text of one request, or of several joined.
 type segment struct {
-	text            string
-	tokens          int
-	contextUsed     int     // tokens of the prompt and the text
-	probability     float64 // summed over the tokens that were scored
-	scored          int
-	capped, looping bool
+	text                 string
+	spelt                []byte // the bytes of the tokens that were scored
+	tokens, promptTokens int
+	reasoned             bool    // in fields of the reply other than its text
+	contextUsed          int     // tokens of the prompt and the text
+	probability          float64 // summed over the tokens that were scored
+	scored               int
+	capped, looping      bool
 }
 
 func (s *segment) append(next *segment) {
-	s.text += next.text
+	s.text, s.spelt = s.text+next.text, append(s.spelt, next.spelt...)
 	s.contextUsed = max(next.contextUsed, s.contextUsed+next.tokens)
 	s.probability += next.probability
 	s.scored += next.scored
@@ -34,15 +37,34 @@ func (s *segment) append(next *segment) {
 // message is a streamed chunk or a whole completion.
 type message struct {
 	Choices []struct {
-		Delta, Message struct{ Content string }
+		Delta, Message content
 		FinishReason   string `json:"finish_reason"`
-		Logprobs       struct{ Content []struct{ Logprob float64 } }
+		Logprobs       struct{ Content []token }
 	}
 	Usage struct {
 		PromptTokens     int `json:"prompt_tokens"`
 		CompletionTokens int `json:"completion_tokens"`
+		Details          struct {
+			ReasoningTokens int `json:"reasoning_tokens"`
+		} `json:"completion_tokens_details"`
 	}
 	Error any
+}
+
+// content has a model's reasoning under either of two names.
+type content struct {
+	Content          string
+	Reasoning        any
+	ReasoningContent any `json:"reasoning_content"`
+}
+
+func (c content) reasoned() bool {
+	return c.Reasoning != nil && c.Reasoning != "" || c.ReasoningContent != nil && c.ReasoningContent != ""
+}
+
+type token struct {
+	Logprob float64
+	Bytes   []byte
 }
 
 // receiver builds a segment from a server's messages.
@@ -167,6 +189,7 @@ func (r *receiver) take(data []byte) error {
 	if m.Usage.CompletionTokens > 0 {
 		r.tokens, r.contextUsed = m.Usage.CompletionTokens, m.Usage.PromptTokens+m.Usage.CompletionTokens
 	}
+	r.promptTokens, r.reasoned = cmp.Or(m.Usage.PromptTokens, r.promptTokens), r.reasoned || m.Usage.Details.ReasoningTokens > 0
 	if len(m.Choices) == 0 {
 		return nil
 	}
@@ -175,9 +198,13 @@ func (r *receiver) take(data []byte) error {
 	if choice.FinishReason != "" {
 		r.finish = choice.FinishReason
 	}
+	r.reasoned = r.reasoned || choice.Delta.reasoned() || choice.Message.reasoned()
 	for _, token := range choice.Logprobs.Content {
 		r.probability += math.Exp(min(0, token.Logprob))
 		r.scored++
+		if len(r.spelt) < maxReplyBytes {
+			r.spelt = append(r.spelt, token.Bytes...)
+		}
 	}
 	if piece := choice.Delta.Content + choice.Message.Content; piece != "" {
 		if r.all.Len()+len(piece) > maxReplyBytes {

@@ -10,20 +10,11 @@ import (
 
 var opensAsJSON = regexp.MustCompile("^\\s*(```\\w*\\s*)?[{[]")
 
-// Answer is the text after any reasoning that the server has left in it. It is empty if that never ended.
-func (r *Reply) Answer() string {
-	if !strings.HasPrefix(strings.TrimSpace(r.Text), "<think>") {
-		return r.Text
-	}
-	_, answer, _ := strings.Cut(r.Text, "</think>")
-	return answer
-}
-
 // JSON finds the object or array in a reply, past any reasoning, code fence or
 // words of introduction. Its errors quote none of the reply.
 func (r *Reply) JSON() (json.RawMessage, error) {
-	text := r.Answer()
-	// A chat template may have opened the reasoning. A reply that starts as JSON only quotes the tag.
+	text := r.Text
+	// Reasoning may end in the middle of a line. A reply that starts as JSON only quotes the tag.
 	if _, answer, reasoned := strings.Cut(text, "</think>"); reasoned && !opensAsJSON.MatchString(text) {
 		text = answer
 	}

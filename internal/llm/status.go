@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -31,6 +32,8 @@ type statusError struct {
 	status     int
 	body       string
 	retryAfter time.Duration
+	// noQuota is OpenAI's 429 for an account without credit, which no wait mends.
+	noQuota bool
 }
 
 func (e *statusError) Error() string { return fmt.Sprintf("status %d: %s", e.status, e.body) }
@@ -41,6 +44,7 @@ func (c *Client) readRefusal(response *http.Response) error {
 	return &statusError{
 		status: response.StatusCode, body: c.redact(string(said)),
 		retryAfter: min(time.Duration(seconds)*time.Second, longestRetry),
+		noQuota:    bytes.Contains(said, []byte("insufficient_quota")),
 	}
 }
 
@@ -55,12 +59,19 @@ func (c *Client) redact(said string) string {
 
 // unsupported guesses which of the features in use the server would not take, if any.
 func (e *statusError) unsupported(use feature) feature {
+	said := strings.ToLower(e.body)
 	switch e.status {
 	case http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusNotImplemented:
+	case http.StatusNotFound, http.StatusMethodNotAllowed:
+		return use & likelyRoute
+	case http.StatusForbidden: // from OpenAI, for some models
+		if strings.Contains(said, "logprobs") {
+			return use & logprobs
+		}
+		return 0
 	default:
 		return 0
 	}
-	said := strings.ToLower(e.body)
 	named := strings.Contains(said, "unsupported")
 	switch {
 	case contextFull.MatchString(said):
@@ -79,7 +90,7 @@ func (e *statusError) unsupported(use feature) feature {
 }
 
 func (e *statusError) busy() bool {
-	return e.status == http.StatusTooManyRequests || e.status == http.StatusServiceUnavailable
+	return e.status == http.StatusTooManyRequests && !e.noQuota || e.status == http.StatusServiceUnavailable
 }
 
 // transient reports whether the same request may well succeed in a moment.
@@ -91,6 +102,8 @@ func (e *statusError) forCaller() error {
 	switch {
 	case e.busy():
 		failure.Code, failure.RetryAfter = document.CodeModelBusy, cmp.Or(e.retryAfter, retryWhenBusy)
+	case e.noQuota:
+		failure.Message += ": its account has no quota left"
 	case e.status == http.StatusNotFound:
 		failure.Message += "; check its URL and the model's name"
 	case e.status == http.StatusUnauthorized, e.status == http.StatusForbidden:

@@ -21,6 +21,8 @@ type EngineSetup struct {
 	Disabled string
 	// Instances, unless 0, is how many pages it reads at once under this name.
 	Instances int
+	// Aliases select it, where it stands in for a model engine.
+	Aliases []string
 	// Defaults fills in what a request leaves open, ahead of the pipeline's own.
 	Defaults Request
 
@@ -61,6 +63,7 @@ func newQueuedEngine(setup EngineSetup) *queuedEngine {
 		s.info = setup.Engine.Info()
 		s.info.Disabled = cmp.Or(setup.Disabled, s.info.Disabled)
 		s.info.Instances = cmp.Or(setup.Instances, s.info.Instances)
+		s.info.Models = slices.Concat(s.info.Models, setup.Aliases)
 	}
 	s.turns = budget.NewLedger(int64(max(s.info.Instances, 1)))
 	return s
@@ -167,7 +170,8 @@ func (p *Pipeline) usable(names []string, opts engine.Options, except *queuedEng
 	var found []*queuedEngine
 	for _, name := range names {
 		s := p.find(name)
-		if s != nil && s.enabled() && s.info.Name != except.info.Name && !slices.Contains(found, s) &&
+		sameEngine := func(other *queuedEngine) bool { return other == s || other.info.Name == s.info.Name && !s.remote() }
+		if s != nil && s.enabled() && s.info.Name != except.info.Name && !slices.ContainsFunc(found, sameEngine) &&
 			s.Engine.Check(p.optionsFor(s, opts)) == nil {
 			found = append(found, s)
 		}
@@ -175,12 +179,12 @@ func (p *Pipeline) usable(names []string, opts engine.Options, except *queuedEng
 	return found
 }
 
-// languageAware names the engines, named configurations aside, that a language steers.
+// languageAware names the engines, each once, that a language steers.
 // One of them may spell what another cannot.
 func (p *Pipeline) languageAware() []string {
 	var names []string
 	for _, s := range p.engines {
-		if s.info.LanguageAware && s.Base == "" {
+		if s.info.LanguageAware && s.Name == s.info.Name {
 			names = append(names, s.Name)
 		}
 	}

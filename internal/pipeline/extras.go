@@ -9,14 +9,13 @@ import (
 	"quire/internal/document"
 	"quire/internal/document/pixels"
 	"quire/internal/pipeline/forms"
-	"quire/internal/pipeline/layout"
 	"quire/internal/raster"
 )
 
 // addExtras gives a page that has been read what the request asks for besides its text.
 func (d *Document) addExtras(ctx context.Context, page *document.Page) error {
-	if d.req.Detect == detectLayout {
-		page.Detections = layout.Detect(page)
+	if err := d.detect(ctx, page); err != nil {
+		return err
 	}
 	if page.HasFields, page.HasBarcodes = d.req.Fields, d.req.Barcodes; d.req.Fields {
 		page.Fields = forms.Fields(page)

@@ -51,9 +51,11 @@ type Request struct {
 
 // The values of Request fields that the pipeline itself acts on.
 const (
-	textLayerAuto = "auto"
-	detectOff     = "off"
-	detectLayout  = "layout"
+	textLayerAuto  = "auto"
+	detectOff      = "off"
+	detectLayout   = "layout"
+	detectDetector = "detector"
+	detectBoth     = "both"
 )
 
 // minDPI is half a pixel a point, the coarsest scale that the API has.
@@ -88,9 +90,11 @@ func (r Request) target(s *queuedEngine) raster.Target {
 	// A vision model reads worse when it gets fewer pixels than a render would give.
 	return raster.Target{
 		DPI: r.DPI, NativeDPI: r.NativeDPI, MaxDPIFactor: r.MaxDPIFactor,
-		Enlarge: s.remote(), Symbols: !s.remote(), Colour: s.remote() || r.Detect != detectOff,
+		Enlarge: s.remote(), Symbols: !s.remote(), Colour: s.remote() || r.detectsByLayout(),
 	}
 }
+
+func (r Request) detectsByLayout() bool { return r.Detect == detectLayout || r.Detect == detectBoth }
 
 // Resolve checks every field, fills in the defaults and settles on an engine. It
 // reads nothing, and resolving its result again changes nothing.
@@ -128,7 +132,7 @@ func (r Request) validate() error {
 	}{
 		{"quality", r.Quality, []string{string(engine.Fast), string(engine.Balanced), string(engine.Best)}},
 		{"text_layer", r.TextLayer, []string{textLayerAuto, "off"}},
-		{"detect", r.Detect, []string{detectOff, detectLayout, "detector", "both"}},
+		{"detect", r.Detect, []string{detectOff, detectLayout, detectDetector, detectBoth}},
 		{"page_image_format", r.ImageFormat, []string{"auto", "png", "jpeg"}},
 	} {
 		if !slices.Contains(field.allowed, field.value) {
@@ -137,9 +141,6 @@ func (r Request) validate() error {
 		}
 	}
 	switch {
-	case r.Detect != detectOff && r.Detect != detectLayout:
-		return document.Errorf(document.CodeNotConfigured,
-			"detect=%s needs the weights of a stamp detector, and Quire has none; use detect=layout", r.Detect)
 	case r.DPI < 0:
 		return document.Errorf(document.CodeInvalidRequest, "dpi must not be negative")
 	case !(r.MaxDPIFactor >= 1 && r.MaxDPIFactor <= 1e6): // NaN too

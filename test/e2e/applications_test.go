@@ -64,6 +64,7 @@ func TestMistralOCR(t *testing.T) {
 		},
 		{"an image", mistralOCR(`{"image_url":{"url":"` + dataURI(picture()) + `"}}`), 200, keys{"pages.0.markdown": greeting}},
 		{"pages as a list", mistralOCR(three + `,"pages":[2]`), 200, keys{"pages.#": 1, "pages.0.index": 2}},
+		{"pages past the end", mistralOCR(three + `,"pages":[2,3,70]`), 200, keys{"pages.#": 1, "pages.0.blocks.0.type": "text"}},
 		{"pages as a string", mistralOCR(three + `,"pages":"1-2"`), 200, keys{"pages.#": 2}},
 		{
 			"an engine as the model", harness.JSON("/v1/ocr", `{"model":"surya","document":`+three+`}`), 400,
@@ -122,6 +123,15 @@ func TestFilesExpireAndHaveALimit(t *testing.T) {
 		http.StatusInsufficientStorage, "storage_full", "files.max_mb")
 	require.Eventually(t, func() bool { return server.Get(t, path).Status == http.StatusNotFound }, harness.Patience, 200*time.Millisecond)
 	storeFile(t, server.Client, padded(600<<10))
+}
+
+func TestAFileExpiresWhenItsSenderAsksUnlessThatIsLater(t *testing.T) {
+	client := shared.Server(t).Client
+	for expiry, hours := range map[string]float64{"2": 2, "9000": 24} {
+		file := call(t, client, harness.Upload("/v1/files", scan(), "expiry", expiry)).Expect(t, http.StatusOK).Object(t)
+		assert.InDelta(t, file["created_at"].(float64)+hours*3600, file["expires_at"], 1)
+		call(t, client, del(fmt.Sprint("/v1/files/", file["id"]))).Expect(t, http.StatusOK)
+	}
 }
 
 func TestOnlyListedHostsAreFetchedFrom(t *testing.T) {

@@ -59,7 +59,7 @@ ocr:
 		{chandra, clause{"chandra", ocr(picture(), "engine", "chandra", "layout", "true", "detect", "layout"), 200, keys{
 			"engine": "chandra", "pages.0.regions.#": 3, "pages.0.tables.0.html": containing("<td>1</td>"),
 			"pages.0.meta.confidence_measured": false, "pages.0.meta.labels.Table": 1,
-			"stamps.0.type": "stamp", "stamps.0.source": "layout", "stamps.0.page": 0,
+			"stamps.#":           0, // a figure is none
 			"pages.0.unreadable": 1, "pages.0.lines.0.unreadable": 1, "unreadable.count": 1, "unreadable.pages.0.count": 1,
 			"unreadable.spots.0.offset": 4, "unreadable.spots.0.context": "Caff\uFFFD latte", "unreadable.truncated": absent{},
 		}}},

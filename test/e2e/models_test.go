@@ -65,7 +65,8 @@ func TestModelEngineSettingsTakeEffect(t *testing.T) {
 	for engine, prefix := range prefixes {
 		own := harness.Settings{
 			"api_key": engine + "-key", "max_tokens": 900, "temperature": 0.7, "logprobs": false, "max_continuations": 1,
-			"context_tokens": llmtest.PromptTokens + 500, "prompt_file": writeTemp(t, "prompt", []byte("\ufeffAs "+engine)),
+			"context_tokens": llmtest.Call{Prompt: "As " + engine, Images: make([]llmtest.Image, 1)}.PromptTokens() + 500,
+			"extra_fields":   "{seed: 7}", "prompt_file": writeTemp(t, "prompt", []byte("\ufeffAs "+engine)),
 		}
 		if engine != "vlm" {
 			own["server_url"], own["model"], own["model_id"], own["instances"] = model.URL, "served", engine+"-id", 3
@@ -84,7 +85,7 @@ func TestModelEngineSettingsTakeEffect(t *testing.T) {
 	for engine := range prefixes {
 		doc, calls := read(engine, llmtest.Answer{Text: "Four", Finish: "length"})
 		require.Len(t, calls, 2, engine)
-		assert.Subset(t, calls[0].Fields, map[string]any{"model": "served", "max_tokens": 900.0, "temperature": 0.7}, engine)
+		assert.Subset(t, calls[0].Fields, map[string]any{"model": "served", "max_tokens": 900.0, "temperature": 0.7, "seed": 7.0}, engine)
 		assert.NotContains(t, calls[0].Fields, "logprobs", engine)
 		assert.Equal(t, []string{"Bearer " + engine + "-key", "As " + engine}, []string{calls[0].Header.Get("Authorization"), calls[0].Prompt})
 		assert.Equal(t, 499.0, calls[1].Fields["max_tokens"], engine)

@@ -66,7 +66,7 @@ func TestDefaultsForRequestsTakeEffect(t *testing.T) {
 	server := harness.Start(t, harness.Settings{
 		"ocr.text_layer": "off", "ocr.paddle_dpi": 100, "ocr.tesseract_dpi": 150, "ocr.vlm_dpi": 50,
 		"vlm.url": model.URL, "vlm.model": "scripted",
-		"ocr.paddle_lang": "it", "ocr.tesseract_lang": "de", "ocr.detect_mode": "detector",
+		"ocr.paddle_lang": "it", "ocr.tesseract_lang": "de",
 		"ocr.page_image_max_dpi_factor": 1.5, "ocr.blank_page_ink": 0.9, "ocr.blank_page_max_chars": 25,
 	})
 	page := testdoc.Text(greeting)
@@ -74,14 +74,13 @@ func TestDefaultsForRequestsTakeEffect(t *testing.T) {
 	long := testdoc.Text(greeting, greeting)
 	born := testdoc.TextPDF(page)
 	for _, c := range []clause{
-		{"detect_mode", ocr(born), 400, keys{"detail": containing("detect=detector")}},
-		{"paddle's", ocr(born, "detect", "off"), 200, keys{
+		{"paddle's", ocr(born), 200, keys{
 			"pages.0.meta.source": "ocr", "pages.0.width": 1000, "lang": "it", "pages.0.meta.page_ink.threshold": 0.9,
 		}},
-		{"tesseract's", ocr(born, "detect", "off", "engine", "tesseract"), 200, keys{"pages.0.width": 1500, "lang": "de"}},
-		{"vlm's", ocr(born, "detect", "off", "engine", "vlm"), 200, keys{"pages.0.width": 500}},
-		{"a scan at twice the DPI", ocr(testdoc.PDF(page), "detect", "off"), 200, keys{"pages.0.width": 1000}},
-		{"a page with more characters", ocr(long.PNG(), "detect", "off"), 200, keys{"pages.0.meta.page_ink": absent{}}},
+		{"tesseract's", ocr(born, "engine", "tesseract"), 200, keys{"pages.0.width": 1500, "lang": "de"}},
+		{"vlm's", ocr(born, "engine", "vlm"), 200, keys{"pages.0.width": 500}},
+		{"a scan at twice the DPI", ocr(testdoc.PDF(page)), 200, keys{"pages.0.width": 1000}},
+		{"a page with more characters", ocr(long.PNG()), 200, keys{"pages.0.meta.page_ink": absent{}}},
 	} {
 		c.check(t, server.Client)
 	}

@@ -71,6 +71,12 @@ func TestBothSetUps(t *testing.T) {
 			test(t, clusterOn(t, db))
 		})
 	}
+	t.Run("routes/pgbouncer", func(t *testing.T) {
+		t.Parallel()
+		pooled := clusterOn(t, db)
+		pooled.settings["jobs.database_url"] = db.StartPooler(t, fmt.Sprint(pooled.settings["jobs.database_url"]))
+		testRoutes(t, pooled)
+	})
 }
 
 // start starts a server, or in a cluster one more replica. Its client has the token "ann".

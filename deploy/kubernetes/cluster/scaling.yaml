@@ -5,7 +5,9 @@ metadata:
 spec:
   scaleTargetRef: { name: quire }
   minReplicaCount: 2
-  maxReplicaCount: 20
+  # Each replica has up to 8 connections, and a rollout adds replicas. For more, raise
+  # Postgres's max_connections of 100, or put PgBouncer before it.
+  maxReplicaCount: 9
   triggers:
     - type: prometheus
       metadata:

@@ -22,6 +22,7 @@ const (
 
 	usualListLength, maxListLength = 100, 1000
 	usualLinkHours, maxLinkHours   = 24, 168
+	maxFileHours                   = 1_000_000
 )
 
 type fileHead struct {
@@ -56,6 +57,7 @@ func (h handlers) putFile(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer c.Close()
 	purpose := cmp.Or(c.Form.Text("purpose"), filePurpose)
+	hours := c.Form.Within("expiry", 1, maxFileHours, maxFileHours)
 	if err := c.Form.RefuseOptions(); err != nil {
 		return err
 	}
@@ -67,6 +69,7 @@ func (h handlers) putFile(w http.ResponseWriter, r *http.Request) error {
 		return sent.Err
 	}
 	file := store.File{Name: sent.Name, Purpose: purpose, MediaType: sent.MediaType}
+	file.Expires = time.Now().Add(time.Duration(hours) * time.Hour)
 	file, err = h.Files.Put(r.Context(), server.Owner(r), file, sent.Path)
 	if err != nil {
 		return err

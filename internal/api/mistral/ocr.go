@@ -55,7 +55,7 @@ func (h handlers) checkedSpec(c *server.Call, req *Request) (task.Spec, error) {
 		return spec, err
 	}
 	spec.Request.Pages, spec.Structured, spec.Schema = string(req.Pages), req.Annotation != nil, req.AnnotationSchema()
-	spec.Request.Images = req.IncludeImages
+	spec.Request.Images, spec.Request.PagesIfThere = req.IncludeImages, true
 	req.Annotation = nil // decoded, it takes many times the size that was reserved
 	// Mistral's own model names all stand for the default engine.
 	for _, engine := range h.Pipeline.Engines() {

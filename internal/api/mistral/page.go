@@ -41,12 +41,6 @@ type table struct {
 	Format  string `json:"format"`
 }
 
-type block struct {
-	Type    string `json:"type"`
-	Content string `json:"content"`
-	corners
-}
-
 type image struct {
 	ID string `json:"id"`
 	corners
@@ -88,9 +82,9 @@ func (w *pageWriter) object(page structure.Page) pageObject {
 		Index: page.Index, Unread: page.Unread, Tables: []table{}, Images: []image{}, Hyperlinks: hyperlinks(page.Page),
 		Dimensions: dimensions{DPI: int(math.Round(page.DPI)), Height: page.Height, Width: page.Width},
 	}
-	elsewhere := w.fill(&object, page)
-	if w.req.IncludeBlocks {
-		object.Blocks = blocks(page.Page)
+	elsewhere, ids := w.fill(&object, page)
+	if w.req.IncludeBlocks == nil || *w.req.IncludeBlocks {
+		object.Blocks = blocks(page.Page, ids, w.req.Confidence == "block")
 	}
 	if w.req.Confidence != "" && len(page.Lines) > 0 {
 		object.Confidence = w.scores(page.Page, object.Markdown, elsewhere)
@@ -98,8 +92,15 @@ func (w *pageWriter) object(page structure.Page) pageObject {
 	return object
 }
 
-// fill writes the page's Markdown, less the parts that the request wants in fields of their own. It returns their regions.
-func (w *pageWriter) fill(object *pageObject, page structure.Page) (elsewhere []int) {
+// fill writes the page's Markdown, less the parts that the request wants in fields of their own.
+// It returns their regions, and the ids of the tables and images by region.
+func (w *pageWriter) fill(object *pageObject, page structure.Page) (elsewhere []int, ids map[int]string) {
+	ids = map[int]string{}
+	name := func(b structure.Block, id string) {
+		for _, region := range b.Regions {
+			ids[region] = id
+		}
+	}
 	var pieces []string
 	var kept []structure.Block
 	endRun := func(then string) {
@@ -114,9 +115,11 @@ func (w *pageWriter) fill(object *pageObject, page structure.Page) (elsewhere []
 		case b.Table != nil && w.req.TableFormat != "":
 			apart := w.table(b)
 			object.Tables = append(object.Tables, apart)
+			name(b, apart.ID)
 			endRun(fmt.Sprintf("[%s](%[1]s)", apart.ID))
 		case b.Picture != nil:
 			object.Images = append(object.Images, w.image(b))
+			name(b, b.Picture.Name)
 			fallthrough
 		default:
 			kept = append(kept, b)
@@ -126,7 +129,7 @@ func (w *pageWriter) fill(object *pageObject, page structure.Page) (elsewhere []
 	}
 	endRun("")
 	object.Markdown = strings.Join(slices.DeleteFunc(pieces, func(piece string) bool { return piece == "" }), "\n\n")
-	return elsewhere
+	return elsewhere, ids
 }
 
 func (w *pageWriter) table(b structure.Block) table {
@@ -162,26 +165,6 @@ func withLine(text *string, line string) *string {
 		return &line
 	}
 	return new(*text + "\n" + line)
-}
-
-func blocks(page *document.Page) []block {
-	all := []block{}
-	for _, region := range page.Regions {
-		if region.Text == "" {
-			continue
-		}
-		kind := string(region.Role)
-		switch region.Role {
-		case document.RoleHeading:
-			kind = "title"
-		case document.RoleFigure: // an image block would have to name one of the page's images
-			kind = "text"
-		case document.RoleFootnote, document.RoleMargin:
-			kind = "text"
-		}
-		all = append(all, block{kind, region.Text, cornersOf(region.Box)})
-	}
-	return all
 }
 
 // maxMarkup is how many letters and digits past the last word the next is looked for. One

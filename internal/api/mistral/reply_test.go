@@ -22,7 +22,7 @@ func bill() *document.Page {
 		},
 		Regions: []document.Region{
 			{Role: document.RoleHeader, Text: "Acme"},
-			{Role: document.RoleHeading, Text: "Café bill", Level: 1, Box: document.Box{10.5, 20, 99.5, 40}},
+			{Role: document.RoleHeading, Text: "Café bill", Level: 1, Lines: []int{0}, Conf: 0.75, Box: document.Box{10.5, 20, 99.5, 40}},
 			{Role: document.RoleTable, Text: "tea 2"},
 			{Role: document.RoleFooter, Text: "Page 1"},
 		},
@@ -50,7 +50,7 @@ func TestAPlainPageKeepsEverythingInItsMarkdown(t *testing.T) {
 
 func TestOptionsTakePartsOutOfTheMarkdown(t *testing.T) {
 	page := firstPage(t, &mistral.Request{
-		ExtractHeader: true, ExtractFooter: true, TableFormat: "html", IncludeBlocks: true, Confidence: "word",
+		ExtractHeader: true, ExtractFooter: true, TableFormat: "html", Confidence: "word",
 	})
 	for key, want := range map[string]string{
 		"markdown": `"# Café bill\n\n[tbl-0.html](tbl-0.html)"`,
@@ -64,6 +64,13 @@ func TestOptionsTakePartsOutOfTheMarkdown(t *testing.T) {
 	}
 	assert.Contains(t, string(page["blocks"]),
 		`{"type":"title","content":"Café bill","top_left_x":10,"top_left_y":20,"bottom_right_x":100,"bottom_right_y":40}`)
+}
+
+func TestBlocksHaveScoresAndNameTheirTables(t *testing.T) {
+	blocks := string(firstPage(t, &mistral.Request{TableFormat: "markdown", Confidence: "block"})["blocks"])
+	assert.Contains(t, blocks, `"confidence_scores":{"average_content_confidence_score":0.75,"minimum_content_confidence_score":0.5}`)
+	assert.Regexp(t, `{"type":"table"[^}]*"table_id":"tbl-0.md"}`, blocks)
+	assert.JSONEq(t, "null", string(firstPage(t, &mistral.Request{IncludeBlocks: new(false)})["blocks"]))
 }
 
 func TestAnAnnotationIsTheFieldsOrAFailure(t *testing.T) {

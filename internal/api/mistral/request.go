@@ -22,7 +22,7 @@ type Request struct {
 	TableFormat   string `json:"table_format"`
 	ExtractHeader bool   `json:"extract_header"`
 	ExtractFooter bool   `json:"extract_footer"`
-	IncludeBlocks bool   `json:"include_blocks"`
+	IncludeBlocks *bool  `json:"include_blocks"` // true if left out
 	IncludeImages bool   `json:"include_image_base64"`
 	Confidence    string `json:"confidence_scores_granularity"`
 

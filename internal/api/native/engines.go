@@ -64,7 +64,7 @@ func newEngineObject(engine pipeline.EngineStatus) engineObject {
 		Instances: info.Instances, Returns: info.Returns, LanguageAware: info.LanguageAware, Lang: engine.Lang, Aliases: info.Models,
 	}
 	o.Confidence.Measured, o.Confidence.Scope, o.Confidence.Source = info.ConfidenceScope != "", info.ConfidenceScope, info.ConfidenceSource
-	if len(info.Models) > 0 {
+	if engine.Remote && len(info.Models) > 0 {
 		o.Model, o.Serve = info.Models[0], "server"
 	}
 	switch {

@@ -34,6 +34,7 @@ paths:
               properties:
                 file: {type: string, format: binary}
                 purpose: {type: string, enum: [ocr]}
+                expiry: {type: integer, minimum: 1, maximum: 1000000, description: "In hours, if that is sooner than files.ttl_hours."}
       responses: &file
         "200":
           description: The file.
@@ -209,7 +210,7 @@ components:
         include_image_base64: {type: boolean}
         extract_header: {type: boolean}
         extract_footer: {type: boolean}
-        include_blocks: {type: boolean}
+        include_blocks: {type: boolean, default: true}
         confidence_scores_granularity: {type: string, nullable: true, enum: [page, block, word, null]}
         document_annotation_format: {type: object, nullable: true, description: Needs structured extraction to be set up.}
         document_annotation_prompt: {type: string, nullable: true}
@@ -251,7 +252,12 @@ components:
                 items:
                   type: object
                   required: [type, content, top_left_x, top_left_y, bottom_right_x, bottom_right_y]
-                  properties: {type: {type: string}, content: {type: string}}
+                  properties:
+                    type: {type: string}
+                    content: {type: string}
+                    table_id: {type: string}
+                    image_id: {type: string}
+                    confidence_scores: {type: object, additionalProperties: {$ref: "#/components/schemas/Confidence"}}
                   additionalProperties: {type: integer}
               confidence_scores:
                 type: object

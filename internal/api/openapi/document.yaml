@@ -171,7 +171,7 @@ components:
         conf: {$ref: "#/components/schemas/Confidence"}
         label: {type: string}
         type: {type: string, enum: [stamp, signature]}
-        source: {type: string, enum: [layout]}
+        source: {type: string, enum: [layout, detector]}
         page: {type: integer}
 
     Box:

@@ -232,7 +232,7 @@ components:
         native_dpi: {type: boolean, description: "Reads a page's one scan at its own resolution, however high."}
         max_dpi_factor: {type: number, minimum: 1}
         flatten: {type: boolean, default: true, description: "Whether a photographed page is straightened and evenly lit before layout."}
-        detect: {type: string, enum: ["off", layout], description: Finds stamps and signatures.}
+        detect: {type: string, enum: ["off", layout, detector, both], description: Finds stamps and signatures.}
         barcodes: {type: boolean, description: Decodes each page's bar codes and matrix codes.}
         fields: {type: boolean, description: "Pairs each page's labels with their values, with no model server."}
         images: {type: boolean, description: Gives each figure its picture.}

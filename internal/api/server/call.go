@@ -113,8 +113,10 @@ func (c *Call) CloseLater(file io.Closer) { c.open = append(c.open, file) }
 
 // Close gives up the call's slot, if Run has not, and removes its files. It is safe to call twice.
 func (c *Call) Close() {
-	c.Ticket.Done()
-	c.Dir.Remove()
+	if c.Ticket != nil { // else a kept read has both
+		c.Ticket.Done()
+		c.Dir.Remove()
+	}
 	for _, file := range c.open {
 		_ = file.Close() // it has been removed
 	}

@@ -177,7 +177,7 @@ func (f *Form) NameIgnored(r *http.Request) {
 
 // knownField reports whether any route has a field of this name in its form.
 func knownField(name string) bool {
-	return name == "task" || name == "purpose" || name == "webhook_url" || slices.Contains(task.OptionNames, name)
+	return slices.Contains([]string{"task", "purpose", "expiry", "webhook_url"}, name) || slices.Contains(task.OptionNames, name)
 }
 
 // FileText is a field that is often the content of a user's file.

@@ -63,6 +63,8 @@ type Limits struct {
 	RequestTimeout time.Duration
 	// Wait is how long callers that cannot retry wait for a slot.
 	Wait time.Duration
+	// Keep is how long their documents go on being read, or wait to be fetched, after they hang up.
+	Keep time.Duration
 	// Waiting is how many of them may wait at once. 0 is no limit.
 	Waiting int
 	// Downloads is how many results of jobs may be in the making at once. 0 is no limit.
@@ -84,12 +86,14 @@ type Server struct {
 	waiting   atomic.Int64 // callers that wait for a slot
 	downloads atomic.Int64 // of jobs, that are not waiting for their clients
 	digests   []digest     // of Tokens
+	kept      keptReads
 }
 
 // New makes a server that has no routes yet.
 func New(opts Options) *Server {
 	router := chi.NewRouter()
 	s := &Server{Handler: router, Options: opts, Queue: admission.NewQueue(opts.Limits.Requests), digests: digests(opts.Tokens)}
+	s.kept.reads = map[digest]*keptRead{}
 	router.Use(s.observe, middleware.StripSlashes, middleware.GetHead)
 	router.NotFound(s.Handle(func(http.ResponseWriter, *http.Request) error {
 		return document.Errorf(document.CodeNotFound, "Not Found")
@@ -102,6 +106,12 @@ func New(opts Options) *Server {
 	opts.Metrics.Watch(metrics.QueueWaiting, func() float64 { return float64(s.Queue.Stats().Waiting) })
 	opts.Metrics.Watch(metrics.QueueUploading, func() float64 { return float64(s.Queue.Stats().Uploading) })
 	return s
+}
+
+// Drain admits no more requests, and returns a channel that is closed when the last one is done.
+func (s *Server) Drain() <-chan struct{} {
+	s.kept.close()
+	return s.Queue.Drain()
 }
 
 func methodNotAllowed(w http.ResponseWriter, r *http.Request) error {

@@ -21,23 +21,29 @@ func (c *Call) Start(ctx context.Context, file Upload, spec task.Spec) (*task.Ru
 }
 
 // RunTask does a task for one file, up to a result that is ready in the spool.
-func (c *Call) RunTask(file Upload, spec task.Spec) (run *task.Run, err error) {
-	err = c.Run(c.Request.Context(), func(ctx context.Context) error {
-		if run, err = c.Start(ctx, file, spec); err != nil {
-			return err
-		}
-		c.CloseLater(run)
-		return run.Do(ctx)
-	})
+func (c *Call) RunTask(file Upload, spec task.Spec) (*task.Run, error) {
+	run, err := c.runTask(c.Request.Context(), file, spec)
 	if err == nil {
 		run.Result.Pages = c.server.ReplyPages(c.Request, run.Pages.All())
 	}
 	return run, err
 }
 
-// ReadOrFail is RunTask and Summarise, for a reply that has no way to say that nothing was read.
+func (c *Call) runTask(ctx context.Context, file Upload, spec task.Spec) (run *task.Run, err error) {
+	err = c.Run(ctx, func(ctx context.Context) error {
+		if run, err = c.Start(ctx, file, spec); err != nil {
+			return err
+		}
+		c.CloseLater(run)
+		return run.Do(ctx)
+	})
+	return run, err
+}
+
+// ReadOrFail runs a task and summarises it, for applications that retry when they tire of
+// waiting, and whose replies have no way to say that nothing was read.
 func (c *Call) ReadOrFail(w http.ResponseWriter, file Upload, spec task.Spec) (*document.Result, *format.Summary, error) {
-	run, err := c.RunTask(file, spec)
+	run, err := c.runKept(file, spec)
 	if err != nil {
 		return nil, nil, err
 	}

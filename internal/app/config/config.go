@@ -1,4 +1,4 @@
-// Package config resolves Quire's settings: defaults, then a YAML file, then
+// Package config resolves Quire's settings: defaults, then YAML files, then
 // QUIRE_* variables, then flags.
 //
 // A setting is one struct field. Its tags give its YAML key, variable, flag,
@@ -9,7 +9,7 @@
 //	help     what it does, in a sentence or two
 //	min,max  bounds on a number; min is 0 unless given
 //	oneof    the accepted words, separated by spaces
-//	as       the form of a string (path, url, address or lang) or of a list (tokens or hosts)
+//	as       the form of a string (path, url, address, lang or object) or of a list (tokens or hosts)
 //	secret   "true" masks it, and adds <key>_file to read it from a file
 //	env      a further variable name
 //

@@ -9,13 +9,16 @@ import (
 )
 
 var (
-	// engines are those that Quire has.
-	engines = []string{"paddle", "tesseract", "vlm", "olmocr", "chandra"}
-	// absentEngines are coderai's others. They may be named, and are passed over.
-	absentEngines = []string{"doctr", "surya"}
+	// engines are the names that requests and named configurations can give.
+	engines = []string{"chandra", "doctr", "olmocr", "paddle", "surya", "tesseract", "vlm"}
+	// standInNames are those that another engine may answer to, through ocr.stand_in_engine or a named configuration.
+	standInNames = []string{"doctr", "surya"}
 	// sharedOverrides begin the keys, besides an engine's own, that a named configuration can change.
 	sharedOverrides = []string{"ocr.dpi", "ocr.lang", "ocr.quality", "ocr.text_layer", "ocr.page_image_", "ocr.early_loop_"}
 )
+
+// Engines lists the names of the engines.
+func Engines() []string { return slices.Clone(engines) }
 
 // EngineConfig is an engine under another name, with some settings changed.
 type EngineConfig struct {
@@ -71,6 +74,9 @@ func (e EngineConfig) apply(settings []setting, name string) error {
 		return nil
 	}
 	text := fmt.Sprint(e.Overrides[name])
+	if fields, ok := e.Overrides[name].(map[string]any); ok {
+		text = flow(fields)
+	}
 	if s.secret() && strings.HasSuffix(canonicalKey(name), fileSuffix) {
 		var err error
 		if text, err = s.readSecret(text, &report{}); err != nil {
@@ -105,7 +111,15 @@ func (c *Config) WithOverrides(e EngineConfig) (*Config, error) {
 
 // Fallbacks is ocr.fallback_engines with auto and off spelt out.
 func (o *OCR) Fallbacks() []string {
-	return engineList(o.FallbackEngines, []string{"paddle", "tesseract", "olmocr", "chandra"})
+	return engineList(o.FallbackEngines, []string{"paddle", "tesseract", "olmocr", "chandra", "surya"})
+}
+
+// ReaderFor is the engine that reads for a name: itself, or the one that stands in for it.
+func (o *OCR) ReaderFor(name string) string {
+	if o.StandInEngine != "off" && (name == "doctr" || name == "surya" && o.Surya.ServerURL == "") {
+		return o.StandInEngine
+	}
+	return name
 }
 
 // Rereaders is ocr.retry_degraded with auto and off spelt out.
@@ -125,9 +139,9 @@ func engineList(names, auto []string) []string {
 
 // checkEngines reports engine names that nothing answers to, and broken configurations.
 func (c *Config) checkEngines(r *report) {
-	known := slices.Concat(engines, absentEngines)
+	known := Engines()
 	for i, e := range c.OCR.EngineConfigs {
-		taken := slices.Contains(engines, e.ID) ||
+		taken := slices.Contains(engines, e.ID) && !slices.Contains(standInNames, e.ID) ||
 			slices.ContainsFunc(c.OCR.EngineConfigs[:i], func(o EngineConfig) bool { return o.ID == e.ID })
 		if e.ID == "" || taken {
 			r.problemf("ocr.engine_configs: entry %d needs an id that no engine or other entry has", i+1)

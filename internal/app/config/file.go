@@ -113,12 +113,12 @@ func (f *settingsFile) value(key string, node *yaml.Node) {
 		return
 	}
 	text := node.Value
-	if node.Kind != yaml.ScalarNode {
-		if node.Kind != yaml.SequenceNode || s.value.Kind() != reflect.Slice {
-			f.report.problemf("%s (%s): the value has the wrong shape; see docs/settings.md", key, f.at(node))
-			return
-		}
+	switch {
+	case node.Kind == yaml.SequenceNode && s.value.Kind() == reflect.Slice, node.Kind == yaml.MappingNode && s.tag.Get("as") == "object":
 		text = oneLine(node)
+	case node.Kind != yaml.ScalarNode:
+		f.report.problemf("%s (%s): the value has the wrong shape; see docs/settings.md", key, f.at(node))
+		return
 	}
 	f.values[key], f.lines[key] = text, node.Line
 }
@@ -140,13 +140,13 @@ func (f *settingsFile) mayCutSecret(node *yaml.Node, secret bool) bool {
 	return false
 }
 
-// oneLine writes a list as it would be typed in a variable, so that every source has one parser.
+// oneLine writes a list or a mapping as it would be typed in a variable, so that every source has one parser.
 func oneLine(list *yaml.Node) string {
 	var words []string
 	if list.Decode(&words) == nil {
 		return flow(words)
 	}
-	var entries []any
+	var entries any
 	if err := list.Decode(&entries); err != nil {
 		return "[" // which that parser refuses
 	}

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"reflect"
@@ -26,7 +25,7 @@ const configFlag = "config"
 func Flags() *pflag.FlagSet {
 	flags := pflag.NewFlagSet("settings", pflag.ContinueOnError)
 	flags.SortFlags = false
-	flags.StringP(configFlag, "c", "", "a YAML `file` of settings (also "+EnvConfig+")")
+	flags.StringArrayP(configFlag, "c", nil, "a YAML `file` of settings (also "+EnvConfig+"); of several, a later one wins")
 	for _, s := range new(Config).settings() {
 		// All are text here, so that bad values from every source are reported together.
 		flags.String(s.key, s.tag.Get("default"), s.tag.Get("help"))
@@ -45,10 +44,14 @@ func Flags() *pflag.FlagSet {
 func Load(flags *pflag.FlagSet) (c *Config, warnings []string, err error) {
 	c = Default()
 	l := &loader{flags: flags, merged: viper.NewWithOptions(viper.KeyDelimiter("/"))}
-	l.file = settingsFile{
-		path:     cmp.Or(flags.Lookup(configFlag).Value.String(), strings.TrimSpace(os.Getenv(EnvConfig))),
-		settings: c.settings(), report: &l.report,
-		values: map[string]any{}, lines: map[string]int{},
+	paths := slices.DeleteFunc(flags.Lookup(configFlag).Value.(pflag.SliceValue).GetSlice(), func(path string) bool { return path == "" })
+	if path := strings.TrimSpace(os.Getenv(EnvConfig)); len(paths) == 0 && path != "" {
+		paths = []string{path}
+	}
+	for _, path := range paths {
+		l.files = append(l.files, &settingsFile{
+			path: path, settings: c.settings(), report: &l.report, values: map[string]any{}, lines: map[string]int{},
+		})
 	}
 	if err := l.merge(c.settings()); err != nil {
 		return nil, nil, err
@@ -80,15 +83,18 @@ func (c *Config) check(r *report) {
 
 type loader struct {
 	report
-	file   settingsFile
+	files  []*settingsFile
 	flags  *pflag.FlagSet
 	merged *viper.Viper
 }
 
-// merge layers the file, the variables and the flags.
+// merge layers the files, the variables and the flags.
 func (l *loader) merge(settings []setting) error {
-	if l.file.path != "" {
-		if err := l.file.read(); err != nil {
+	for _, file := range l.files {
+		if err := file.read(); err != nil {
+			return err
+		}
+		if err := l.merged.MergeConfigMap(file.values); err != nil {
 			return err
 		}
 	}
@@ -99,33 +105,25 @@ func (l *loader) merge(settings []setting) error {
 			}
 		}
 	}
-	return cmp.Or(l.merged.MergeConfigMap(l.file.values), l.merged.BindPFlags(l.flags))
+	return l.merged.BindPFlags(l.flags)
 }
 
-// layer ranks the sources of a value.
-type layer int
-
-const (
-	fromDefault layer = iota
-	fromFile
-	fromVariable
-	fromFlag
-)
-
-// origin says where the merged value of one of a setting's keys came from.
-func (l *loader) origin(s setting, key string) (layer, string) {
+// origin says where the merged value of one of a setting's keys came from. A source that wins has a higher rank.
+func (l *loader) origin(s setting, key string) (rank int, source string) {
 	if l.flags.Changed(key) {
-		return fromFlag, "--" + key
+		return len(l.files) + 2, "--" + key
 	}
 	for _, name := range s.variables(key) {
 		if os.Getenv(name) != "" {
-			return fromVariable, name
+			return len(l.files) + 1, name
 		}
 	}
-	if line, ok := l.file.lines[key]; ok {
-		return fromFile, fmt.Sprintf("%s:%d", l.file.path, line)
+	for i, file := range slices.Backward(l.files) {
+		if line, ok := file.lines[key]; ok {
+			return i + 1, fmt.Sprintf("%s:%d", file.path, line)
+		}
 	}
-	return fromDefault, ""
+	return 0, ""
 }
 
 // apply gives a setting its merged value and returns its source, or "" if it keeps its default.

@@ -155,7 +155,29 @@ func TestUnknownVariablesOnlyWarn(t *testing.T) {
 	assert.Contains(t, warnings[1], "did you mean QUIRE_OCR_PAGE_WINDOW?")
 }
 
-func TestCoderaiBlockLoads(t *testing.T) {
+func TestALaterFileWins(t *testing.T) {
+	first := write(t, "ocr: {dpi: 100, lang: de}\nserver: {tokens_file: /absent}")
+	cfg := mustLoad(t, "ocr: {dpi: 150}\nserver: {tokens: new}", "--config", first)
+	assert.Equal(t, []any{150, "de", []string{"new"}}, []any{cfg.OCR.DPI, cfg.OCR.Lang, cfg.Server.Tokens})
+	assert.Regexp(t, `lang: de +# `+regexp.QuoteMeta(first), describe(t, cfg))
+}
+
+func TestExtraFieldsAreJSONHoweverTheyWereWritten(t *testing.T) {
+	const want = `{"kwargs":{"think":false},"stream":null}`
+	cfg := mustLoad(t, `
+vlm:
+  extra_fields:
+    kwargs: {think: false}
+    stream:
+ocr: {engine_configs: [{id: a, engine: surya, overrides: {extra_fields: `+want+`}}]}`, "--ocr.olmocr_extra_fields", want)
+	named, err := cfg.WithOverrides(cfg.OCR.EngineConfigs[0])
+	require.NoError(t, err)
+	assert.Equal(t, []string{want, want, want}, []string{cfg.VLM.ExtraFields, cfg.OCR.OlmOCR.ExtraFields, named.OCR.Surya.ExtraFields})
+	_, _, err = load(t, "vlm: {extra_fields: 'think=false'}")
+	assert.ErrorContains(t, err, "is not an object")
+}
+
+func TestCoderaisKeysKeepTheirMeaningOrWarn(t *testing.T) {
 	cfg, warnings, err := load(t, `{"ocr": {
 	"enabled": true, "default_engine": "paddle", "dpi": 200, "chandra_dpi": 250, "lang": "auto", "paddle_lang": "it",
 	"max_concurrency": 64, "paddle_instances": 2, "page_window": 0, "max_upload_mb": 100, "max_pages": 0,
@@ -165,7 +187,7 @@ func TestCoderaiBlockLoads(t *testing.T) {
 	"chandra_accept_license": true, "detect_conf": 0.35, "detect_model_path": "", "page_image_min_dpi": 0
 }}`)
 	require.NoError(t, err)
-	assert.Len(t, warnings, 9)
+	assert.Len(t, warnings, 7)
 	assert.Contains(t, strings.Join(warnings, "\n"), "see ocr.max_queued_requests")
 	assert.Equal(t, []string{"it", "auto"}, []string{cfg.OCR.LangFor("paddle"), cfg.OCR.LangFor("tesseract")})
 	assert.Equal(t, []int{200, 250}, []int{cfg.OCR.DPIFor("paddle"), cfg.OCR.DPIFor("chandra")})
@@ -283,7 +305,7 @@ ocr:
     - {id: Long, engine: chandra, overrides: {max_tokens: 16000000, chandra_layout: false, dpi: 100, surya_layout: true,
         api_key_file: `+write(t, "key\n")+`}}
     - {id: broken, engine: paddle, overrides: {quality: perfect, max_concurrency: 1, vlm.model: m}}
-    - {id: other, engine: surya}
+    - {id: other, engine: easyocr}
 `)
 	require.NoError(t, err)
 	require.Len(t, warnings, 3)
@@ -301,7 +323,7 @@ ocr:
 	assert.ErrorContains(t, err, "max_concurrency: not a setting of paddle")
 	assert.ErrorContains(t, err, "vlm.model: not a setting of paddle")
 	_, err = cfg.WithOverrides(named[2])
-	assert.ErrorContains(t, err, `engine "surya" is not one of`)
+	assert.ErrorContains(t, err, `engine "easyocr" is not one of`)
 
 	_, _, err = load(t, "ocr: {engine_configs: [{id: paddle, engine: paddle}]}")
 	assert.ErrorContains(t, err, "needs an id")
@@ -319,7 +341,8 @@ func TestShippedFilesLoad(t *testing.T) {
 	example = regexp.MustCompile(`(?m)^  #(\S|  )`).ReplaceAllString(example, "  $1")
 	example = regexp.MustCompile(`_file: .*`).ReplaceAllString(example, "_file: "+write(t, "secret"))
 	assert.Len(t, mustLoad(t, example).OCR.EngineConfigs, 1)
-	assert.Len(t, mustLoad(t, read("coderai.yaml")).OCR.EngineConfigs, 2)
+	assert.Equal(t, "paddle", mustLoad(t, read("coderai.yaml")).OCR.ReaderFor("surya"))
+	assert.Len(t, mustLoad(t, "ocr: {engine_configs: [{id: surya, engine: paddle}]}").OCR.EngineConfigs, 1)
 }
 
 func TestPrintedSettingsLoadAgain(t *testing.T) {

@@ -8,7 +8,8 @@ type OCR struct {
 	DefaultEngine string         `key:"default_engine" default:"paddle" help:"The engine, model alias or named configuration for requests that name none."`
 	Quality       string         `key:"quality" default:"balanced" oneof:"fast balanced best" help:"Trades paddle's speed for accuracy."`
 	TextLayer     string         `key:"text_layer" default:"auto" oneof:"auto off" help:"Whether a PDF's own text is used where it can be trusted."`
-	DetectMode    string         `key:"detect_mode" default:"off" oneof:"off layout detector both" help:"How stamps and signatures are found. Only off and layout can be served."`
+	DetectMode    string         `key:"detect_mode" default:"off" oneof:"off layout detector both" help:"How stamps and signatures are found in requests that do not say."`
+	StandInEngine string         `key:"stand_in_engine" default:"off" oneof:"off paddle tesseract" help:"Who reads for doctr, and for surya while that has no server."`
 	EngineConfigs []EngineConfig `key:"engine_configs" help:"Named configurations: a list of id, engine and overrides."`
 
 	DPI          int `key:"dpi" default:"200" min:"36" max:"2400" help:"The resolution at which PDF pages are rendered."`
@@ -17,6 +18,7 @@ type OCR struct {
 	VLMDPI       int `key:"vlm_dpi" default:"0" max:"2400" help:"The same for vlm. 0 is ocr.dpi."`
 	OlmOCRDPI    int `key:"olmocr_dpi" default:"0" max:"2400" help:"The same for olmocr. 0 is ocr.dpi."`
 	ChandraDPI   int `key:"chandra_dpi" default:"250" max:"2400" help:"The same for chandra. 0 is ocr.dpi."`
+	SuryaDPI     int `key:"surya_dpi" default:"250" max:"2400" help:"The same for surya. 0 is ocr.dpi."`
 
 	Lang          string `key:"lang" default:"auto" as:"lang" help:"The language of requests that name none, such as de or en+de."`
 	PaddleLang    string `key:"paddle_lang" as:"lang" help:"The same for paddle. Empty is ocr.lang."`
@@ -39,7 +41,7 @@ type OCR struct {
 	RequestTimeout     Seconds `key:"request_timeout_s" default:"3600" help:"How long a request may take before a 504. Jobs are not bound by it. 0 is no limit."`
 
 	UnreadStatus          int      `key:"unread_status" default:"502" max:"599" help:"The status of a reply that has unread pages and no text. 0 is 200."`
-	FallbackEngines       []string `key:"fallback_engines" default:"auto" help:"Who takes over from an engine that cannot load or keeps failing: auto (paddle, tesseract, olmocr, chandra), off, or a list."`
+	FallbackEngines       []string `key:"fallback_engines" default:"auto" help:"Who takes over from an engine that cannot load or keeps failing: auto (paddle, tesseract, olmocr, chandra, surya), off, or a list."`
 	BuildRetryCooldown    Seconds  `key:"build_retry_cooldown_s" default:"60" help:"How long an engine that failed to load is left alone."`
 	RetryDegraded         []string `key:"retry_degraded" default:"auto" help:"Who reads a degraded page again: auto (as ocr.fallback_engines), off, or a list."`
 	RetryDegradedMaxPages int      `key:"retry_degraded_max_pages" default:"0" help:"The most pages of one document that are read again. 0 is no limit."`
@@ -48,7 +50,7 @@ type OCR struct {
 	BlankPageMaxChars     int      `key:"blank_page_max_chars" default:"200" help:"Ink is measured on pages with at most this many characters. 0 is never."`
 	BlankPageInk          float64  `key:"blank_page_ink" default:"0.005" max:"1" help:"A page without text, and with less than this share of dark pixels, is blank."`
 
-	PageImageFormat       string  `key:"page_image_format" default:"auto" oneof:"auto png jpeg" help:"How a page is encoded for a model server."`
+	PageImageFormat       string  `key:"page_image_format" default:"auto" oneof:"auto png jpeg" help:"How a page is encoded for a model server. auto is png."`
 	PageImageJPEGQuality  int     `key:"page_image_jpeg_quality" default:"95" min:"1" max:"100" help:"The quality of that encoding, as JPEG."`
 	PageImageMaxDPIFactor float64 `key:"page_image_max_dpi_factor" default:"3" min:"1" help:"A page's one scan is read at its own resolution, up to this multiple of the DPI asked for."`
 
@@ -59,7 +61,7 @@ type OCR struct {
 func (o *OCR) DPIFor(engine string) int {
 	own := map[string]int{
 		"paddle": o.PaddleDPI, "tesseract": o.TesseractDPI,
-		"vlm": o.VLMDPI, "olmocr": o.OlmOCRDPI, "chandra": o.ChandraDPI,
+		"vlm": o.VLMDPI, "olmocr": o.OlmOCRDPI, "chandra": o.ChandraDPI, "surya": o.SuryaDPI,
 	}
 	return cmp.Or(own[engine], o.DPI)
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -78,6 +79,8 @@ func (s setting) parseString(text string) (string, error) {
 			return "", errors.New("is not an http or https URL")
 		}
 		return strings.TrimRight(text, "/"), nil
+	case form == "object":
+		return parseObject(text)
 	case form == "lang":
 		tag, err := lang.Normalise(text)
 		if err != nil {
@@ -86,6 +89,20 @@ func (s setting) parseString(text string) (string, error) {
 		return tag, nil
 	}
 	return text, nil
+}
+
+// parseObject turns fields in JSON or YAML into JSON.
+func parseObject(text string) (string, error) {
+	var fields map[string]any
+	bad := yaml.Unmarshal([]byte(text), &fields)
+	object, err := json.Marshal(fields)
+	if bad != nil || err != nil || fields == nil {
+		return "", errors.New(`is not an object, such as {"reasoning_effort": "none"}`)
+	}
+	if _, ok := fields["messages"]; ok {
+		return "", errors.New("may not set messages")
+	}
+	return string(object), nil
 }
 
 // absolute also expands "~", which no shell has done for a value in a file.

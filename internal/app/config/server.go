@@ -40,4 +40,5 @@ type Log struct {
 type Mistral struct {
 	AllowedHosts []string `key:"allowed_hosts" as:"hosts" help:"Hosts that a request's document URL may be fetched from. With none, nothing is fetched."`
 	Wait         Seconds  `key:"wait_s" default:"280" help:"How long callers of Mistral's API and of PUT /process wait for a place in the queue before a 429."`
+	Keep         Seconds  `key:"keep_s" default:"600" help:"How long a document is read on, or its result kept, for such a caller who hung up and may send it again. 0 stops at once."`
 }

@@ -2,7 +2,7 @@ package config
 
 // VLM is the OpenAI-compatible model server.
 type VLM struct {
-	URL              string  `key:"url" as:"url" help:"The model server for engine=vlm, sections and extraction. /v1 is added if it is missing."`
+	URL              string  `key:"url" as:"url" help:"The base URL of the model server for engine=vlm, sections and extraction."`
 	Model            string  `key:"model" env:"IMAGE_MODEL" help:"The vision model's name on that server."`
 	TextModel        string  `key:"text_model" help:"The model for work without images. Empty is vlm.model."`
 	Timeout          Seconds `key:"timeout_s" default:"300" min:"0.001" help:"How long one call may take in all, continuations included, once it has a slot."`
@@ -15,7 +15,7 @@ type VLM struct {
 
 // Redis is what replicas share the capacity gate through.
 type Redis struct {
-	URL string `key:"url" secret:"true" help:"A redis:// or rediss:// URL. With it the capacity gate counts calls across all replicas."`
+	URL string `key:"url" secret:"true" help:"A redis:// or rediss:// URL of a server, a cluster's node or a Sentinel. With it the capacity gate counts calls across all replicas."`
 }
 
 // PageMemory is the capacity gate and the stages of /v1/sections.

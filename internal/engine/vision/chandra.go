@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"unicode/utf8"
 
 	"quire/internal/document"
 	"quire/internal/document/pixels"
@@ -37,6 +38,17 @@ func NewChandra(opts Options, own ChandraOptions) *Engine {
 	return &Engine{opts: opts, name: "chandra", returns: returns, protocol: own}
 }
 
+// NewSurya makes the engine "surya". Surya 2 takes and gives what Chandra does, and always with boxes.
+func NewSurya(opts Options, maxRetries int) *Engine {
+	const usualTokens, usualRetries, topP = 12288, 1, 0.1
+	if opts.MaxTokens = cmp.Or(opts.MaxTokens, usualTokens); maxRetries < 0 {
+		maxRetries = usualRetries
+	}
+	e := NewChandra(opts, ChandraOptions{TopP: topP, MaxRetries: maxRetries, Layout: true, IncludeFurniture: true})
+	e.name = "surya"
+	return e
+}
+
 func (ChandraOptions) size(page pixels.Shape) (int, int) { return chandra.Fit(page.Width, page.Height) }
 
 func (c ChandraOptions) read(ctx context.Context, r *pageCall) (*document.Page, error) {
@@ -65,6 +77,11 @@ func (c ChandraOptions) read(ctx context.Context, r *pageCall) (*document.Page, 
 
 	page := pageOf(reply, r.staged.Size)
 	chandra.Fill(page, chandra.Parse(reply.Text), reply.Confidence, c.IncludeFurniture)
+	if reply.Repaired > 0 {
+		page.SetMeta("accents_repaired", map[string]any{
+			"blocks": blocksBeyondASCII(page), "recovered": reply.Repaired, "how": "from the bytes of the reply's tokens",
+		})
+	}
 	if retries > 0 {
 		page.SetMeta("retries", retries)
 	}
@@ -72,4 +89,13 @@ func (c ChandraOptions) read(ctx context.Context, r *pageCall) (*document.Page, 
 		page.SetMeta("source_size", []int{source.Width, source.Height})
 	}
 	return page, nil
+}
+
+func blocksBeyondASCII(page *document.Page) (n int) {
+	for _, line := range page.Lines {
+		if utf8.RuneCountInString(line.Text) < len(line.Text) {
+			n++
+		}
+	}
+	return n
 }

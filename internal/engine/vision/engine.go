@@ -1,5 +1,5 @@
 // Package vision reads pages with a vision model behind a server: any such model,
-// or olmOCR or Chandra in the formats that they were trained on.
+// or olmOCR, Chandra or Surya in the formats that they were trained on.
 package vision
 
 import (
@@ -77,9 +77,9 @@ func (e *Engine) Stage(img *pixels.Image, dir string, opts engine.Options) (*eng
 	if width, height := e.protocol.size(img.Shape); width != img.Width || height != img.Height {
 		shown = pixels.Resize(img, width, height, pixels.Lanczos)
 	}
-	staged := &engine.Staged{MediaType: "image/jpeg", Size: shown.Shape, Source: img.Shape, Ink: pixels.Ink(img)}
-	if opts.ImageFormat == "png" {
-		staged.MediaType = "image/png"
+	staged := &engine.Staged{MediaType: "image/png", Size: shown.Shape, Source: img.Shape, Ink: pixels.Ink(img)}
+	if opts.ImageFormat == "jpeg" {
+		staged.MediaType = "image/jpeg"
 	}
 	return staged, e.save(shown, dir, staged)
 }

@@ -31,6 +31,7 @@ func engines(t *testing.T, script llmtest.Script) (map[string]*vision.Engine, *l
 		"vlm":     vision.New(opts, 500),
 		"olmocr":  vision.NewOlmOCR(opts, vision.OlmOCROptions{LongestSide: 400, RetryRotation: true}),
 		"chandra": vision.NewChandra(opts, vision.ChandraOptions{TopP: 0.1, MaxRetries: 2, Layout: true}),
+		"surya":   vision.NewSurya(opts, 1),
 	}, server
 }
 
@@ -84,9 +85,10 @@ func TestEachModelGetsItsOwnRequest(t *testing.T) {
 		"vlm":     {[]string{"image", "text"}, [2]int{500, 375}, [2]int{800, 600}},
 		"olmocr":  {[]string{"text", "image"}, [2]int{400, 300}, [2]int{800, 600}},
 		"chandra": {[]string{"image", "text"}, [2]int{812, 588}, [2]int{812, 588}},
+		"surya":   {[]string{"image", "text"}, [2]int{812, 588}, [2]int{812, 588}},
 	} {
 		all, server := engines(t, llmtest.Always(answer{Text: "Hello", Probability: 0.5}))
-		page, err := read(t, all[name], engine.Options{MaxTokens: 77, ImageFormat: "png"})
+		page, err := read(t, all[name], engine.Options{MaxTokens: 77, ImageFormat: "auto"})
 		require.NoError(t, err)
 		call := server.Calls()[0]
 		assert.Equal(t, "ocr."+name, call.Task)
@@ -112,9 +114,21 @@ func TestAPageWithInkIsNeverQuietlyEmpty(t *testing.T) {
 
 func TestAModelsReasoningIsNotThePagesText(t *testing.T) {
 	all, _ := engines(t, llmtest.Always(answer{Text: "<think>It is a greeting.</think>\n\nHello"}))
-	page, err := read(t, all["vlm"], engine.Options{})
+	for name, e := range all {
+		page, err := read(t, e, engine.Options{})
+		require.NoError(t, err)
+		assert.Equal(t, "Hello", page.Text, name)
+	}
+}
+
+func TestSuryasAccentsAreRepaired(t *testing.T) {
+	const blocks = `<div data-bbox="0 0 500 500" data-label="Text">perché è</div><div data-bbox="0 500 500 900" data-label="Text">no</div>`
+	all, _ := engines(t, llmtest.Always(answer{Text: blocks, ByteTokens: true, Probability: 0.9}))
+	page, err := read(t, all["surya"], engine.Options{})
 	require.NoError(t, err)
-	assert.Equal(t, "Hello", page.Text)
+	assert.Equal(t, "perché è\n\nno", page.Text)
+	assert.Equal(t, document.Box{0, 0, 406, 294}, page.Regions[0].Box)
+	assert.Subset(t, page.Meta["accents_repaired"], map[string]any{"blocks": 1, "recovered": 2})
 }
 
 func TestOlmOCRReadsATurnedPageAgain(t *testing.T) {
@@ -129,7 +143,7 @@ func TestOlmOCRReadsATurnedPageAgain(t *testing.T) {
 	require.Len(t, server.Calls(), 2, "it asks only once more")
 	turned, _, err := image.Decode(bytes.NewReader(server.Calls()[1].Images[0].Data))
 	require.NoError(t, err)
-	assert.Less(t, color.GrayModel.Convert(turned.At(290, 10)).(color.Gray).Y, uint8(50), "clockwise, the corner is at the top right")
+	assert.Less(t, color.GrayModel.Convert(turned.At(10, 390)).(color.Gray).Y, uint8(50), "anticlockwise, the corner is at the bottom left")
 
 	page, err = read(t, all["olmocr"], engine.Options{})
 	require.NoError(t, err)

@@ -23,7 +23,7 @@ const Prompt = "Transcribe all the text on this page, exactly as written and in 
 
 // Transcript is the page's Markdown in a reply to Prompt.
 func Transcript(reply *llm.Reply) string {
-	text := fence.Strip(reply.Answer())
+	text := fence.Strip(reply.Text)
 	if strings.EqualFold(strings.TrimSuffix(text, "."), noText) {
 		return ""
 	}

@@ -65,7 +65,7 @@ func (o *olmOCR) read(ctx context.Context, r *pageCall) (*document.Page, error) 
 	return turned, nil
 }
 
-// readOnce also returns the clockwise turn that the model asks for.
+// readOnce also returns the anticlockwise turn that the model asks for.
 func (*olmOCR) readOnce(ctx context.Context, r *pageCall) (*document.Page, int, error) {
 	reply, err := r.ask(ctx, textFirst)
 	if err != nil {
@@ -80,7 +80,7 @@ func (*olmOCR) readOnce(ctx context.Context, r *pageCall) (*document.Page, int, 
 	return page, parsed.Rotation(), nil
 }
 
-// turn stages a turned copy of the page beside the first.
+// turn stages a copy of the page, turned anticlockwise, beside the first.
 func (o *olmOCR) turn(r *pageCall, degrees int) (*engine.Staged, error) {
 	o.turning.Lock()
 	defer o.turning.Unlock()
@@ -103,7 +103,7 @@ func (o *olmOCR) turn(r *pageCall, degrees int) (*engine.Staged, error) {
 			copy(row[x*img.Channels:], channels[:img.Channels])
 		}
 	}
-	img = pixels.Rotate(img, degrees)
+	img = pixels.Rotate(img, 360-degrees)
 
 	turned := *r.staged
 	turned.Size = img.Shape

@@ -36,6 +36,7 @@ type Files struct {
 func NewFiles(s *Store, opts FilesOptions) *Files { return &Files{store: s, opts: opts} }
 
 // Put stores the content at path under file's Name, Purpose and MediaType, and fills in the rest.
+// Its Expires, if set, can shorten the time for which it is kept.
 func (f *Files) Put(ctx context.Context, owner string, file File, path string) (File, error) {
 	// Version 7 ids sort by age.
 	id, err := uuid.NewV7()
@@ -47,8 +48,11 @@ func (f *Files) Put(ctx context.Context, owner string, file File, path string) (
 		return File{}, err
 	}
 	now := time.Now()
+	if latest := now.Add(f.opts.TTL); file.Expires.IsZero() || file.Expires.After(latest) {
+		file.Expires = latest
+	}
 	file.owner = owner
-	file.ID, file.Created, file.Expires = id.String(), time.UnixMilli(now.UnixMilli()), time.UnixMilli(now.Add(f.opts.TTL).UnixMilli())
+	file.ID, file.Created, file.Expires = id.String(), time.UnixMilli(now.UnixMilli()), time.UnixMilli(file.Expires.UnixMilli())
 	return file, f.store.Transact(ctx, func(tx *Tx) error {
 		_, err := tx.Exec(ctx, "INSERT INTO quire_files ("+fileColumns+") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
 			owner, file.ID, file.Name, file.Purpose, file.MediaType, file.Size, file.blob, file.Created.UnixMilli(), file.Expires.UnixMilli())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -31,6 +32,10 @@ func (s *Store) usePostgres(url string) error {
 	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
+	}
+	// Behind a pooler in transaction mode, a named statement may be on another connection than its query.
+	if !strings.Contains(url, "default_query_exec_mode") {
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
 	s.db = stdlib.OpenDB(*config)
 	s.db.SetMaxOpenConns(maxConnections)

@@ -118,7 +118,11 @@ func (b s3) get(ctx context.Context, name string) (io.ReadCloser, error) {
 }
 
 func (b s3) remove(ctx context.Context, name string) error {
-	return b.client.RemoveObject(ctx, b.bucket, path.Join(b.prefix, name), minio.RemoveObjectOptions{})
+	err := b.client.RemoveObject(ctx, b.bucket, path.Join(b.prefix, name), minio.RemoveObjectOptions{})
+	if minio.ToErrorResponse(err).Code == minio.NoSuchKey { // from Google's storage, where S3 answers 204
+		return nil
+	}
+	return err
 }
 
 func (s3) describe(err error) error {

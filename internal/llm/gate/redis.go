@@ -37,11 +37,12 @@ const (
 // Only a replica's longest waiter stands in the shared queue, so the load on Redis
 // follows the number of replicas and not of callers, and replicas are served in rotation.
 type Redis struct {
-	opts  Options
-	ttl   time.Duration
-	pool  *redis.Pool
-	front *semaphore.Weighted // held by the caller who stands in the shared queue
-	freed chan struct{}
+	opts   Options
+	ttl    time.Duration
+	dialer *dialer
+	pool   *redis.Pool
+	front  *semaphore.Weighted // held by the caller who stands in the shared queue
+	freed  chan struct{}
 
 	// syncing keeps a renewal from putting back a lease that was released meanwhile.
 	syncing sync.Mutex
@@ -58,13 +59,13 @@ type Redis struct {
 // NewRedis makes a gate whose leases last for ttl unless they are renewed.
 // Redis need not be up yet.
 func NewRedis(url string, ttl time.Duration, opts Options) (*Redis, error) {
-	dial, err := dialer(url)
+	dialer, err := newDialer(url)
 	if err != nil {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	g := &Redis{
-		opts: opts, ttl: ttl, pool: &redis.Pool{Dial: dial, MaxIdle: connections},
+		opts: opts, ttl: ttl, dialer: dialer, pool: &redis.Pool{Dial: dialer.dialForScripts, MaxIdle: connections},
 		front: semaphore.NewWeighted(1), freed: make(chan struct{}, 1), ids: map[string]bool{}, stop: stop,
 	}
 	g.background.Go(func() { repeat(ctx, resubscribeEvery, func() { g.subscribe(ctx) }) })
@@ -85,7 +86,7 @@ func repeat(ctx context.Context, period time.Duration, step func()) {
 
 // subscribe passes on the announcements of freed slots for as long as one connection lasts.
 func (g *Redis) subscribe(ctx context.Context) {
-	conn, err := g.pool.Dial()
+	conn, err := g.dialer.dial()
 	if err != nil {
 		return
 	}
@@ -196,7 +197,7 @@ func (g *Redis) sortIDs() (held, gone []any) {
 // run does not follow a caller's context: a script that was abandoned half way
 // could still take a lease after the caller had given it up.
 func (g *Redis) run(script *redis.Script, args ...any) (result int, err error) {
-	for range connections + 1 { // every idle connection may have gone stale
+	for range connections + 2 { // every idle connection may have gone stale, and a new one be sent on to another node
 		conn := g.pool.Get()
 		result, err = redis.Int(script.Do(conn, append([]any{InFlightKey, queueKey, queueTTLKey}, args...)...))
 		broken := conn.Err() != nil

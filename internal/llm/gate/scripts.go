@@ -7,8 +7,9 @@ import "github.com/gomodule/redigo/redis"
 const (
 	// InFlightKey scores each lease by when it runs out.
 	InFlightKey = "page_memory:vlm:inflight"
-	queueKey    = "page_memory:vlm:queue"       // waiters, by when they came
-	queueTTLKey = "page_memory:vlm:queue:until" // waiters, by when they expire
+	// The braces put the others on the same node of a cluster, as a script needs.
+	queueKey    = "page_memory:vlm:queue:{" + InFlightKey + "}" // waiters, by when they came
+	queueTTLKey = queueKey + ":until"                           // waiters, by when they expire
 	keyCount    = 3
 
 	freedChannel = "page_memory:vlm:freed"

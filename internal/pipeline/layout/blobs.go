@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"quire/internal/document"
-	"quire/internal/document/pixels"
 )
 
 // blob is a patch of ink that is neither text nor a rule.
@@ -20,15 +19,15 @@ const (
 	inkContrastLevels = 45
 )
 
-// findFigures also returns the figures that are solid, in which a straight edge is no rule.
-func (c *canvas) findFigures() (marks document.Marks, photos []document.Box) {
+// findFigures also returns the figures that are solid, in which a straight edge is no rule,
+// and whether any ink may be a stamp or a signature.
+func (c *canvas) findFigures() (marks document.Marks, photos []document.Box, drawn bool) {
 	const (
 		// A page share is of the page's longer side, and an aspect is a blob's longer side over its shorter.
 		minLengthHeights, minPageShare, maxAspect, minFilledShare = 3, 1.0 / 25, 10, 0.06
 		maxEdgeAspect, minEdgePageShare                           = 4, 1.0 / 12
 		maxStrokeInkShare, maxStrokePageShare                     = 0.2, 0.4
-		maxStampPageShare, minStampColourShare, maxStampAspect    = 0.25, 0.6, 2
-		maxSignatureInkShare                                      = 0.5
+		minBorderPageShare, minBorderAspect                       = 0.25, 2
 	)
 	paper := c.paperLevel()
 	c.markInk(paper)
@@ -43,23 +42,15 @@ func (c *canvas) findFigures() (marks document.Marks, photos []document.Box) {
 			c.atEdge(b) && (long > maxEdgeAspect*short || short < minEdgePageShare*longest) { // a scanner's shadow, a punched hole
 			continue
 		}
-		dark, coloured := c.inkShares(b, paper)
-		strokes := dark*filled < maxStrokeInkShare && long < maxStrokePageShare*longest
-		framed := c.isFrame(b)
-		switch {
-		case strokes && long < maxStampPageShare*longest && (c.isRing(b) || coloured > minStampColourShare && framed):
-			marks.Stamps = append(marks.Stamps, b.box)
-		case framed && filled < solidShare && (long > maxStampAspect*short || long > maxStampPageShare*longest): // a border or a shading
-		case strokes && dark < maxSignatureInkShare && filled < maxSignatureInkShare && c.couldBeSigned(b):
-			marks.Signatures = append(marks.Signatures, b.box)
-		default:
-			marks.Figures = append(marks.Figures, b.box)
-			if filled > solidShare {
-				photos = append(photos, b.box)
-			}
+		drawn = drawn || c.inkShare(b, paper)*filled < maxStrokeInkShare && long < maxStrokePageShare*longest
+		if c.isFrame(b) && filled < solidShare && (long > minBorderAspect*short || long > minBorderPageShare*longest) {
+			continue // a border or a shading
+		}
+		if marks.Figures = append(marks.Figures, b.box); filled > solidShare {
+			photos = append(photos, b.box)
 		}
 	}
-	return marks, photos
+	return marks, photos, drawn
 }
 
 // blobs joins the patches of ink that lie close together: text and rules cut a
@@ -165,43 +156,21 @@ func (c *canvas) flood(start int) blob {
 	return b
 }
 
-// inkShares gives the share of ink among the pixels of the blob's cells, and how much of it is coloured.
-func (c *canvas) inkShares(b blob, paper int) (dark, coloured float64) {
-	const minChromaLevels = 50
-	seen := 0.0
+// inkShare is the share of ink among the pixels of the blob's cells.
+func (c *canvas) inkShare(b blob, paper int) float64 {
+	var seen, dark float64
 	for _, cell := range b.cells {
 		for at, stride, n := c.diagonal(int(cell)%c.columns, int(cell)/c.columns); n > 0; at, n = at+stride, n-1 {
 			seen++
-			pixel := c.img.Pix[at:][:c.img.Channels]
-			if level := int(pixel[len(pixel)/2]); max(level-paper, paper-level) < inkContrastLevels {
-				continue
-			}
-			if dark++; len(pixel) == pixels.RGB && slices.Max(pixel)-slices.Min(pixel) > minChromaLevels {
-				coloured++
+			if level := int(c.img.Pix[at+c.img.Channels/2]); max(level-paper, paper-level) >= inkContrastLevels {
+				dark++
 			}
 		}
 	}
-	return dark / seen, coloured / max(dark, 1)
+	return dark / seen
 }
 
-// isRing reports whether ink runs nearly all round the ellipse in the blob's box, and hardly outside it.
-func (c *canvas) isRing(b blob) bool {
-	const innerRadii, outerRadii, sectorCount, minSectorShare, minCellsPerOutside = 0.85, 1.1, 24, 0.8, 25
-	var sectors [sectorCount]bool
-	outside := 0
-	for _, cell := range b.cells {
-		x, y := c.position(b, cell)
-		switch radius := math.Hypot(x, y); {
-		case radius > outerRadii:
-			outside++
-		case radius > innerRadii:
-			sectors[int((math.Atan2(y, x)/math.Pi+1)*(sectorCount/2))%len(sectors)] = true
-		}
-	}
-	return share(sectors[:], func(inked bool) bool { return inked }) >= minSectorShare && minCellsPerOutside*outside < len(b.cells)
-}
-
-// isFrame reports whether the blob surrounds some text, as the border of a stamp does.
+// isFrame reports whether the blob surrounds some text.
 func (c *canvas) isFrame(b blob) bool {
 	const borderShare = 0.25
 	middle, text, all := b.box.Grow(-borderShare*b.box.Width(), -borderShare*b.box.Height()), 0, 0
@@ -213,19 +182,4 @@ func (c *canvas) isFrame(b blob) bool {
 		}
 	}
 	return 2*text > all
-}
-
-// couldBeSigned reports whether the blob has the shape of a signature and is not in the letterhead.
-func (c *canvas) couldBeSigned(b blob) bool {
-	const minAspect, maxHeights, letterheadShare = 1.3, 9, 1.0 / 6
-	page := c.frame.box(document.Box{0, 0, float64(c.img.Width), float64(c.img.Height)}.Quad())
-	box := c.frame.box(b.box.Quad())
-	return box.Width() > minAspect*box.Height() && box.Height() < maxHeights*c.textHeight && box[1] > page[1]+letterheadShare*page.Height()
-}
-
-// position locates a cell in the blob's box, from -1 to 1 each way.
-func (c *canvas) position(b blob, cell int32) (x, y float64) {
-	centre, step := b.box.Centre(), float64(c.step)
-	x, y = (float64(int(cell)%c.columns)+0.5)*step, (float64(int(cell)/c.columns)+0.5)*step
-	return 2 * (x - centre[0]) / b.box.Width(), 2 * (y - centre[1]) / b.box.Height()
 }

@@ -13,7 +13,7 @@ const maxFigures = 200
 // text flows over or around would block the gutters, so it is loose, and is placed
 // last. What is mostly text, such as a shaded box, is no figure.
 func (a *arranger) figures(marks document.Marks, stacks, tables []*unit) (figures []*unit, loose []block, rest []*unit) {
-	const heldShare, maxSignatureTextShare, maxFigureTextShare, backgroundShare = 0.5, 0.35, 0.2, 0.8
+	const heldShare, maxFigureTextShare, backgroundShare = 0.5, 0.2, 0.8
 	var found []block
 	for i, boxes := range [][]document.Box{marks.Figures, marks.Stamps, marks.Signatures} {
 		for _, box := range boxes {
@@ -27,14 +27,8 @@ func (a *arranger) figures(marks document.Marks, stacks, tables []*unit) (figure
 		box := a.frame.box(b.outline.Quad())
 		holds := func(u *unit) bool { return u.box.Intersect(box).Area() > heldShare*box.Area() }
 		reach, inner := box.Grow(a.body.height, a.body.height/2), box.Grow(-a.body.height/2, -a.body.height/2)
-		if b.label == "signature" && isChart(stacks, reach.Grow(a.body.height, a.body.height)) {
-			b.label = "figure"
-		}
-		text := textShare(stacks, box)
-		switch {
-		case min(box.Width(), box.Height()) < minFigureHeights*a.body.height,
-			b.label == "signature" && text > maxSignatureTextShare,
-			b.label == "figure" && (text > maxFigureTextShare || slices.ContainsFunc(figures, holds) || slices.ContainsFunc(tables, holds)):
+		if b.label == "figure" && (min(box.Width(), box.Height()) < minFigureHeights*a.body.height ||
+			textShare(stacks, box) > maxFigureTextShare || slices.ContainsFunc(figures, holds) || slices.ContainsFunc(tables, holds)) {
 			continue
 		}
 		inside, outside := partition(stacks, func(u *unit) bool {
@@ -70,12 +64,6 @@ func (a *arranger) insertLoose(blocks, loose []block) []block {
 		blocks = slices.Insert(blocks, at, figure)
 	}
 	return blocks
-}
-
-// isChart reports whether the box has the numbers of an axis in it.
-func isChart(stacks []*unit, box document.Box) bool {
-	const minAxisNumbers = 4
-	return count(piecesOf(stacks), func(p *piece) bool { return p.numeric() && touch(p.box, box) }) >= minAxisNumbers
 }
 
 // textShare is how much of the box is covered by text.

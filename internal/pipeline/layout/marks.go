@@ -6,6 +6,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/document/pixels"
+	"quire/internal/pipeline/stamps"
 )
 
 // FindMarks finds the rules and figures on a page whose lines have been read. It looks
@@ -19,7 +20,6 @@ func FindMarks(img *pixels.Image, lines []document.Line) document.Marks {
 	)
 	longest := float64(max(img.Width, img.Height))
 	c := canvas{img: img, step: max(minCellPx, int(math.Ceil(longest/cellsAlong))), textHeight: longest / textHeightsAlong}
-	c.frame = frameOf(&document.Page{Lines: lines})
 	if len(lines) > 0 {
 		c.textHeight = typicalThickness(lines)
 	}
@@ -40,7 +40,15 @@ func FindMarks(img *pixels.Image, lines []document.Line) document.Marks {
 	for _, rule := range rules {
 		c.paint(rule, float64(c.step), ruleMarginCells*float64(c.step), nearRule)
 	}
-	marks, photos := c.findFigures()
+	marks, photos, drawn := c.findFigures()
+	if drawn { // most pages are spared the closer look
+		const sameShare = 0.25
+		marks.Stamps, marks.Signatures = stamps.Find(img, lines)
+		for _, found := range slices.Concat(marks.Stamps, marks.Signatures) {
+			marks.Figures = slices.DeleteFunc(marks.Figures,
+				func(box document.Box) bool { return box.Intersect(found).Area() > sameShare*box.Area() })
+		}
+	}
 	pictures := slices.Concat(photos, marks.Stamps, marks.Signatures)
 	marks.Rules = slices.DeleteFunc(rules, func(rule document.Quad) bool {
 		return slices.ContainsFunc(pictures, func(picture document.Box) bool { return picture.Union(rule.Box()) == picture })
@@ -55,7 +63,6 @@ type canvas struct {
 	columns, rows int
 	cells         []cellState
 	textHeight    float64
-	frame         frame
 }
 
 type cellState uint8

@@ -2,7 +2,6 @@ package layout_test
 
 import (
 	"bytes"
-	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -15,7 +14,7 @@ import (
 	"quire/internal/testkit/testdoc"
 )
 
-type colour [3]byte
+type colour = [3]byte
 
 var black, blue = colour{}, colour{40, 60, 190}
 
@@ -23,23 +22,6 @@ var black, blue = colour{}, colour{40, 60, 190}
 func paper(level byte) *pixels.Image {
 	shape := pixels.Shape{Width: 1654, Height: 2339, Channels: pixels.RGB}
 	return &pixels.Image{Shape: shape, Pix: bytes.Repeat([]byte{level}, int(shape.Bytes()))}
-}
-
-// stroke draws the path that at traces from 0 to 1, with a pen 3 pixels wide.
-func stroke(img *pixels.Image, ink colour, at func(t float64) (x, y float64)) {
-	const steps = 6000
-	for i := range steps {
-		x, y := at(float64(i) / steps)
-		for dot := range 9 {
-			copy(img.Row(int(y) + dot/3 - 1)[(int(x)+dot%3-1)*pixels.RGB:], ink[:])
-		}
-	}
-}
-
-func straight(img *pixels.Image, ink colour, from, to document.Point) {
-	stroke(img, ink, func(t float64) (float64, float64) {
-		return from[0] + t*(to[0]-from[0]), from[1] + t*(to[1]-from[1])
-	})
 }
 
 // prose is a rendered page of text, and its words as lines.
@@ -73,7 +55,7 @@ func TestAScannedTableIsFoundFromItsRules(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s, img := draw(spanningTable).turn(tc.degrees), paper(tc.paper)
 			for _, rule := range s.marks.Rules {
-				straight(img, tc.ink, rule[0], rule[2])
+				testdoc.Pen{Image: img, Ink: tc.ink}.Lines(rule[0], rule[2])
 			}
 			s.marks = layout.FindMarks(img, s.page.Lines)
 			page := s.arranged()
@@ -91,15 +73,8 @@ func TestInkIsToldApart(t *testing.T) {
 			img.Row(y)[x] = byte(random.IntN(160))
 		}
 	}
-	for _, radius := range []float64{150, 110} {
-		stroke(img, blue, func(t float64) (float64, float64) {
-			sin, cos := math.Sincos(2 * math.Pi * t)
-			return 450 + radius*cos, 1700 + radius*sin
-		})
-	}
-	stroke(img, black, func(t float64) (float64, float64) {
-		return 1000 + 400*t + 25*math.Cos(45*t), 1700 + (60-40*t)*math.Sin(45*t)
-	})
+	testdoc.Pen{Image: img, Ink: blue}.Stamp(450, 1700, 150, 150)
+	testdoc.Pen{Image: img}.Sign(1000, 1700)
 
 	marks := layout.FindMarks(img, draw(article).page.Lines[:1])
 	for _, tc := range []struct {

@@ -89,24 +89,6 @@ func TestAStampOverTextLeavesTheOrderAlone(t *testing.T) {
 	s.marks.Signatures = []document.Box{{600, 660, 900, 740}}
 	page := s.arranged()
 	assert.Equal(t, mixedOrder, tags(page))
-	assert.Equal(t, []document.Detection{
-		{Type: "stamp", Label: "stamp", Box: s.marks.Stamps[0], Conf: 0.5, Source: "layout"},
-		{Type: "signature", Label: "signature", Box: s.marks.Signatures[0], Conf: 0.5, Source: "layout"},
-	}, layout.Detect(page))
-}
-
-func TestDetectGoesByLabel(t *testing.T) {
-	for label, want := range map[string]string{
-		"Signature": "signature", "firma": "signature", "autograph": "signature", "signed seal": "signature",
-		"Figure": "stamp", "Image": "stamp", "graphic": "stamp", "seal": "stamp", "timbro": "stamp", "sigillo": "stamp", "bollo": "stamp",
-		"Text": "", "table": "",
-	} {
-		got := ""
-		for _, found := range layout.Detect(&document.Page{Regions: []document.Region{{Label: label}}}) {
-			got = found.Type
-		}
-		assert.Equal(t, want, got, label)
-	}
 }
 
 func TestALimitThatLeavesMarksOutIsReported(t *testing.T) {

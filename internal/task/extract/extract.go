@@ -141,7 +141,8 @@ func (x *Extractor) readParts(ctx context.Context, plan *Plan, pages document.Pa
 		})
 		if errors.Is(err, llm.ErrTooLong) {
 			return document.Errorf(document.CodeTooLarge,
-				"the text does not fit the extraction model's context; lower ocr.extract_max_chars (%d)", x.opts.MaxChars).Because(err)
+				"the text does not fit the extraction model's context; raise that on its server, or lower ocr.extract_max_chars (%d)",
+				x.opts.MaxChars).Because(err)
 		}
 		if err != nil {
 			return err

@@ -59,7 +59,7 @@ func extractor(t *testing.T, answers ...llmtest.Answer) (*Extractor, *llmtest.Se
 
 func extractorAt(t *testing.T, server *llmtest.Server) *Extractor {
 	return New(Options{
-		Client: server.Client(t), Store: NewStore(nil), Heap: budget.NewHeap(64*budget.MiB, budget.NewLedger(0)),
+		Client: server.Client(t), Store: NewStore(nil, nil), Heap: budget.NewHeap(64*budget.MiB, budget.NewLedger(0)),
 		MaxTokens: 100, MaxChars: 20, MaxParts: 3, Validate: true,
 	})
 }
@@ -202,7 +202,7 @@ func TestASchemaThatWouldRunForEverIsStopped(t *testing.T) {
 }
 
 func TestAUsersSchemaHidesABuiltInUntilItIsDeleted(t *testing.T) {
-	ctx, store := t.Context(), NewStore(memory{})
+	ctx, store := t.Context(), NewStore(memory{}, nil)
 	sources := func() (found []string) {
 		require.NoError(t, store.List(ctx, func(entry Listing) error {
 			found = append(found, entry.Name+" "+entry.Source)
@@ -225,7 +225,7 @@ func TestAUsersSchemaHidesABuiltInUntilItIsDeleted(t *testing.T) {
 
 func TestTheStoreRefusesWhatItCannotUse(t *testing.T) {
 	storage := memory{"future": []byte(`{"version":2,"name":{}}`)}
-	store := NewStore(storage)
+	store := NewStore(storage, nil)
 	_, err := store.Get(t.Context(), "future")
 	require.ErrorContains(t, err, "newer Quire")
 	listed := map[string]string{}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -50,7 +51,7 @@ type Listing struct {
 	Description string `json:"description"`
 	Language    string `json:"language"`
 	Type        string `json:"type"`
-	Source      string `json:"source"` // "builtin" or "user"
+	Source      string `json:"source"` // "builtin", "shared" or "user"
 }
 
 // stored is a schema at rest.
@@ -70,15 +71,25 @@ type Storage interface {
 	Names(ctx context.Context) ([]string, error)
 }
 
-// Store holds users' schemas over the built-in ones. It caches nothing, so replicas agree.
-type Store struct{ storage Storage }
+// Store holds users' schemas over the operator's, and those over the built-in ones. It caches none of the users', so replicas agree.
+type Store struct {
+	storage Storage
+	shared  map[string]Schema
+}
 
-// NewStore makes a store. Without storage it has the built-in schemas only.
-func NewStore(storage Storage) *Store {
+// NewStore makes a store. Without storage, users can add no schemas.
+func NewStore(storage Storage, shared map[string]Schema) *Store {
 	if storage == nil {
 		storage = noStorage{}
 	}
-	return &Store{storage: storage}
+	return &Store{storage: storage, shared: shared}
+}
+
+// ParseSchema reads a schema's file, which may hold anything that a request's schema field may.
+func ParseSchema(name string, data []byte) (Schema, error) {
+	schema, err := parseInline(data)
+	schema.Name, schema.Type = name, cmp.Or(schema.Type, TypeTemplate)
+	return schema, cmp.Or(err, checkName(name), schema.check())
 }
 
 // List calls each for every schema, by name. Their descriptions together may be too large to hold.
@@ -91,6 +102,7 @@ func (s *Store) List(ctx context.Context, each func(Listing) error) error {
 	for _, file := range files {
 		names = append(names, strings.TrimSuffix(file.Name(), ".json"))
 	}
+	names = slices.AppendSeq(names, maps.Keys(s.shared))
 	slices.Sort(names)
 
 	for _, name := range slices.Compact(names) {
@@ -126,6 +138,9 @@ func (s *Store) Get(ctx context.Context, name string) (Schema, error) {
 func (s *Store) find(ctx context.Context, name string) (schema Schema, source string, err error) {
 	data, err := s.storage.Read(ctx, name)
 	if source = "user"; errors.Is(err, fs.ErrNotExist) {
+		if shared, ok := s.shared[name]; ok {
+			return shared, "shared", nil
+		}
 		source = "builtin"
 		data, err = builtin.ReadFile("builtin/" + name + ".json")
 	}
@@ -178,7 +193,7 @@ func (s *Store) Delete(ctx context.Context, name string) error {
 	}
 	err := s.storage.Remove(ctx, name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return document.Errorf(document.CodeNotFound, "there is no user schema %q; built-in ones cannot be deleted", name)
+		return document.Errorf(document.CodeNotFound, "there is no user schema %q; built-in and shared ones cannot be deleted", name)
 	}
 	return err
 }

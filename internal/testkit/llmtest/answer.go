@@ -13,10 +13,13 @@ import (
 	"time"
 )
 
-// PromptTokens is what the server counts for any prompt.
-const PromptTokens = 1000
-
 const charsPerToken = 4
+
+// PromptTokens is what the server counts for a call's prompt, with its template and its images.
+func (c Call) PromptTokens() int {
+	const template, image = 20, 700
+	return template + image*len(c.Images) + tokens(c.Prompt+c.SoFar)
+}
 
 // Answer is how the server replies to one call. Only Text is needed for a good reply.
 type Answer struct {
@@ -29,6 +32,13 @@ type Answer struct {
 	Delay time.Duration
 	// Unstreamed replies in one body, even if the call asked for a stream.
 	Unstreamed bool
+
+	// Reasoning comes before Text, in a field of its own. Like Text, it then ends at the call's max_tokens.
+	Reasoning string
+	// Context, unless 0, is the length that a longer prompt is cut to without an error, as by Ollama.
+	Context int
+	// ByteTokens makes each byte a token that is decoded by itself, as some servers do with Surya's.
+	ByteTokens bool
 
 	// Status and Raw, if either is set, are sent as they are, with Header.
 	Status int
@@ -46,6 +56,7 @@ func Faults() map[string]Answer {
 	return map[string]Answer{
 		"404":        {Status: http.StatusNotFound, Raw: `{"error":{"message":"no such model"}}`},
 		"429":        {Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"7"}}},
+		"no quota":   {Status: http.StatusTooManyRequests, Raw: `{"error":{"type":"insufficient_quota","code":"insufficient_quota"}}`},
 		"500":        {Status: http.StatusInternalServerError, Raw: "oops"},
 		"bad JSON":   {Raw: `{"choices": [`},
 		"empty":      {},
@@ -62,6 +73,9 @@ func (a Answer) write(ctx context.Context, w http.ResponseWriter, call Call, fin
 	if !sleep(ctx, a.Delay) {
 		return
 	}
+	if limit, _ := call.Fields["max_tokens"].(float64); a.Reasoning != "" && tokens(a.Reasoning+a.Text) > int(limit) {
+		a.Text, a.Finish = a.Text[:max(0, int(limit)*charsPerToken-len(a.Reasoning))], "length"
+	}
 	switch {
 	case a.Status != 0 || a.Raw != "":
 		maps.Copy(w.Header(), a.Header)
@@ -73,7 +87,7 @@ func (a Answer) write(ctx context.Context, w http.ResponseWriter, call Call, fin
 		w.Header().Set("Content-Type", "application/json")
 		choice := a.choice(call, "message", a.Text)
 		choice["finish_reason"] = a.finishReason()
-		_ = json.NewEncoder(w).Encode(object{"choices": []any{choice}, "usage": a.usage()})
+		_ = json.NewEncoder(w).Encode(object{"choices": []any{choice}, "usage": a.usage(call)})
 	default:
 		a.stream(ctx, w, call, finish)
 	}
@@ -92,6 +106,9 @@ func (a Answer) stream(ctx context.Context, w http.ResponseWriter, call Call, fi
 		}
 	}
 
+	if a.Reasoning != "" {
+		send(object{"choices": []any{object{"delta": object{"reasoning_content": a.Reasoning}}}})
+	}
 	say(a.Text)
 	switch {
 	case a.Loop != "":
@@ -108,15 +125,25 @@ func (a Answer) stream(ctx context.Context, w http.ResponseWriter, call Call, fi
 	default:
 		finish()
 		send(object{"choices": []any{object{"delta": object{}, "finish_reason": a.finishReason()}}})
-		send(object{"choices": []any{}, "usage": a.usage()})
+		send(object{"choices": []any{}, "usage": a.usage(call)})
 		_, _ = io.WriteString(w, "data: [DONE]\n\n")
 	}
 }
 
 func (a Answer) choice(call Call, key, text string) object {
+	scored := slices.Repeat([]any{object{"logprob": math.Log(a.Probability)}}, tokens(text))
+	if a.ByteTokens {
+		var decoded []rune
+		scored = nil
+		for _, b := range []byte(text) {
+			decoded = append(decoded, []rune(string([]byte{b}))...)
+			scored = append(scored, object{"logprob": math.Log(a.Probability), "bytes": []int{int(b)}})
+		}
+		text = string(decoded)
+	}
 	choice := object{key: object{"content": text}}
 	if a.Probability > 0 && call.Fields["logprobs"] == true {
-		choice["logprobs"] = object{"content": slices.Repeat([]any{object{"logprob": math.Log(a.Probability)}}, tokens(text))}
+		choice["logprobs"] = object{"content": scored}
 	}
 	return choice
 }
@@ -128,8 +155,10 @@ func (a Answer) finishReason() any {
 	return cmp.Or(a.Finish, "stop")
 }
 
-func (a Answer) usage() object {
-	return object{"prompt_tokens": PromptTokens, "completion_tokens": tokens(a.Text)}
+func (a Answer) usage(call Call) object {
+	return object{
+		"prompt_tokens": min(call.PromptTokens(), cmp.Or(a.Context, math.MaxInt)), "completion_tokens": tokens(a.Reasoning + a.Text),
+	}
 }
 
 func tokens(text string) int { return (len([]rune(text)) + charsPerToken - 1) / charsPerToken }

@@ -9,6 +9,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -98,4 +99,27 @@ func nobody(tb testing.TB) *syscall.Credential {
 	gid, err := strconv.ParseUint(account.Gid, 10, 32)
 	require.NoError(tb, err)
 	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
+}
+
+// StartPooler puts PgBouncer, in transaction mode, before a database. It returns the URL that goes through it.
+func (p *Postgres) StartPooler(tb testing.TB, databaseURL string) string {
+	tb.Helper()
+	addr := FreeAddr(tb)
+	host, port, err := net.SplitHostPort(addr)
+	require.NoError(tb, err)
+	settings := fmt.Sprintf("[databases]\n* = host=%s port=%s user=quire\n[pgbouncer]\nlisten_addr = %s\nlisten_port = %s\n"+
+		"unix_socket_dir =\nauth_type = any\npool_mode = transaction\ndefault_pool_size = 4\nserver_round_robin = 1\n",
+		p.host, p.port, host, port)
+	require.NoError(tb, os.WriteFile(filepath.Join(p.dir, "pooler.ini"), []byte(settings), 0o644))
+	cmd := p.command("pgbouncer", "pooler.ini")
+	require.NoError(tb, cmd.Start())
+	tb.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	})
+	require.Eventually(tb, func() bool {
+		conn, err := net.Dial("tcp", addr)
+		return err == nil && conn.Close() == nil
+	}, time.Minute, 20*time.Millisecond, "PgBouncer did not start")
+	return strings.Replace(databaseURL, net.JoinHostPort(p.host, p.port), addr, 1)
 }

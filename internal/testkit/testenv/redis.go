@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -20,15 +21,16 @@ type Redis struct {
 	// Socket is the path of its Unix socket.
 	Socket string
 
-	tb  testing.TB
-	cmd *exec.Cmd
+	tb   testing.TB
+	args []string
+	cmd  *exec.Cmd
 }
 
-// StartRedis starts a server that stops when the test ends.
-func StartRedis(tb testing.TB) *Redis {
+// StartRedis starts a server that stops when the test ends. args go first on its command line.
+func StartRedis(tb testing.TB, args ...string) *Redis {
 	tb.Helper()
 	addr := FreeAddr(tb)
-	r := &Redis{Addr: addr, URL: "redis://" + addr, Socket: filepath.Join(os.TempDir(), "quire-redis-"+addr), tb: tb}
+	r := &Redis{Addr: addr, URL: "redis://" + addr, Socket: filepath.Join(os.TempDir(), "quire-redis-"+addr), tb: tb, args: args}
 	tb.Cleanup(r.Stop)
 	r.Start()
 	return r
@@ -39,8 +41,9 @@ func (r *Redis) Start() {
 	r.tb.Helper()
 	host, port, err := net.SplitHostPort(r.Addr)
 	require.NoError(r.tb, err)
-	cmd := exec.Command(Program(r.tb, "redis-server"), "--bind", host, "--port", port, "--unixsocket", r.Socket,
-		"--save", "", "--appendonly", "no")
+	cmd := exec.Command(Program(r.tb, "redis-server"), slices.Concat(r.args, []string{
+		"--bind", host, "--port", port, "--unixsocket", r.Socket, "--save", "", "--appendonly", "no",
+	})...)
 	cmd.Dir = r.tb.TempDir()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	require.NoError(r.tb, cmd.Start())

@@ -14,7 +14,7 @@ const Prompt = `Write out this page as Markdown, in the order in which a person 
 Begin with front matter, between two lines of ---, that gives these fields:
 primary_language: the page's two-letter language code, or null
 is_rotation_valid: True if the page is upright, else False
-rotation_correction: the clockwise turn that makes it upright: 0, 90, 180 or 270
+rotation_correction: the anticlockwise turn that makes it upright: 0, 90, 180 or 270
 is_table: True if the page is mostly a table, else False
 is_diagram: True if the page is mostly a diagram, else False`
 
@@ -25,7 +25,7 @@ type Reply struct {
 	Body   string
 }
 
-// Rotation is the clockwise turn that the page needs: 0, 90, 180 or 270.
+// Rotation is the anticlockwise turn that the page needs: 0, 90, 180 or 270.
 func (r Reply) Rotation() int {
 	degrees, _ := r.Fields["rotation_correction"].(int)
 	if degrees%90 != 0 {

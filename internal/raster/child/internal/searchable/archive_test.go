@@ -117,7 +117,9 @@ var faulty = map[string]struct {
 	}, keeps: "/DefaultCMYK"},
 	"an interpolated image": {parts: parts{
 		content: "/G gs" + scan, resources: "/XObject<</Scan@image>>/ExtGState<</G<</TR/Identity/BM[/Odd/Darken]/RI/Odd>>>>",
-		streams: map[string][2]string{"image": {"/Subtype/Image/Width 1/Height 1/ColorSpace/DeviceGray/BitsPerComponent 8/Interpolate true", "x"}},
+		streams: map[string][2]string{
+			"image": {"/Subtype/Image/Width 1/Height 1/ColorSpace/DeviceGray/BitsPerComponent 8/Interpolate true", "x"},
+		},
 	}},
 	"an unknown operator": {parts: parts{content: "BX 1 odd EX" + begin + "(own words) Tj ET"}, rasterized: true},
 	"deep saves":          {parts: parts{content: strings.Repeat("q ", 29) + begin + "(own words) Tj ET"}, rasterized: true},
@@ -138,8 +140,8 @@ var faulty = map[string]struct {
 		streams:   map[string][2]string{"data": {"/Type/EmbeddedFile", "x"}},
 	}, dropped: "attachments"},
 	"marks without appearances": {
-		parts: annotated("<</Subtype/Highlight/QuadPoints[100 110 250 110 100 80 250 80]" + place + ">><</Subtype/Text/Contents(a note)" + place + ">>" +
-			"<</Subtype/FreeText/DA(/Helv 9 Tf)/Contents(typed)" + place + ">>"), keeps: "(a note)",
+		parts: annotated("<</Subtype/Highlight/QuadPoints[100 110 250 110 100 80 250 80]" + place + ">>" +
+			"<</Subtype/Text/Contents(a note)" + place + ">><</Subtype/FreeText/DA(/Helv 9 Tf)/Contents(typed)" + place + ">>"), keeps: "(a note)",
 	},
 	"ink without an appearance": {parts: annotated("<</Subtype/Ink/InkList[[100 80 200 100]]" + place + ">>"), rasterized: true},
 	"a hidden mark":             {parts: annotated("<</Subtype/Text/F 2" + place + ">>"), dropped: "hidden-annotations"},
