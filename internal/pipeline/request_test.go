@@ -53,7 +53,7 @@ func TestResolveNamesWhatIsWrong(t *testing.T) {
 		"a cannot spell th; b cannot spell th": {Lang: "th"},
 		"quality must be one of":               {Quality: "superb"},
 		"text_layer must be one of":            {TextLayer: "on"},
-		"needs the weights":                    {Detect: "Both"},
+		"detect must be one of":                {Detect: "all"},
 		"page_image_format":                    {ImageFormat: "gif"},
 		"dpi must not be negative":             {DPI: -1},
 		"max_dpi_factor":                       {MaxDPIFactor: math.NaN()},

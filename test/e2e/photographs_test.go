@@ -1,7 +1,7 @@
 package e2e
 
 import (
-	"encoding/xml"
+	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
@@ -56,22 +56,20 @@ func TestAPhotographIsReadAsItsPageInItsOwnFrame(t *testing.T) {
 
 	t.Run("searchable", func(t *testing.T) {
 		pdf := server.OCR(t, upload, "quality", "fast", "format", "pdf").Expect(t, http.StatusOK).Body
-		var text struct {
-			Page struct {
-				Width float64 `xml:"width,attr"`
-				Words []struct {
-					Left   float64 `xml:"xMin,attr"`
-					Top    float64 `xml:"yMin,attr"`
-					Right  float64 `xml:"xMax,attr"`
-					Bottom float64 `xml:"yMax,attr"`
-					Text   string  `xml:",chardata"`
-				} `xml:"word"`
-			} `xml:"body>doc>page"`
-		}
-		require.NoError(t, xml.Unmarshal(runTool(t, "pdftotext", "-bbox", writeTemp(t, "out.pdf", pdf), "-"), &text))
-		right, scale := 0, float64(img.Width)/text.Page.Width
-		for _, w := range text.Page.Words {
-			if isInPlace(w.Text, document.Box{scale * w.Left, scale * w.Top, scale * w.Right, scale * w.Bottom}) {
+		// Poppler gives a tilted line one box, so the words' places are PDFium's.
+		const script = `
+import json, re, sys, pypdfium2
+page = pypdfium2.PdfDocument(sys.argv[1])[0]
+text, (width, height), words = page.get_textpage(), page.get_size(), []
+for word in re.finditer(r"\S+", text.get_text_range()):
+    left, bottom, right, top = text.get_charbox((word.start() + word.end()) // 2, loose=True)
+    words.append({"text": word[0], "bbox": [side / width for side in (left, height - top, right, height - bottom)]})
+print(json.dumps(words))`
+		var words []placed
+		require.NoError(t, json.Unmarshal(runTool(t, "python3", "-c", script, writeTemp(t, "out.pdf", pdf)), &words))
+		right, scale := 0, document.Transform{float64(img.Width), 0, 0, float64(img.Width), 0, 0}
+		for _, w := range words {
+			if isInPlace(w.Text, scale.ApplyQuad(w.BBox.Quad()).Box()) {
 				right++
 			}
 		}
