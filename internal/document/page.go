@@ -5,6 +5,8 @@
 // from workers. What clients receive is package format's business.
 package document
 
+import "slices"
+
 // Source says where a page's text came from.
 type Source string
 
@@ -119,6 +121,15 @@ type Line struct {
 
 // Ascent is the part of a line's height that is taken to be above its baseline.
 const Ascent = 0.8
+
+// Transformed is a copy of the line, with its words, in another frame.
+func (l Line) Transformed(t Transform) Line {
+	l.Quad, l.Words = t.ApplyQuad(l.Quad), slices.Clone(l.Words)
+	for i, word := range l.Words {
+		l.Words[i].Quad = t.ApplyQuad(word.Quad)
+	}
+	return l
+}
 
 // Box is around the line and its words, which stand out of its quad if it curves.
 func (l Line) Box() Box {

@@ -41,13 +41,9 @@ func (d *Document) detectInPixels(ctx context.Context, page *document.Page) (fou
 	}
 	defer held.release()
 	toRender := page.ToSource.Then(held.ToSource.Invert())
-	lines := slices.Clone(page.Lines)
-	for i := range lines {
-		line := &lines[i]
-		line.Quad, line.Words = toRender.ApplyQuad(line.Quad), slices.Clone(line.Words)
-		for k, word := range line.Words {
-			line.Words[k].Quad = toRender.ApplyQuad(word.Quad)
-		}
+	var lines []document.Line
+	for _, line := range page.Lines {
+		lines = append(lines, line.Transformed(toRender))
 	}
 	add := func(kind string, boxes []document.Box) {
 		for _, box := range boxes {

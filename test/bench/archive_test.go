@@ -20,11 +20,6 @@ import (
 	"quire/test/harness"
 )
 
-func command(b *testing.B, name string, args ...string) {
-	out, err := exec.CommandContext(b.Context(), testenv.Program(b, name), args...).CombinedOutput()
-	require.NoError(b, err, "%s", out)
-}
-
 // archiver writes searchable PDFs with both programs.
 type archiver struct {
 	b      *testing.B
@@ -80,7 +75,7 @@ func (a archiver) scanOf(name string, pages int, operations ...string) (path str
 		require.NoError(a.b, os.WriteFile(files[i], page.PNG(), 0o600))
 	}
 	path = filepath.Join(a.dir, name)
-	command(a.b, "convert", slices.Concat(files, []string{"-seed", "1", "-background", "white"}, operations,
+	testenv.Output(a.b, "convert", slices.Concat(files, []string{"-seed", "1", "-background", "white"}, operations,
 		[]string{"+repage", "-alpha", "off", "-units", "PixelsPerInch", "-density", "300", path})...)
 	return path, lines
 }
@@ -151,7 +146,7 @@ func BenchmarkArchiveSizes(b *testing.B) {
 	} {
 		source, _ := a.scanOf(strings.Replace(input.name, ".pdf", ".jpg.tif", 1), input.pages, input.operations...)
 		if strings.HasSuffix(input.name, ".pdf") {
-			command(b, "tiff2pdf", "-j", "-q", "85", "-n", "-o", source+".pdf", source)
+			testenv.Output(b, "tiff2pdf", "-j", "-q", "85", "-n", "-o", source+".pdf", source)
 			source += ".pdf"
 		}
 		fmt.Fprintf(&table, "\n| %s, %d pages, %.0f KB |", input.name, input.pages, kilobytes(b, source))

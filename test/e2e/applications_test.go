@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/testkit/testdoc"
+	"quire/internal/testkit/testenv"
 	"quire/test/harness"
 )
 
@@ -45,7 +46,7 @@ func TestMistralSDKUploadsReadsAndDeletes(t *testing.T) {
 		args = append(args, writeTemp(t, "letter.pdf", testdoc.PDF(testdoc.Text(want[i][0]), testdoc.Text(want[i][1]))))
 	}
 	var got [][]string
-	require.NoError(t, json.Unmarshal(runTool(t, "python3", args...), &got))
+	require.NoError(t, json.Unmarshal(testenv.Output(t, "python3", args...), &got))
 	assert.Equal(t, want, got)
 	keys{"total": 0}.check(t, server.Get(t, "/v1/files"))
 }

@@ -16,6 +16,7 @@ import (
 	"quire/internal/document/pixels"
 	"quire/internal/testkit/pdftools"
 	"quire/internal/testkit/testdoc"
+	"quire/internal/testkit/testenv"
 	"quire/test/harness"
 )
 
@@ -25,7 +26,7 @@ func TestCLIMakesAValidUprightArchiveCopy(t *testing.T) {
 	sh.run(0, "ocr sideways.png -o copy.pdf --archive")
 	out := filepath.Join(sh.dir, "copy.pdf")
 	assert.Empty(t, pdftools.NotPDFA(t, out))
-	assert.Regexp(t, `(?s)Title: +sideways\n.*Page rot: +270`, string(runTool(t, "pdfinfo", out)))
+	assert.Regexp(t, `(?s)Title: +sideways\n.*Page rot: +270`, string(testenv.Output(t, "pdfinfo", out)))
 	assert.Contains(t, pdfText(t, out), page.Lines[2])
 
 	sh.write("gaps.pdf", testdoc.PDF(testdoc.Text(greeting), testdoc.Page{Width: 200, Height: 200}))
@@ -37,7 +38,7 @@ func TestCLIMakesAValidUprightArchiveCopy(t *testing.T) {
 
 func TestArchiveOptionsAreCheckedAndReported(t *testing.T) {
 	client := shared.Server(t).Client
-	locked := runTool(t, "qpdf", "--encrypt", "", "owner", "256", "--", writeTemp(t, "a.pdf", scan()), "-")
+	locked := testenv.Output(t, "qpdf", "--encrypt", "", "owner", "256", "--", writeTemp(t, "a.pdf", scan()), "-")
 	refused(t, call(t, client, ocr(locked, "format", "pdf", "output_type", "pdfa")), http.StatusBadRequest, "invalid_field", "unlock=true")
 	refused(t, call(t, client, ocr(scan(), "output_type", "pdfa-1")), http.StatusBadRequest, "invalid_field", "PDF/A-2b")
 	refused(t, call(t, client, ocr(scan(), "optimize", "4")), http.StatusBadRequest, "invalid_field", "lossless")

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/testkit/testdoc"
+	"quire/internal/testkit/testenv"
 	"quire/test/harness"
 )
 
@@ -52,13 +53,13 @@ trailer<</Root 1 0 R>>`
 
 func TestAzuresSDKAsPaperlessAndLangChainUseIt(t *testing.T) {
 	server := shared.Server(t)
-	restricted := runTool(t, "qpdf", "--encrypt", "", "owner", "256", "--extract=n", "--", writeTemp(t, "a.pdf", scan()), "-")
+	restricted := testenv.Output(t, "qpdf", "--encrypt", "", "owner", "256", "--extract=n", "--", writeTemp(t, "a.pdf", scan()), "-")
 	files := []string{
 		writeTemp(t, "scan.pdf", scan()), writeTemp(t, "photo.png", picture()), writeTemp(t, "restricted.pdf", restricted),
 		writeTemp(t, "signed.pdf", []byte(signedPDF)), writeTemp(t, "notes.txt", []byte("plain text")),
 	}
 	args := []string{filepath.Join("testdata", "azure_client.py"), server.URL, server.Token, writeTemp(t, "form.pdf", []byte(orderForm))}
-	got := &harness.Reply{Status: http.StatusOK, Body: runTool(t, "python3", append(args, files...)...)}
+	got := &harness.Reply{Status: http.StatusOK, Body: testenv.Output(t, "python3", append(args, files...)...)}
 	keys{
 		"stranger": "refused", "paperless.0": greeting, "paperless.1": greeting, "paperless.2": greeting,
 		"paperless.4": containing("not a PDF"),
@@ -75,9 +76,9 @@ func TestAzuresSDKAsPaperlessAndLangChainUseIt(t *testing.T) {
 	for i, file := range files[:4] {
 		archive := strings.TrimSuffix(file, filepath.Ext(file)) + ".archive"
 		if i == 2 {
-			assert.Regexp(t, `Encrypted: +yes`, string(runTool(t, "pdfinfo", archive)), "nobody asked to unlock it")
+			assert.Regexp(t, `Encrypted: +yes`, string(testenv.Output(t, "pdfinfo", archive)), "nobody asked to unlock it")
 		} else {
-			assert.Contains(t, string(runTool(t, "pdfinfo", "-meta", archive)), "<pdfaid:part>2<", file)
+			assert.Contains(t, string(testenv.Output(t, "pdfinfo", "-meta", archive)), "<pdfaid:part>2<", file)
 		}
 	}
 }

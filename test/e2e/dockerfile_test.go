@@ -16,5 +16,6 @@ func TestTheImagesLanguagesBecomeDebiansPackageNames(t *testing.T) {
 	dockerfile, err := os.ReadFile(filepath.Join(testenv.Root(), "Dockerfile"))
 	require.NoError(t, err)
 	names := regexp.MustCompile(`\$\(printf .*\$LANGUAGES.*\)`).Find(dockerfile)
-	assert.Equal(t, "tesseract-ocr-osd tesseract-ocr-chi-sim\n", string(runTool(t, "sh", "-c", "LANGUAGES=chi_sim; echo "+string(names))))
+	assert.Equal(t, "tesseract-ocr-osd tesseract-ocr-chi-sim\n",
+		string(testenv.Output(t, "sh", "-c", "LANGUAGES=chi_sim; echo "+string(names))))
 }

@@ -14,6 +14,7 @@ import (
 
 	"quire/internal/testkit/llmtest"
 	"quire/internal/testkit/testdoc"
+	"quire/internal/testkit/testenv"
 	"quire/test/harness"
 )
 
@@ -59,8 +60,8 @@ func TestARepairIsReportedInAnyFormat(t *testing.T) {
 
 func pdfText(t *testing.T, path string) string {
 	t.Helper()
-	runTool(t, "qpdf", "--check", path)
-	return strings.Join(strings.Fields(string(runTool(t, "pdftotext", path, "-"))), " ")
+	testenv.Output(t, "qpdf", "--check", path)
+	return strings.Join(strings.Fields(string(testenv.Output(t, "pdftotext", path, "-"))), " ")
 }
 
 func TestAScanOrAnImageBecomesASearchablePDF(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/testkit/testdoc"
+	"quire/internal/testkit/testenv"
 )
 
 func TestAPhotographIsReadAsItsPageInItsOwnFrame(t *testing.T) {
@@ -66,7 +67,7 @@ for word in re.finditer(r"\S+", text.get_text_range()):
     words.append({"text": word[0], "bbox": [side / width for side in (left, height - top, right, height - bottom)]})
 print(json.dumps(words))`
 		var words []placed
-		require.NoError(t, json.Unmarshal(runTool(t, "python3", "-c", script, writeTemp(t, "out.pdf", pdf)), &words))
+		require.NoError(t, json.Unmarshal(testenv.Output(t, "python3", "-c", script, writeTemp(t, "out.pdf", pdf)), &words))
 		right, scale := 0, document.Transform{float64(img.Width), 0, 0, float64(img.Width), 0, 0}
 		for _, w := range words {
 			if isInPlace(w.Text, scale.ApplyQuad(w.BBox.Quad()).Box()) {

@@ -1,11 +1,9 @@
 package e2e
 
 import (
-	"bytes"
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -45,20 +43,9 @@ func writeTemp(t *testing.T, name string, data []byte) string {
 	return path
 }
 
-// runTool returns what an outside program prints.
-func runTool(t *testing.T, name string, args ...string) []byte {
-	t.Helper()
-	var complaints bytes.Buffer
-	cmd := exec.CommandContext(t.Context(), testenv.Program(t, name), args...)
-	cmd.Stderr = &complaints
-	output, err := cmd.Output()
-	require.NoError(t, err, "%s: %s", name, &complaints)
-	return output
-}
-
 func TestABadUploadIsToldWhyAndTheNextIsServed(t *testing.T) {
 	server := shared.Server(t)
-	encrypted := runTool(t, "qpdf", "--encrypt", "sesame", "owner", "256", "--", writeTemp(t, "scan.pdf", scan()), "-")
+	encrypted := testenv.Output(t, "qpdf", "--encrypt", "sesame", "owner", "256", "--", writeTemp(t, "scan.pdf", scan()), "-")
 	for name, c := range map[string]struct {
 		data        []byte
 		code, cause string

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/document/pdffile"
+	"quire/internal/testkit/testenv"
 	"quire/test/harness"
 )
 
@@ -106,7 +107,7 @@ func TestTheSameStructureIsInEveryReply(t *testing.T) {
 	}
 	assert.Equal(t, "\uFEFFFuel,Price,Pump\r\nDiesel,1.70,3\r\nPetrol,1.85,4\r\n", string(call(t, client, ocr(file, "format", "csv")).Body))
 	workbook := writeTemp(t, "out.xlsx", call(t, client, ocr(file, "format", "xlsx")).Expect(t, http.StatusOK).Body)
-	assert.Equal(t, "[('Fuel', 'Price', 'Pump'), ('Diesel', 1.7, 3), ('Petrol', 1.85, 4)]\n", string(runTool(t, "python", "-c",
+	assert.Equal(t, "[('Fuel', 'Price', 'Pump'), ('Diesel', 1.7, 3), ('Petrol', 1.85, 4)]\n", string(testenv.Output(t, "python", "-c",
 		"import sys, openpyxl; print(list(openpyxl.load_workbook(sys.argv[1]).active.values))", workbook)))
 }
 

@@ -62,6 +62,14 @@ func (r *Reader) Edit(value any, change func(Dict)) {
 	}
 }
 
+// EditEntry is Edit for a dictionary's entry, which is made if it is no dictionary.
+func (r *Reader) EditEntry(outer Dict, key Name, change func(Dict)) {
+	if r.Dict(outer[key]) == nil {
+		outer[key] = Dict{}
+	}
+	r.Edit(outer[key], change)
+}
+
 // PutEdits adds to an update the dictionaries and arrays that have been changed in its base.
 func (w *Writer) PutEdits() {
 	for _, number := range slices.Sorted(maps.Keys(w.base.edits)) {
@@ -80,7 +88,7 @@ func DictOf(value any) Dict {
 }
 
 func (e edit) value() any {
-	value := LexBytes([]byte(e.source)).Value()
+	value := Parse(e.source)
 	if dict, ok := value.(Dict); ok && e.stream != nil {
 		stream := *e.stream
 		stream.Dict = dict

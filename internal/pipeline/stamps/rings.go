@@ -74,10 +74,8 @@ func (s *sheet) centres() (best []document.Point) {
 			break
 		}
 		best = append(best, document.Point{(float64(peak%columns) + 0.5) * cell, (float64(peak/columns) + 0.5) * cell})
-		for at := range votes {
-			if max(at%columns-peak%columns, peak%columns-at%columns, at/columns-peak/columns, peak/columns-at/columns) <= 1 {
-				votes[at] = 0
-			}
+		for row := max(0, peak/columns-1); row <= min(peak/columns+1, len(votes)/columns-1); row++ {
+			clear(votes[row*columns:][max(0, peak%columns-1):min(columns, peak%columns+2)])
 		}
 	}
 	return best

@@ -32,7 +32,8 @@ const (
 func newSheet(img *pixels.Image, scale float64, lines []document.Line) *sheet {
 	const sureConf = 0.85
 	grey, toSheet := pixels.GreyCopy(img, scale), document.Transform{scale, 0, 0, scale, 0, 0}
-	for range quartersToUpright(lines) {
+	quarters, _ := (&document.Page{Lines: lines}).TextAngle()
+	for range -quarters & 3 {
 		toSheet = toSheet.Then(document.Transform{0, 1, -1, 0, float64(grey.Height), 0})
 		grey = pixels.Rotate(grey, 90)
 	}
@@ -50,15 +51,6 @@ func newSheet(img *pixels.Image, scale float64, lines []document.Line) *sheet {
 		}
 	}
 	return s
-}
-
-// quartersToUpright is how many clockwise quarter turns make most of the text read from left to right.
-func quartersToUpright(lines []document.Line) int {
-	var lengths [4]float64
-	for _, line := range lines {
-		lengths[int(math.Round(-line.Quad.Angle()/(math.Pi/2)))&3] += line.Quad.Length()
-	}
-	return max(0, slices.Index(lengths[:], slices.Max(lengths[:])))
 }
 
 // threshold takes as ink what is darker than the paper near it. The outermost pixels never are, so ink always has neighbours.

@@ -86,7 +86,7 @@ func (r *Reader) addPictures(ctx context.Context, page *document.Page, layer *pr
 		}
 		before := len(page.Lines)
 		for _, line := range read.Lines {
-			line = moved(line, shift(picture.Box[0], picture.Box[1]))
+			line = line.Transformed(shift(picture.Box[0], picture.Box[1]))
 			if confident(line) && !repeats(line, page.Lines[:own]) {
 				line.InPicture = true
 				page.Lines = append(page.Lines, line)
@@ -124,14 +124,6 @@ func (r *Reader) readPicture(ctx context.Context, index int, picture protocol.Pi
 		return read()
 	}
 	return r.pictures.at(picture.Key).get(ctx, read)
-}
-
-func moved(line document.Line, by document.Transform) document.Line {
-	line.Quad, line.Words = by.ApplyQuad(line.Quad), slices.Clone(line.Words)
-	for i, word := range line.Words {
-		line.Words[i].Quad = by.ApplyQuad(word.Quad)
-	}
-	return line
 }
 
 // confident keeps out of exact text the stray letters that OCR sees in icons and photographs.

@@ -2,7 +2,6 @@
 package pdftools
 
 import (
-	"bytes"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -40,14 +39,14 @@ func Texts(tb testing.TB, extractor string, paths ...string) []string {
 	var all string
 	switch extractor {
 	case "PDFium":
-		all = run(tb, "python3", append([]string{"-c", pdfium}, paths...)...)
+		all = string(testenv.Output(tb, "python3", append([]string{"-c", pdfium}, paths...)...))
 	case "pdf.js":
 		library := filepath.Join(testenv.Root(), ".cache/node-tests/node_modules/pdfjs-dist/legacy/build/pdf.mjs")
 		quiet := "console.log = () => {};" // it warns that it cannot draw
-		all = run(tb, "node", append([]string{"--input-type=module", "-e", quiet + pdfJS, library}, paths...)...)
+		all = string(testenv.Output(tb, "node", append([]string{"--input-type=module", "-e", quiet + pdfJS, library}, paths...)...))
 	default:
 		for _, path := range paths {
-			all += run(tb, "pdftotext", path, "-") + "\x00"
+			all += string(testenv.Output(tb, "pdftotext", path, "-")) + "\x00"
 		}
 	}
 	texts := strings.Split(all, "\x00")[:len(paths)]
@@ -91,14 +90,4 @@ func NotPDFA(tb testing.TB, paths ...string) map[string][]string {
 	}
 	require.Equal(tb, len(paths), verdicts, "%s", out)
 	return broken
-}
-
-func run(tb testing.TB, name string, args ...string) string {
-	tb.Helper()
-	var complaints bytes.Buffer
-	command := exec.CommandContext(tb.Context(), testenv.Program(tb, name), args...)
-	command.Stderr = &complaints
-	out, err := command.Output()
-	require.NoError(tb, err, "%s: %s", name, &complaints)
-	return string(out)
 }

@@ -117,9 +117,6 @@ func (p *Postgres) StartPooler(tb testing.TB, databaseURL string) string {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
 	})
-	require.Eventually(tb, func() bool {
-		conn, err := net.Dial("tcp", addr)
-		return err == nil && conn.Close() == nil
-	}, time.Minute, 20*time.Millisecond, "PgBouncer did not start")
+	awaitListening(tb, addr, "PgBouncer")
 	return strings.Replace(databaseURL, net.JoinHostPort(p.host, p.port), addr, 1)
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/gomodule/redigo/redis"
 	"github.com/stretchr/testify/require"
@@ -48,10 +47,7 @@ func (r *Redis) Start() {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	require.NoError(r.tb, cmd.Start())
 	r.cmd = cmd
-	require.Eventually(r.tb, func() bool {
-		conn, err := net.Dial("tcp", r.Addr)
-		return err == nil && conn.Close() == nil
-	}, time.Minute, 10*time.Millisecond, "redis-server did not start")
+	awaitListening(r.tb, r.Addr, "redis-server")
 }
 
 // Do runs a command, which must succeed, and returns its reply.

@@ -1,13 +1,11 @@
 package testenv
 
 import (
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -53,10 +51,7 @@ func (s *S3) Start() {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	require.NoError(s.tb, cmd.Start())
 	s.cmd = cmd
-	require.Eventually(s.tb, func() bool {
-		conn, err := net.Dial("tcp", s.addr)
-		return err == nil && conn.Close() == nil
-	}, time.Minute, 20*time.Millisecond, "rclone did not start")
+	awaitListening(s.tb, s.addr, "rclone")
 }
 
 // Stop kills the server, as a crash would.

@@ -3,12 +3,14 @@
 package testenv
 
 import (
+	"bytes"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -45,6 +47,25 @@ func Program(tb testing.TB, name string) string {
 	path, err := exec.LookPath(name)
 	require.NoError(tb, err, hint)
 	return path
+}
+
+// Output is what a Program prints. It must succeed.
+func Output(tb testing.TB, name string, args ...string) []byte {
+	tb.Helper()
+	var complaints bytes.Buffer
+	cmd := exec.CommandContext(tb.Context(), Program(tb, name), args...)
+	cmd.Stderr = &complaints
+	output, err := cmd.Output()
+	require.NoError(tb, err, "%s: %s", name, &complaints)
+	return output
+}
+
+func awaitListening(tb testing.TB, addr, name string) {
+	tb.Helper()
+	require.Eventually(tb, func() bool {
+		conn, err := net.Dial("tcp", addr)
+		return err == nil && conn.Close() == nil
+	}, time.Minute, 10*time.Millisecond, "%s did not start", name)
 }
 
 // FreeAddr is a loopback host:port that nothing listens on just now.

@@ -54,7 +54,6 @@ func (m *Mender) drawn(a pdffile.Dict, kind pdffile.Name) any {
 
 // typed sets the text of an annotation in Helvetica. The annotation itself still has any letter that this lacks.
 func (m *Mender) typed(a pdffile.Dict, box document.Box) any {
-	const ascent = 0.8
 	flip := document.Transform{1, 0, 0, -1, 0, 0}
 	typed := pdfdict.Typed(m.in.Text(a["/Contents"]), box, m.in.Text(a["/DA"]))
 	content := fmt.Appendf(nil, "BT/F %s Tf\n", pdffile.Reals(typed.Size))
@@ -66,7 +65,7 @@ func (m *Mender) typed(a pdffile.Dict, box document.Box) any {
 			}
 		}
 		start := flip.Apply(line.Quad[0])
-		content = fmt.Appendf(content, "1 0 0 1 %s Tm<%x>Tj\n", pdffile.Reals(start[0], start[1]-ascent*typed.Size), text)
+		content = fmt.Appendf(content, "1 0 0 1 %s Tm<%x>Tj\n", pdffile.Reals(start[0], start[1]-document.Ascent*typed.Size), text)
 	}
 	font := m.share("<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>", nil)
 	return m.share(fmt.Sprintf("<</Type/XObject/Subtype/Form/BBox[%s]/Resources<</Font<</F %v>>>>>>", pdffile.Reals(box[:]...), font),

@@ -128,10 +128,7 @@ func (m *Mender) defineCMYK() {
 	inks := m.share(fmt.Sprintf("[/DeviceN[/Cyan/Magenta/Yellow/Black]/DeviceRGB %v]", tints), nil)
 	for _, ref := range slices.SortedFunc(maps.Keys(m.resources), func(a, b pdffile.Ref) int { return a.Number - b.Number }) {
 		m.in.Edit(ref, func(resources pdffile.Dict) {
-			if m.in.Dict(resources["/ColorSpace"]) == nil {
-				resources["/ColorSpace"] = pdffile.Dict{}
-			}
-			m.in.Edit(resources["/ColorSpace"], func(spaces pdffile.Dict) {
+			m.in.EditEntry(resources, "/ColorSpace", func(spaces pdffile.Dict) {
 				spaces["/DefaultCMYK"] = pdffile.Either(spaces["/DefaultCMYK"], inks)
 			})
 		})

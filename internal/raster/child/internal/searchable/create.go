@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"image"
 	"io"
-	"maps"
 	"slices"
 
 	"quire/internal/document"
@@ -111,11 +110,9 @@ func (c *creator) addFrame(frame protocol.Frame, l *overlay.Layer) (pdffile.Ref,
 		turn(page, 0, l)
 		text, added := c.font.write(s.set(rowsIn(l)), s.box)
 		content = slices.Concat([]byte("q "), s.operators, content, []byte("Q\n"), text)
-		maps.Copy(used, added)
+		used = added
 	}
-	maps.Copy(images, pdffile.DictOf(used["/XObject"]))
-	used["/XObject"] = images
-	return c.addPage(page, used, content), c.out.Err()
+	return c.addPage(page, withImages(used, images), content), c.out.Err()
 }
 
 // piecesOf is a frame's own data if a PDF can hold it. Otherwise the frame is coded anew.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"image"
 	"io"
-	"maps"
 
 	"quire/internal/document"
 	"quire/internal/document/pdffile"
@@ -74,10 +73,7 @@ func (p *Pictures) Add(index int, r Rendering) error {
 	}
 	text, used := p.font.write(lines, box)
 	piece := decode.Piece{Area: image.Rect(0, 0, r.Image.Width, r.Image.Height), Entries: coded.Entries, Write: coded.Write}
-	images, all := pdffile.Dict{"/Picture": piece.AddTo(p.out)}, resources{}
-	maps.Copy(all, used)
-	maps.Copy(images, pdffile.DictOf(used["/XObject"]))
-	all["/XObject"] = images
+	all := withImages(used, pdffile.Dict{"/Picture": piece.AddTo(p.out)})
 	m := document.Transform{width, 0, 0, -height, 0, height}.Then(s.toPage)
 	content := fmt.Appendf(nil, "/Artifact BMC q %s cm/Picture Do Q EMC\n%s", pdffile.Reals(m[:]...), text)
 	p.made[index] = picturePage{p.out.AddDeflated("", content), p.out.Add("%s", pdffile.Source(all)), box, scale}

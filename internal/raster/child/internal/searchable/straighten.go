@@ -57,10 +57,7 @@ func levelling(l *overlay.Layer) document.Transform {
 // set sets rows of the frame on the straightened page.
 func (s straightening) set(rows []document.Line) (lines []line) {
 	for _, row := range rows {
-		row.Quad, row.Words = s.inFrame.ApplyQuad(row.Quad), slices.Clone(row.Words)
-		for i := range row.Words {
-			row.Words[i].Quad = s.inFrame.ApplyQuad(row.Words[i].Quad)
-		}
+		row = row.Transformed(s.inFrame)
 		if l := setLine(row); len(l.words) > 0 && l.size() > 0 {
 			l.matrix, l.upsideDown = l.matrix.Then(s.toPage), (document.Quarters(row.Quad.Angle())-s.quarters)&3 == 2
 			lines = append(lines, l)

@@ -2,6 +2,7 @@ package searchable
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -49,6 +50,15 @@ func (f *font) write(lines []line, box document.Box) (content []byte, used resou
 	all := f.pdf.AddDeflated(form+pdffile.Source(resources{"/Font": fonts, "/XObject": forms}), content)
 	name := pdffile.Name(fmt.Sprint("/Quire", all.Number))
 	return fmt.Appendf(nil, "%s Do\n", name), resources{"/XObject": pdffile.Dict{name: all}}
+}
+
+// withImages adds a page's images to the resources of its text, which may be nil.
+func withImages(used resources, images pdffile.Dict) resources {
+	all := resources{}
+	maps.Copy(all, used)
+	maps.Copy(images, pdffile.DictOf(used["/XObject"]))
+	all["/XObject"] = images
+	return all
 }
 
 // isTilted is false for tagged text, which tags find only in the page's own content.

@@ -160,16 +160,10 @@ func (u *updater) updatePage(page pdffile.Dict, from inherited, l *overlay.Layer
 // addResources adds to the resources of a node of the page tree, wherever they are written.
 // Pages often share resources that name all their images, so a copy for each would not do.
 func (u *updater) addResources(node pdffile.Ref, added resources) {
-	inside := func(outer pdffile.Dict, key pdffile.Name, change func(pdffile.Dict)) {
-		if u.in.Dict(outer[key]) == nil {
-			outer[key] = pdffile.Dict{}
-		}
-		u.in.Edit(outer[key], change)
-	}
 	for kind, names := range added {
 		u.in.Edit(node, func(holder pdffile.Dict) {
-			inside(holder, "/Resources", func(all pdffile.Dict) {
-				inside(all, kind, func(ofKind pdffile.Dict) { maps.Copy(ofKind, pdffile.DictOf(names)) })
+			u.in.EditEntry(holder, "/Resources", func(all pdffile.Dict) {
+				u.in.EditEntry(all, kind, func(ofKind pdffile.Dict) { maps.Copy(ofKind, pdffile.DictOf(names)) })
 			})
 		})
 	}
