@@ -19,7 +19,7 @@ PLAIN_JOBS := ^TestSlowReadersHold
 RACE := -race -ldflags '-X quire/internal/resource/worker.executable=$(CURDIR)/bin/quire' -ldflags quire/internal/resource/worker=
 
 .DEFAULT_GOAL := build
-.PHONY: build run test test-plain test-race test-deps fuzz lint clean help
+.PHONY: build run test test-plain test-race test-webpage test-deps fuzz lint clean help
 
 ifeq ($(shell uname -s),Linux)
 
@@ -42,15 +42,18 @@ build run:
 
 endif
 
-# Either half alone leaves a core idle while it waits for servers. Vetting is left to lint, which does all of it.
+# Each part alone leaves a core idle while it waits for servers. Vetting is left to lint, which does all of it.
 test: ## Run the tests, against real parts
-	@$(MAKE) --no-print-directory --jobs=2 test-plain test-race
+	@$(MAKE) --no-print-directory --jobs=3 test-plain test-race test-webpage
 
-test-plain: export QUIRE_TEST_BINARY := $(CURDIR)/bin/quire
+test-plain test-webpage: export QUIRE_TEST_BINARY := $(CURDIR)/bin/quire
 test-plain: test-deps
 	go test -vet=off $(PLAIN_PACKAGES)
-	go test -vet=off -skip '$(RACE_E2E)' ./test/e2e
+	go test -vet=off -skip '$(RACE_E2E)|^TestWebPage' ./test/e2e
 	go test -vet=off -run '$(PLAIN_JOBS)' ./test/jobs
+
+test-webpage: test-deps ## Run only the web page's tests, in Chromium and Firefox
+	go test -vet=off -count=1 -run '^TestWebPage' ./test/e2e
 
 # Test binaries cannot use the pdfium that bin/quire has compiled, and a race build is slow to compile it: a plain one goes first.
 test-race: export GORACE := halt_on_error=1 atexit_sleep_ms=0

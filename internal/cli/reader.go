@@ -56,7 +56,7 @@ type readOptions struct {
 
 func (o *readOptions) addFlags(flags *pflag.FlagSet, usualFormat string) {
 	flags.StringVarP(&o.format, "format", "f", "",
-		"text, markdown, json, ndjson, chunks, csv, xlsx, hocr, alto or pdf (default "+usualFormat+")")
+		"text, markdown, html, json, ndjson, chunks, csv, xlsx, hocr, alto or pdf (default "+usualFormat+")")
 	for _, field := range fieldFlags {
 		if field.boolean {
 			flags.BoolP(field.name, field.short, false, field.help)

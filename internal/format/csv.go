@@ -11,14 +11,14 @@ import (
 )
 
 // writeCSV writes the tables one after another, with an empty line between them.
-func writeCSV(w io.Writer, result *document.Result, _ Options) error {
+func writeCSV(w io.Writer, result *document.Result, opts Options) error {
 	// Without the mark, Excel takes the file for the system's old encoding.
 	if _, err := io.WriteString(w, "\uFEFF"); err != nil {
 		return err
 	}
 	out, started := csv.NewWriter(w), false
 	out.UseCRLF = true
-	for part, err := range structure.Tables(result.Pages) {
+	for part, err := range chosenTables(result.Pages, opts) {
 		if err != nil {
 			return err
 		}

@@ -28,6 +28,7 @@ const (
 	Chunks   Format = "chunks"
 	CSV      Format = "csv"
 	XLSX     Format = "xlsx"
+	HTML     Format = "html"
 )
 
 type definition struct {
@@ -48,6 +49,7 @@ var definitions = []definition{
 	{Chunks, "application/vnd.quire.chunks+json", ".chunks.json", writeChunks},
 	{CSV, "text/csv", ".csv", writeCSV},
 	{XLSX, sheetType + ".sheet", ".xlsx", writeXLSX},
+	{HTML, "text/html", ".html", writeHTML},
 }
 
 // All lists the formats, the default first.
@@ -83,7 +85,7 @@ func Parse(name string) (Format, error) {
 
 // Negotiate picks the format that an Accept header prefers. A header that takes
 // JSON as gladly as anything else, or names no format, gets JSON: HTTP libraries
-// send "application/json, text/plain, */*" by themselves.
+// send "application/json, text/plain, */*" by themselves. Every browser prefers HTML, so that is never picked.
 func Negotiate(accept string) Format {
 	best, bestWeight := JSON, 0.0
 	for item := range strings.SplitSeq(accept, ",") {
@@ -96,7 +98,7 @@ func Negotiate(accept string) Format {
 			weight = 1
 		}
 		for _, d := range definitions {
-			if d.mediaType == mediaType && (weight > bestWeight || weight == bestWeight && d.name == JSON) {
+			if d.mediaType == mediaType && d.name != HTML && (weight > bestWeight || weight == bestWeight && d.name == JSON) {
 				best, bestWeight = d.name, weight
 			}
 		}

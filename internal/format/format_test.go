@@ -77,7 +77,7 @@ func TestNegotiate(t *testing.T) {
 	}
 	extensions := map[string]bool{}
 	for _, f := range format.All() {
-		assert.Equal(t, f, format.Negotiate(f.ContentType()))
+		assert.Equal(t, f != format.HTML, f == format.Negotiate(f.ContentType()), f)
 		extensions[f.Extension()] = true
 	}
 	assert.Len(t, extensions, len(format.All()))

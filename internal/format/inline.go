@@ -29,7 +29,7 @@ func (m *markdown) inline(b structure.Block, omit document.Style) string {
 			r.touchesAfter, r.beforeMark = spans[end].Gap == structure.NoGap, spans[end].Note != ""
 		}
 		if first.Note != "" && start > 0 {
-			out.WriteString("[^" + first.Note + "]")
+			out.WriteString(m.noteMark(first.Note))
 		} else {
 			out.WriteString(r.markup(text))
 		}

@@ -27,8 +27,11 @@ func writeMarkdown(w io.Writer, result *document.Result, opts Options) error {
 
 // BlocksMarkdown is some blocks as Markdown that stands alone.
 func BlocksMarkdown(blocks []structure.Block, opts Options) string {
+	return (&markdown{Options: opts}).blocks(blocks)
+}
+
+func (m *markdown) blocks(blocks []structure.Block) string {
 	var out strings.Builder
-	m := markdown{Options: opts}
 	for _, b := range blocks {
 		out.WriteString(m.add(b))
 	}
@@ -38,6 +41,8 @@ func BlocksMarkdown(blocks []structure.Block, opts Options) string {
 // markdown writes blocks one after another. A copy goes on from the same point, so a block can be tried.
 type markdown struct {
 	Options
+	// plainNotes raises the labels of footnotes, for a renderer that has none.
+	plainNotes bool
 	// last is the role of the last block that was written, if any was.
 	last document.Role
 	// depth is how many items of lists are open.
@@ -222,10 +227,20 @@ var linkDefinition = regexp.MustCompile(`^(?:<[^>]*>|\S*)(?:$|\s+["'(])`)
 
 func (m *markdown) footnote(b structure.Block) string {
 	text := escapeRow(strings.ReplaceAll(m.inline(b, 0), "\n", " "))
+	if m.plainNotes {
+		return m.noteMark(b.Marker) + " " + text
+	}
 	if linkDefinition.MatchString(text) {
 		text += " <!-- -->"
 	}
-	return "[^" + b.Marker + "]: " + text
+	return m.noteMark(b.Marker) + ": " + text
+}
+
+func (m *markdown) noteMark(label string) string {
+	if m.plainNotes {
+		return "<sup>" + escapeInline(label) + "</sup>"
+	}
+	return "[^" + label + "]"
 }
 
 // comment escapes its text, which then can neither end it nor be markup where comments are shown.

@@ -6,7 +6,7 @@ import (
 	"quire/internal/document"
 )
 
-// Options say how Markdown is written, in any format that has some. They are fields of a request, and a job stores them.
+// Options say how a result is written. They are fields of a request, and a job stores them.
 type Options struct {
 	// Margins is what becomes of running titles, page numbers and the like.
 	Margins Margins `json:"margins,omitempty"`
@@ -16,6 +16,8 @@ type Options struct {
 	PageMarkdown bool `json:"page_markdown,omitempty"`
 	// ChunkSize is the most characters in a chunk, or nil for the default.
 	ChunkSize *int `json:"chunk_size,omitempty"`
+	// Table has CSV and XLSX hold only one table: "3.0" is the first on page 3.
+	Table string `json:"table,omitempty"`
 }
 
 // Margins is a way to write the text in a page's margins. By default it is a comment,
@@ -36,7 +38,10 @@ const (
 
 // Check refuses values that cannot be honoured in a format.
 func (o Options) Check(f Format) error {
+	_, tableIsPlace := parseTablePlace(o.Table)
 	switch {
+	case o.Table != "" && (!tableIsPlace || f != CSV && f != XLSX):
+		return document.Errorf(document.CodeInvalidField, "table needs format csv or xlsx, and a page and a position on it, as in 3.0")
 	case !slices.Contains([]Margins{"", MarginsComment, MarginsKeep, MarginsDrop}, o.Margins):
 		return document.Errorf(document.CodeInvalidField, "margins must be %s, %s or %s", MarginsComment, MarginsKeep, MarginsDrop)
 	case o.ChunkSize != nil && (*o.ChunkSize < minChunkSize || *o.ChunkSize > maxChunkSize):

@@ -2,6 +2,7 @@ package format_test
 
 import (
 	"archive/zip"
+	"cmp"
 	"encoding/csv"
 	"encoding/xml"
 	"io/fs"
@@ -91,4 +92,24 @@ func TestXLSXHasASheetForEachTableAndOnlyPlainNumbersAsNumbers(t *testing.T) {
 		{"A1": "|Name", "B1": "|Code", "C1": "|Age", "A2": "|Zoë", "B2": "|4000000000006", "C2": "41|"},
 	}, sheetsOf(twoTables()))
 	assert.Equal(t, []map[string]string{{"A1": "|No table was found."}}, sheetsOf(resultOf(pageOf(0, "prose"))))
+}
+
+func TestOneTableComesWithItsPartsOnOtherPages(t *testing.T) {
+	write := func(place string) (string, error) {
+		var out strings.Builder
+		opts := format.Options{Table: place}
+		err := cmp.Or(opts.Check(format.CSV), format.Write(&out, format.CSV, twoTables(), opts))
+		return strings.TrimPrefix(out.String(), "\uFEFF"), err
+	}
+	first := "Item,Price\r\n'=1+1,-3.50\r\na;'@b <c>,007\r\n"
+	for place, want := range map[string]string{"0.0": first, "1.0": first, "2.0": "Name,Code,Age\r\nZoë,4000000000006,41\r\n"} {
+		got, err := write(place)
+		require.NoError(t, err)
+		assert.Equal(t, want, got, place)
+	}
+	for _, place := range []string{"0.1", "3.0", "1", "-1.0", "0.0x"} {
+		_, err := write(place)
+		assert.Equal(t, document.CodeInvalidField, document.CodeOf(err), place)
+	}
+	assert.Error(t, format.Options{Table: "0.0"}.Check(format.Text))
 }

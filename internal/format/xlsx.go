@@ -52,9 +52,9 @@ type workbook struct {
 	merges []string
 }
 
-func writeXLSX(w io.Writer, result *document.Result, _ Options) error {
+func writeXLSX(w io.Writer, result *document.Result, opts Options) error {
 	b := &workbook{archive: zip.NewWriter(w), out: newOutput(io.Discard)}
-	for part, err := range structure.Tables(result.Pages) {
+	for part, err := range chosenTables(result.Pages, opts) {
 		if b.out.fail(err); b.out.err != nil {
 			return b.out.err
 		}

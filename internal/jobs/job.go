@@ -25,6 +25,9 @@ const (
 type Outcome struct {
 	// Result names the engine for slices that have not started: Spec's, until a fallback takes over.
 	document.Result
+	// Signed and Encrypted describe an uploaded PDF, for clients that offer a searchable copy of it.
+	Signed    bool `json:"signed,omitempty"`
+	Encrypted bool `json:"encrypted,omitempty"`
 	// Error is why the job failed.
 	Error *document.Error `json:"error,omitempty"`
 	// Products names the blobs that hold a task's output, by format.

@@ -117,6 +117,7 @@ func (s *Service) inspect(ctx context.Context, sub Submission, job *Job) (err er
 	}
 	defer doc.Close()
 	job.NumPages, job.Outcome.Result = len(doc.Pages()), *doc.Result(nil)
+	job.Outcome.Signed, job.Outcome.Encrypted = doc.Info().Signed, doc.Info().Encrypted
 	job.password, err = sealPassword(job.Spec.Request.Password, sub.Path)
 	job.Spec.Request.Password = ""
 	return err

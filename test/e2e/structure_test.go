@@ -16,7 +16,7 @@ import (
 )
 
 // drawn is a PDF of A4 pages with these contents, in the fonts /R, /B, /I and /C.
-func drawn(t *testing.T, pages ...string) []byte {
+func drawn(t testing.TB, pages ...string) []byte {
 	var out bytes.Buffer
 	w, fonts := pdffile.NewWriter(&out), ""
 	for name, font := range map[string]string{"R": "Times-Roman", "B": "Times-Bold", "I": "Times-Italic", "C": "Courier"} {
@@ -78,6 +78,10 @@ func TestMarkdownIsOfTheWholeDocument(t *testing.T) {
 	assert.Equal(t, 2, strings.Count(markdown(), "<!-- header: Harbour Handbook -->"))
 	assert.Contains(t, markdown("margins", "keep"), "*Harbour Handbook*\n\n# 1 Moorings")
 	assert.Contains(t, markdown("page_markers", "true"), "accom<!-- page 2 -->modated")
+	html := string(call(t, server.Client, ocr(handbook(t), "format", "html")).Expect(t, http.StatusOK).Body)
+	for _, part := range []string{"<h1>1 Moorings</h1>", "$250<sup>1</sup> and", "<p><sup>1</sup> Prices include tax.</p>", "<td>1.70</td>"} {
+		assert.Contains(t, html, part)
+	}
 	assert.Contains(t, markdown("images", "true"), "![Figure 1](data:image/jpeg;base64,/9j/")
 }
 

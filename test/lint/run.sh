@@ -29,6 +29,8 @@ check_files '*.sh' shellcheck .ci/run
 check_files '*.py' ruff check --no-cache
 check_files '*.py' ruff format --no-cache --check
 check_files '*.py' mypy
-check_files '*.js' eslint --config test/lint/eslint.config.mjs
-check_files '*.js' tsc --noEmit --allowJs --checkJs --strict --target es2023 --module es2022 --moduleResolution bundler --lib es2023,dom
+check_files '*.*js' eslint --config test/lint/eslint.config.mjs
+tsc=(tsc --noEmit --allowJs --checkJs --strict --target es2023 --module es2022 --moduleResolution bundler --lib 'es2023,dom')
+check_files '*.js' "${tsc[@]}"
+check_files '*.mjs' "${tsc[@]}" --noImplicitAny false --typeRoots .cache/node/node_modules/@types --types node --skipLibCheck
 exit $status

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"quire/internal/api/server"
+	"quire/internal/document/lang"
 	"quire/internal/engine"
 	"quire/internal/pipeline"
 )
@@ -78,4 +79,21 @@ func newEngineObject(engine pipeline.EngineStatus) engineObject {
 		o.Kind = "pipeline"
 	}
 	return o
+}
+
+// listLanguages lists the languages that a request for an engine, or for the default one, may name.
+func (h handlers) listLanguages(w http.ResponseWriter, r *http.Request) error {
+	query := server.QueryForm(r)
+	request := pipeline.Request{Engine: query.Text("engine"), Lang: lang.Auto}
+	if _, err := h.Pipeline.Resolve(request); err != nil || query.RefuseOptions() != nil {
+		return cmp.Or(query.Err(), err)
+	}
+	readable := []lang.Named{}
+	for _, language := range lang.All() {
+		request.Lang = language.Tag
+		if _, err := h.Pipeline.Resolve(request); err == nil {
+			readable = append(readable, language)
+		}
+	}
+	return server.WriteJSON(w, http.StatusOK, map[string]any{"object": "list", "data": readable})
 }

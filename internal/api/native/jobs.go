@@ -126,6 +126,8 @@ type jobObject struct {
 	Task        task.Kind `json:"task"`
 	Filename    string    `json:"filename"`
 	Bytes       int64     `json:"bytes"`
+	Signed      bool      `json:"signed,omitempty"`
+	Encrypted   bool      `json:"encrypted,omitempty"`
 	Engine      string    `json:"engine"`
 	NumPages    int       `json:"num_pages"`
 	PagesDone   int       `json:"pages_done"`
@@ -158,6 +160,7 @@ func (h handlers) jobObject(job *jobs.Job) jobObject {
 		Created: timestamp(job.Created), Started: timestamp(job.Started),
 		Finished: timestamp(job.Finished), Expires: timestamp(h.Jobs.Expiry(job)),
 	}
+	o.Signed, o.Encrypted = job.Outcome.Signed, job.Outcome.Encrypted
 	o.Settings.Request, o.Settings.Format, o.Settings.Structured = spec.Request, spec.Format, spec.Plan != nil
 	// A stage that has not ended has lasted until now, or until the job ended.
 	end, t := cmp.Or(job.Finished, now), &o.Timers

@@ -29,6 +29,7 @@ func Mount(s *server.Server, resources func() Resources, shareOCR func(http.Hand
 	r.Post("/v1/ocr/as/{format}", h.runTask(task.OCR))
 	r.Post("/v1/ocr/batch", s.Handle(h.batch))
 	r.Get("/v1/ocr/engines", s.Handle(h.listEngines))
+	r.Get("/v1/ocr/languages", s.Handle(h.listLanguages))
 	r.Post("/v1/sections", h.runTask(task.Sections))
 	r.Post("/v1/sections/as/{format}", h.runTask(task.Sections))
 
@@ -39,6 +40,7 @@ func Mount(s *server.Server, resources func() Resources, shareOCR func(http.Hand
 
 	r.Post("/v1/jobs", s.Handle(h.submitJob))
 	r.Get("/v1/jobs", s.Handle(h.listJobs))
+	r.With(s.LimitDownloads).Post("/v1/jobs/results", s.Handle(h.jobResults))
 	polled.Get("/v1/jobs/{id}", s.Handle(h.getJob))
 	r.Delete("/v1/jobs/{id}", s.Handle(h.deleteJob))
 	r.With(s.LimitDownloads).Get("/v1/jobs/{id}/result", s.Handle(h.jobResult))

@@ -71,5 +71,6 @@ func (h handlers) status(w http.ResponseWriter, _ *http.Request) error {
 		Queue      admission.Stats `json:"queue"`
 		Pages      pageCounts      `json:"pages"`
 		SpoolBytes int64           `json:"spool_bytes"`
-	}{h.resources(), h.Queue.Stats(), pageCounts{pages.Running, pages.Waiting, pages.Width}, h.Spool.Used()})
+		MaxUpload  int64           `json:"max_upload_bytes"`
+	}{h.resources(), h.Queue.Stats(), pageCounts{pages.Running, pages.Waiting, pages.Width}, h.Spool.Used(), h.Limits.UploadBytes})
 }

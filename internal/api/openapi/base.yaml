@@ -153,7 +153,7 @@ components:
     Status:
       type: object
       additionalProperties: false
-      required: [queue, pages, memory, workers, spool_bytes]
+      required: [queue, pages, memory, workers, spool_bytes, max_upload_bytes]
       properties:
         queue:
           type: object
@@ -181,3 +181,4 @@ components:
             required: [pool, size, running, busy]
             properties: {pool: {type: string}, size: {type: integer}, running: {type: integer}, busy: {type: integer}}
         spool_bytes: {type: integer, format: int64}
+        max_upload_bytes: {type: integer, format: int64, description: 0 is no limit.}

@@ -126,23 +126,61 @@ paths:
           schema: {type: string, example: pdf}
         - {$ref: "#/components/parameters/Range"}
         - {$ref: "#/components/parameters/IfRange"}
-        - {name: invalidate_signatures, in: query, description: Allows format=pdf on a signed PDF., schema: {type: boolean}}
-        - {name: margins, in: query, schema: {$ref: "#/components/schemas/Margins"}}
-        - {name: page_markers, in: query, schema: {type: boolean}}
-        - {name: page_markdown, in: query, schema: {type: boolean}}
-        - {name: chunk_size, in: query, schema: {$ref: "#/components/schemas/ChunkSize"}}
-        - name: unlock
+        - &invalidate_signatures {name: invalidate_signatures, in: query, description: Allows format=pdf on a signed PDF., schema: {type: boolean}}
+        - &margins {name: margins, in: query, schema: {$ref: "#/components/schemas/Margins"}}
+        - &page_markers {name: page_markers, in: query, schema: {type: boolean}}
+        - &page_markdown {name: page_markdown, in: query, schema: {type: boolean}}
+        - &chunk_size {name: chunk_size, in: query, schema: {$ref: "#/components/schemas/ChunkSize"}}
+        - &unlock
+          name: unlock
           in: query
           description: With format=pdf, the copy of an encrypted PDF has no passwords or restrictions. The default is what the job was sent with.
           schema: {type: boolean}
-        - {name: output_type, in: query, schema: {$ref: "#/components/schemas/OutputType"}}
-        - {name: rotate_pages, in: query, schema: {type: boolean}}
-        - {name: deskew, in: query, schema: {type: boolean}}
-        - {name: remove_blank_pages, in: query, schema: {type: boolean}}
-        - {name: optimize, in: query, schema: {$ref: "#/components/schemas/Optimize"}}
+        - &output_type {name: output_type, in: query, schema: {$ref: "#/components/schemas/OutputType"}}
+        - &rotate_pages {name: rotate_pages, in: query, schema: {type: boolean}}
+        - &deskew {name: deskew, in: query, schema: {type: boolean}}
+        - &remove_blank_pages {name: remove_blank_pages, in: query, schema: {type: boolean}}
+        - &optimize {name: optimize, in: query, schema: {$ref: "#/components/schemas/Optimize"}}
+        - {name: table, in: query, schema: {$ref: "#/components/schemas/TablePlace"}}
       responses:
         "200": {$ref: "#/components/responses/ResultFile"}
         "206": {$ref: "#/components/responses/Part"}
+        "429": {$ref: "#/components/responses/Overloaded"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
+
+  /v1/jobs/results:
+    post:
+      operationId: getJobResults
+      summary: Get the results of several jobs as one ZIP
+      description: Each file is named after its upload. LEFT-OUT.txt names each job that has no file, with the cause.
+      tags: [jobs]
+      parameters:
+        - {name: format, in: query, schema: {$ref: "#/components/schemas/Format"}}
+        - *invalidate_signatures
+        - *margins
+        - *page_markers
+        - *page_markdown
+        - *chunk_size
+        - *unlock
+        - *output_type
+        - *rotate_pages
+        - *deskew
+        - *remove_blank_pages
+        - *optimize
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              title: JobIDs
+              type: object
+              required: [ids]
+              properties: {ids: {type: array, minItems: 1, maxItems: 10000, items: {type: string}}}
+      responses:
+        "200":
+          description: The results.
+          content: {application/zip: {schema: {type: string, format: binary}}}
         "429": {$ref: "#/components/responses/Overloaded"}
         4XX: {$ref: "#/components/responses/Error"}
         5XX: {$ref: "#/components/responses/Error"}
@@ -213,6 +251,8 @@ components:
         status: {$ref: "#/components/schemas/JobStatus"}
         filename: {type: string}
         bytes: {type: integer}
+        signed: {type: boolean, description: The upload is a signed PDF.}
+        encrypted: {type: boolean, description: The upload is a PDF with a password or restrictions.}
         engine: {type: string, description: "The engine of the settings, or the fallback that has taken over."}
         num_pages: {type: integer, description: The pages selected.}
         pages_done: {type: integer}

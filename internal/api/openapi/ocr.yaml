@@ -51,6 +51,7 @@ paths:
               text/plain: {schema: {type: string}}
               text/markdown: {schema: {type: string}}
               text/vnd.hocr+html: {schema: {type: string}}
+              text/html: {schema: {type: string}}
               text/csv: {schema: {type: string}}
               application/vnd.quire.chunks+json: {schema: {$ref: "#/components/schemas/Chunks"}}
               application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {schema: {type: string, format: binary}}
@@ -136,6 +137,34 @@ paths:
         4XX: {$ref: "#/components/responses/Error"}
         5XX: {$ref: "#/components/responses/Error"}
 
+  /v1/ocr/languages:
+    get:
+      operationId: listLanguages
+      summary: List the languages that this server can read
+      tags: [ocr]
+      parameters:
+        - {name: engine, in: query, description: The default is the default engine., schema: {type: string}}
+      responses:
+        "200":
+          description: Languages, by their English names.
+          content:
+            application/json:
+              schema:
+                title: LanguageList
+                type: object
+                required: [object, data]
+                properties:
+                  object: {type: string, enum: [list]}
+                  data:
+                    type: array
+                    items:
+                      title: Language
+                      type: object
+                      required: [id, name, native_name]
+                      properties: {id: {type: string, description: A value for lang.}, name: {type: string}, native_name: {type: string}}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
+
 components:
   responses:
     Result:
@@ -161,7 +190,7 @@ components:
   schemas:
     Format:
       type: string
-      enum: [json, text, markdown, hocr, alto, pdf, ndjson, chunks, csv, xlsx]
+      enum: [json, text, markdown, hocr, alto, pdf, ndjson, chunks, csv, xlsx, html]
 
     OutputType:
       type: string
@@ -184,6 +213,11 @@ components:
       description: The most characters in a chunk, or in a row of sections.
       minimum: 200
       maximum: 32000
+
+    TablePlace:
+      type: string
+      description: Has csv and xlsx hold one table, with its parts on other pages. 3.0 is the first table on page 3.
+      pattern: '^\d+\.\d+$'
 
     Chunks:
       type: object
@@ -215,7 +249,7 @@ components:
       description: An empty field counts as left out, and an unknown one is named in X-OCR-Ignored-Fields.
       properties:
         engine: {type: string, description: "An engine, a model alias or a named configuration."}
-        lang: {type: string, description: "auto, or tags such as de, deu, de-DE or en+de."}
+        lang: {type: string, description: "auto, a name such as German or Deutsch, or tags such as de, deu, de-DE or en+de."}
         quality: {type: string, enum: [fast, balanced, best]}
         word_list: {type: boolean, default: true, description: "Whether paddle settles doubtful words by the word lists of the page's languages."}
         pages: {type: string, description: "The pages to read, as in 0,2-4."}
@@ -240,6 +274,7 @@ components:
         page_markers: {type: boolean, description: Puts a comment in Markdown where each page starts.}
         page_markdown: {type: boolean, description: Gives each page of the JSON its Markdown.}
         chunk_size: {$ref: "#/components/schemas/ChunkSize"}
+        table: {$ref: "#/components/schemas/TablePlace"}
         structured: {type: boolean, description: Extracts fields from the text.}
         schema: {type: string, description: "A stored schema's name, inline JSON, or auto."}
         max_tokens: {type: integer, description: Caps a model's reply for one page.}

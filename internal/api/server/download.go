@@ -6,10 +6,8 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"path"
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"quire/internal/document"
@@ -126,15 +124,8 @@ func (w *rangeWriter) Write(p []byte) (int, error) {
 // OfferAs has a browser save what a user sent, and never run it on this origin.
 func OfferAs(header http.Header, filename string) {
 	// No common file system takes a longer name, and proxies refuse long headers.
-	const maxName, maxExtension = 255, 16
-	if len(filename) > maxName {
-		extension := path.Ext(filename)
-		if len(extension) > maxExtension {
-			extension = ""
-		}
-		filename = strings.ToValidUTF8(filename[:maxName-len(extension)], "") + extension
-	}
-	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": filename}))
+	const maxName = 255
+	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": document.ShortName(filename, maxName)}))
 }
 
 const downloadsRetryAfter = 2 * time.Second

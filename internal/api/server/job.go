@@ -2,8 +2,10 @@ package server
 
 import (
 	"context"
+	"io"
 	"net/http"
 
+	"quire/internal/document"
 	"quire/internal/jobs"
 	"quire/internal/task"
 )
@@ -27,28 +29,54 @@ func (s *Server) SendProduct(w http.ResponseWriter, r *http.Request, job *jobs.J
 	return SendFile(w, r, product, product.Size, product.ID)
 }
 
-// SendJobPDF answers with the searchable PDF that a job's Spec asks for. One that the job has not made is made now and
-// stored with it. So later downloads cost no worker and no spool, and have the same bytes to resume from.
+// SendJobPDF answers with the searchable PDF that a job's Spec asks for.
 func (s *Server) SendJobPDF(w http.ResponseWriter, r *http.Request, job *jobs.Job) error {
+	pdf, report, err := s.JobPDF(r, job, Refuse)
+	if err != nil {
+		return err
+	}
+	defer pdf.Close()
+	DescribePDF(w, report)
+	return SendFile(w, r, pdf, pdf.Size, pdf.ID)
+}
+
+// JobPDF opens the searchable PDF that a job's Spec asks for. One that the job has not made is made now and stored with it.
+// So later downloads cost no worker and no spool, and have the same bytes to resume from. One that is not stored has no ID.
+func (s *Server) JobPDF(r *http.Request, job *jobs.Job, whenFull WhenFull) (*jobs.Product, document.PDFReport, error) {
 	name := job.Spec.PDFName()
 	if !job.Spec.MayStorePDF() || job.Outcome.Products[name] == "" {
-		c, err := s.Admit(r, Refuse)
+		c, err := s.Admit(r, whenFull)
 		if err != nil {
-			return err
+			return nil, document.PDFReport{}, err
 		}
-		defer c.Close()
+		defer func() {
+			if c != nil {
+				c.Close()
+			}
+		}()
 		pdf, err := c.makeJobPDF(job)
 		if err != nil {
-			return err
+			return nil, document.PDFReport{}, err
 		}
 		if !s.storeJobPDF(r.Context(), job, pdf) {
-			DescribePDF(w, pdf.Report)
-			return SendFile(w, r, pdf, pdf.Size(), "")
+			file := callFile{pdf, c}
+			c = nil
+			return &jobs.Product{ReadCloser: file, Size: pdf.Size()}, pdf.Report, nil
 		}
-		c.Close()
 	}
-	DescribePDF(w, job.Outcome.PDFs[name])
-	return s.SendProduct(w, r, job, name)
+	stored, err := s.Jobs.Product(r.Context(), job, name)
+	return stored, job.Outcome.PDFs[name], err
+}
+
+// callFile is a file that lasts as long as its call.
+type callFile struct {
+	io.Reader
+	call *Call
+}
+
+func (f callFile) Close() error {
+	f.call.Close()
+	return nil
 }
 
 func (s *Server) storeJobPDF(ctx context.Context, job *jobs.Job, pdf *task.PDF) (stored bool) {

@@ -1,5 +1,6 @@
 // Package lang understands the ways in which people name a language: BCP 47 tags
-// (de, de-DE, sr-Latn), ISO 639 codes (deu, ger), and Tesseract's and Paddle's names.
+// (de, de-DE, sr-Latn), ISO 639 codes (deu, ger), Tesseract's and Paddle's names,
+// and its name in English or in the language itself.
 package lang
 
 import (
@@ -35,7 +36,7 @@ const (
 
 // Language is one part of a tag.
 type Language struct {
-	// Tag is the part as it was given, normalised.
+	// Tag is the part as it was given, normalised. For a name, it is the usual tag.
 	Tag string
 	// Code is the shortest ISO 639 code. It is empty if Tag names only a script, as "latin" does.
 	Code   string
@@ -75,8 +76,7 @@ func Parse(tag string) ([]Language, error) {
 	if len(tag) > maxLength {
 		return nil, document.Errorf(document.CodeUnsupportedLanguage, "lang is longer than %d characters", maxLength)
 	}
-	// A "+" in a query string arrives as a space.
-	parts := strings.FieldsFunc(tag, func(r rune) bool { return r == '+' || r == ',' || r == ' ' })
+	parts := split(tag)
 	if len(parts) == 0 {
 		return nil, unknown(tag)
 	}
@@ -93,12 +93,36 @@ func Parse(tag string) ([]Language, error) {
 	return languages, nil
 }
 
-func unknown(tag string) error {
-	return document.Errorf(document.CodeUnsupportedLanguage,
-		"lang: %q is not a known language; use auto, or tags such as de, deu, de-DE or en+de", tag)
+// split parts a list of languages. A "+" in a query string arrives as a space, but a name may have spaces too.
+func split(list string) (parts []string) {
+	for item := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == '+' || r == ',' }) {
+		words := strings.Fields(item)
+		if len(words) > 1 && slices.ContainsFunc(words, isNoTag) && tagsByName()[plainName(item)] != "" {
+			words = []string{item}
+		}
+		parts = append(parts, words...)
+	}
+	return parts
 }
 
-func lookUp(tag string) (Language, bool) {
+func isNoTag(word string) bool {
+	_, ok := lookUpTag(word)
+	return !ok
+}
+
+func unknown(tag string) error {
+	return document.Errorf(document.CodeUnsupportedLanguage,
+		"lang: %q is not a known language; use auto, a name such as German, or tags such as de, deu, de-DE or en+de", tag)
+}
+
+func lookUp(part string) (Language, bool) {
+	if l, ok := lookUpTag(part); ok {
+		return l, true
+	}
+	return lookUpTag(tagsByName()[plainName(part)])
+}
+
+func lookUpTag(tag string) (Language, bool) {
 	if script, ok := scriptNames[tag]; ok {
 		return Language{Tag: tag, Script: script}, true
 	}

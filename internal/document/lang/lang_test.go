@@ -1,6 +1,7 @@
 package lang_test
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 
@@ -16,6 +17,8 @@ func TestNormalise(t *testing.T) {
 		"": "", "  ": "", " AUTO ": "auto", "any": "auto", "multi": "auto", "Multilingual": "auto", "detect": "auto",
 		"de_DE": "de-de", "DEU": "deu", "chi_sim": "chi-sim", "Latin": "latin",
 		"en+de": "en+de", "en de": "en+de", "en, de": "en+de", "en+de+en": "en+de",
+		"English": "en", "Deutsch": "de", "français": "fr", "ESPANOL": "es", "Русский": "ru", "日本語": "ja", "Norwegian": "no",
+		"english deutsch": "en+de", "Traditional Chinese, tiếng việt": "zh-hant+vi", "lat in": "lat+in",
 	} {
 		got, err := lang.Normalise(given)
 		require.NoError(t, err, given)
@@ -73,4 +76,18 @@ func FuzzNormaliseIsIdempotent(f *testing.F) {
 		require.NoError(t, err)
 		require.Equal(t, once, twice)
 	})
+}
+
+func TestEveryListedLanguageIsKnownByItsTagAndItsNames(t *testing.T) {
+	assert.Greater(t, len(lang.All()), 150)
+	for _, named := range lang.All() {
+		want, err := lang.Parse(named.Tag)
+		require.NoError(t, err, named.Tag)
+		for _, name := range []string{named.English, cmp.Or(named.Native, named.English)} {
+			got, err := lang.Parse(name)
+			if assert.NoError(t, err, name) && got[0].Code != "" {
+				assert.Equal(t, want[0].Code, got[0].Code, name)
+			}
+		}
+	}
 }

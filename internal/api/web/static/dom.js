@@ -45,3 +45,56 @@ export function svg(tag, attributes) {
 export function counted(count, noun) {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/**
+ * A button that shows that it is busy until its action has ended. One that fails is an unhandled rejection, which the page reports.
+ * @param {string} label
+ * @param {(button: HTMLButtonElement) => unknown} act
+ * @returns {HTMLButtonElement}
+ */
+export function button(label, act) {
+  const made = element("button", "", label);
+  made.type = "button";
+  made.addEventListener("click", () => whileBusy(made, () => act(made)));
+  return made;
+}
+
+/**
+ * @param {HTMLButtonElement} control
+ * @param {() => unknown} act
+ */
+export async function whileBusy(control, act) {
+  if (control.ariaBusy === "true") return;
+  control.ariaBusy = "true";
+  try {
+    await act();
+  } finally {
+    control.ariaBusy = "false";
+  }
+}
+
+/**
+ * @param {Blob} content
+ * @param {string} name
+ */
+export function save(content, name) {
+  const link = Object.assign(element("a", ""), { download: name, href: URL.createObjectURL(content) });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+/**
+ * @param {string} name
+ * @returns {string} without its folders and its extension
+ */
+export function stem(name) {
+  return name.replace(/^.*\/|\.[^./]*$/g, "");
+}
+
+/**
+ * @param {KeyboardEvent} event
+ * @returns {boolean} whether the key belongs to a field or to a dialog
+ */
+export function isTyping({ target }) {
+  return target instanceof Element && Boolean(target.closest("input, select, dialog"));
+}

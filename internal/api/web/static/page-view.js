@@ -1,205 +1,176 @@
-// One page beside its text. Its image, boxes and lines exist only while it is near the screen.
+// One page beside its text. Its picture, boxes and lines exist only while it is near the screen.
 
-import { element, svg } from "./dom.js";
+import { element, save, stem } from "./dom.js";
+import { result } from "./jobs.js";
+import { findHits, fold } from "./match.js";
+import { sentence } from "./messages.js";
+import { PageModel } from "./page-model.js";
+import { drawBoxes, loadPicture } from "./sheet.js";
+import { drawTable } from "./table.js";
 
-/** @import { Line, Page } from "./job.js" */
-/** @typedef {(index: number, signal: AbortSignal) => Promise<Blob>} ImageSource */
-
-// Pages that are only scrolled past should not cost the server a render.
-const SETTLE_MS = 120;
+/** @import { Job, Page } from "./jobs.js" */
+/** @import { Piece, Span } from "./page-model.js" */
+/** @typedef {"piece" | "hit" | "doubt"} Kind of the parts that can be pointed at */
 
 export class PageView {
-  #page;
-  #imageSource;
+  #job;
+  #folded;
   #sheet = element("div", "sheet card");
   #text = element("div", "text card");
   /** @type {AbortController | null} */
   #mounted = null;
   /** @type {RegExp | null} */
   #pattern = null;
-  #chosen = -1;
+  /** @type {[Kind, number]} */
+  #chosen = ["piece", -1];
+  /** @type {Promise<HTMLElement> | null} */
+  picture = null;
+  hitCount = 0;
 
   /**
+   * @param {Job} job
    * @param {Page} page
-   * @param {ImageSource} imageSource
    */
-  constructor(page, imageSource) {
-    /** @type {Line[]} Words are dropped: at 500 pages they are most of the memory. */
-    const lines = page.lines.length
-      ? page.lines.map(({ text, bbox, conf }) => ({ text, bbox, conf }))
-      : page.text.split("\n").filter(Boolean).map((text) => ({ text }));
-    this.#page = { ...page, lines };
-    this.#imageSource = imageSource;
+  constructor(job, page) {
+    this.#job = job;
+    this.model = new PageModel(page);
+    this.#folded = fold(this.model.text);
 
     const name = `Page ${page.index + 1}`;
-    this.element = element("article", "page", element("h3", "", name, element("small", "", describe(page))));
-    if (page.unread) this.element.append(element("p", "notice bad", `Not read: ${page.unread}`));
-    else if (page.doubts) this.element.append(element("p", "notice", describeDoubts(page.doubts)));
+    this.element = element("article", "page", element("h3", "", name, element("small", "", describe(page))), ...notices(page));
     if (page.width > 0) this.element.append(element("div", "spread", this.#sheet, this.#text));
-    this.#sheet.style.aspectRatio = `${page.width} / ${page.height}`;
+    this.#sheet.style.aspectRatio = `${this.model.width} / ${this.model.height}`;
     this.#text.tabIndex = 0;
     this.#text.role = "group";
     this.#text.ariaLabel = `Text of ${name}. The arrow keys move through its lines.`;
 
-    this.element.addEventListener("pointerover", (event) => this.#mark("hovered", lineAt(event)));
-    this.element.addEventListener("pointerleave", () => this.#mark("hovered", -1));
-    this.#sheet.addEventListener("click", (event) => this.choose(lineAt(event), "text"));
-    this.#text.addEventListener("click", (event) => this.choose(lineAt(event), "box"));
+    this.element.addEventListener("pointerover", (event) => this.#mark("hovered", "piece", pieceAt(event)));
+    this.element.addEventListener("pointerleave", () => this.#mark("hovered", "piece", -1));
+    this.#sheet.addEventListener("click", (event) => this.choose("piece", pieceAt(event))?.scrollIntoView({ block: "nearest" }));
+    this.#text.addEventListener("click", (event) => this.choose("piece", pieceAt(event)));
     this.#text.addEventListener("keydown", (event) => this.#step(event));
   }
 
   mount() {
-    if (this.#mounted || !this.#page.width) return;
-    this.#mounted = new AbortController();
-    this.#sheet.replaceChildren(boxes(this.#page));
+    if (this.#mounted || !this.model.width) return;
+    const { signal } = (this.#mounted = new AbortController());
+    this.#sheet.replaceChildren(drawBoxes(this.model));
     this.#drawText();
-    const { signal } = this.#mounted;
-    setTimeout(() => this.#loadImage(signal), SETTLE_MS);
+    this.picture = loadPicture(this.#job.id, this.model, signal);
+    this.picture.then((picture) => signal.aborted || this.#sheet.prepend(picture));
   }
 
   unmount() {
     this.#mounted?.abort();
-    this.#mounted = null;
+    this.#mounted = this.picture = null;
     this.#sheet.replaceChildren();
     this.#text.replaceChildren();
   }
 
-  /**
-   * Highlights what matches.
-   * @param {RegExp | null} pattern with one group, around all of it
-   * @returns {number[]} the lines that match
-   */
+  /** @param {RegExp | null} pattern has its hits counted and marked */
   find(pattern) {
     this.#pattern = pattern;
-    this.#chosen = -1;
+    this.#chosen = ["piece", -1];
+    this.hitCount = pattern ? (this.#folded.match(pattern)?.length ?? 0) : 0;
     if (this.#mounted) this.#drawText();
-    return this.#page.lines.flatMap((line, i) => (pattern?.test(line.text) ? [i] : []));
   }
 
   /**
-   * Marks a line on both sides, and brings one of the two into view.
-   * @param {number} line or -1 for none
-   * @param {"text" | "box" | "neither"} reveal
+   * Marks a part on both sides.
+   * @param {Kind} kind
+   * @param {number} index or -1 for none
+   * @returns {Element | null} the part in the text, or else its box
    */
-  choose(line, reveal) {
-    this.#chosen = line;
-    if (line >= 0) this.mount();
-    this.#mark("chosen", line);
-    const side = { text: this.#text, box: this.#sheet, neither: null }[reveal];
-    side?.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
+  choose(kind, index) {
+    this.#chosen = [kind, index];
+    if (index >= 0) this.mount();
+    this.#mark("chosen", kind, index);
+    return this.#text.querySelector(".chosen") ?? this.#sheet.querySelector(".chosen");
   }
 
   /** @param {KeyboardEvent} event */
   #step(event) {
-    const line = this.#chosen + ({ ArrowDown: 1, ArrowUp: -1 }[event.key] ?? 0);
-    if (line === this.#chosen || !this.#page.lines[line]) return;
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    const next = (this.#chosen[0] === "piece" ? this.#chosen[1] : -1) + (step ?? NaN);
+    if (!this.model.pieces[next]) return;
     event.preventDefault();
-    this.choose(line, "text");
+    this.choose("piece", next)?.scrollIntoView({ block: "nearest" });
   }
 
   /**
    * @param {string} className
-   * @param {number} line
+   * @param {Kind} kind
+   * @param {number} index
    */
-  #mark(className, line) {
+  #mark(className, kind, index) {
     for (const old of this.element.querySelectorAll(`.${className}`)) old.classList.remove(className);
-    for (const part of this.element.querySelectorAll(`[data-line="${line}"]`)) part.classList.add(className);
+    for (const part of this.element.querySelectorAll(`[data-${kind}="${index}"]`)) part.classList.add(className);
   }
 
-  /** The page's text as the server wrote it, with each line wrapped where it stands in that. */
   #drawText() {
-    const { text, lines } = this.#page;
+    const { model } = this;
+    const hits = this.#pattern && this.hitCount ? findHits(model.text, this.#pattern) : [];
+    const draw = (/** @type {Piece} */ piece) => drawPiece(model, piece, hits);
     const content = document.createDocumentFragment();
-    let at = 0;
-    lines.forEach((line, i) => {
-      const start = text.indexOf(line.text, at);
-      content.append(start < 0 ? " " : text.slice(at, start), lineSpan(line, i, this.#pattern));
-      if (start >= 0) at = start + line.text.length;
-    });
-    this.#text.replaceChildren(content);
-    for (const box of this.#sheet.querySelectorAll("rect")) {
-      box.classList.toggle("found", this.#pattern?.test(lines[Number(box.dataset.line)].text) ?? false);
+    for (const part of model.parts) {
+      if (typeof part === "string") content.append(part);
+      else content.append("cells" in part ? drawTable(part, draw, (format) => this.#saveTable(part.position, format)) : draw(part));
     }
-    this.#mark("chosen", this.#chosen);
+    this.#text.replaceChildren(content);
+    for (const box of this.#sheet.querySelectorAll("[data-piece]")) {
+      box.classList.toggle("found", hits.some(overlapping(model.pieces[Number(box.getAttribute("data-piece"))])));
+    }
+    this.#mark("chosen", ...this.#chosen);
   }
 
-  /** @param {AbortSignal} signal */
-  async #loadImage(signal) {
-    try {
-      const image = element("img", "");
-      image.alt = `Page ${this.#page.index + 1}`;
-      image.src = URL.createObjectURL(await this.#imageSource(this.#page.index, signal));
-      await image.decode().finally(() => URL.revokeObjectURL(image.src));
-      if (!signal.aborted) this.#sheet.prepend(image);
-    } catch (error) {
-      if (!signal.aborted) this.#sheet.prepend(element("p", "", `No picture. ${error instanceof Error ? error.message : ""}`));
-    }
+  /**
+   * @param {number} position
+   * @param {string} format
+   */
+  async #saveTable(position, format) {
+    const { index } = this.model.page;
+    const name = `${stem(this.#job.filename)} page ${index + 1} table ${position + 1}.${format}`;
+    save(await result(this.#job.id, { format, table: `${index}.${position}` }), name);
   }
+}
+
+/**
+ * @param {Span} a
+ * @returns {(b: Span) => boolean}
+ */
+function overlapping(a) {
+  return (b) => a.start < b.end && b.start < a.end;
+}
+
+/**
+ * @param {PageModel} model
+ * @param {Piece} piece
+ * @param {Span[]} hits
+ * @returns {HTMLElement}
+ */
+function drawPiece({ text, doubts }, piece, hits) {
+  const edges = [...hits, ...doubts].filter(overlapping(piece)).flatMap(({ start, end }) => [start, end]);
+  const cuts = [...new Set([piece.start, piece.end, ...edges.filter((at) => piece.start < at && at < piece.end)])].sort((a, b) => a - b);
+  const drawn = element("span", "", ...cuts.slice(1).map((end, i) => {
+    const part = overlapping({ start: cuts[i], end });
+    const [hit, doubt] = [hits.findIndex(part), doubts.findIndex(part)];
+    if (hit < 0 && doubt < 0) return text.slice(cuts[i], end);
+    const marked = element(hit < 0 ? "span" : "mark", doubt < 0 ? "" : "doubt", text.slice(cuts[i], end));
+    if (hit >= 0) marked.dataset.hit = String(hit);
+    if (doubt >= 0) marked.dataset.doubt = String(doubt);
+    return marked;
+  }));
+  drawn.dataset.piece = String(piece.id);
+  return drawn;
 }
 
 /**
  * @param {Event} event
- * @returns {number} the line that it happened on, or -1
+ * @returns {number} the line or cell that it happened on, or -1
  */
-function lineAt(event) {
-  const part = event.target instanceof Element ? event.target.closest("[data-line]") : null;
-  return Number(part?.getAttribute("data-line") ?? -1);
-}
-
-/**
- * @param {Line} line
- * @returns {string}
- */
-function tone({ conf }) {
-  if (conf === undefined) return "";
-  if (conf >= 0.95) return "sure";
-  return conf >= 0.8 ? "unsure" : "doubtful";
-}
-
-/**
- * @param {Page} page
- * @returns {SVGElement}
- */
-function boxes(page) {
-  const layer = svg("svg", { viewBox: `0 0 ${page.width} ${page.height}`, "aria-hidden": "true" });
-  page.lines.forEach((line, i) => {
-    if (!line.bbox) return;
-    layer.append(svg("rect", { ...outline(line.bbox, page.meta?.skew ?? 0), class: tone(line), "data-line": i }));
-  });
-  for (const { bbox: [left, top, right, bottom] } of page.doubts ?? []) {
-    layer.append(svg("path", { d: `M${left} ${top}H${right}V${bottom}H${left}Z` }));
-  }
-  return layer;
-}
-
-/**
- * The rectangle, tilted as the page is, that just fills an upright box.
- * @param {number[]} bbox
- * @param {number} skew in degrees
- * @returns {Record<string, string | number>}
- */
-function outline([left, top, right, bottom], skew) {
-  const [across, down, angle] = [right - left, bottom - top, (Math.abs(skew) * Math.PI) / 180];
-  const width = (across * Math.cos(angle) - down * Math.sin(angle)) / Math.cos(2 * angle);
-  const height = (down * Math.cos(angle) - across * Math.sin(angle)) / Math.cos(2 * angle);
-  if (skew && Math.min(width, height) < 4) return outline([left, top, right, bottom], 0); // this line is not tilted
-  const transform = `translate(${left + across / 2} ${top + down / 2}) rotate(${skew})`;
-  return { x: -width / 2, y: -height / 2, width, height, transform };
-}
-
-/**
- * @param {Line} line
- * @param {number} index
- * @param {RegExp | null} pattern
- * @returns {HTMLElement}
- */
-function lineSpan(line, index, pattern) {
-  // Splitting on a pattern with one group leaves the matches at the odd places.
-  const pieces = pattern ? line.text.split(pattern) : [line.text];
-  const span = element("span", tone(line), ...pieces.map((piece, i) => (i % 2 ? element("mark", "", piece) : piece)));
-  span.dataset.line = String(index);
-  if (line.conf !== undefined) span.title = `Confidence ${(100 * line.conf).toFixed(1)}%`;
-  return span;
+function pieceAt(event) {
+  const part = event.target instanceof Element ? event.target.closest("[data-piece]") : null;
+  return Number(part?.getAttribute("data-piece") ?? -1);
 }
 
 /**
@@ -207,22 +178,25 @@ function lineSpan(line, index, pattern) {
  * @returns {string}
  */
 function describe({ meta = {}, blank, no_text: noText }) {
-  const sources = { text: "the PDF's own text", mixed: "the PDF's own text, and OCR", ocr: `read by ${meta.engine}` };
   return [
-    Object.entries(sources).find(([source]) => source === meta.source)?.[1],
-    meta.rotation && `turned ${meta.rotation}°`,
-    blank && "blank",
+    blank ? "blank" : { text: "the PDF's own text", mixed: "the PDF's own text, and its pictures read" }[meta.source ?? ""],
+    meta.rotation && "shown upright",
     noText && "a picture with no text",
-    meta.degraded && `degraded: ${meta.degraded}`,
-    meta.repaired && "from a repaired file",
+    meta.repaired && "from a damaged file",
   ].filter(Boolean).join(" · ");
 }
 
 /**
- * @param {NonNullable<Page["doubts"]>} doubts
- * @returns {string}
+ * @param {Page} page
+ * @returns {HTMLElement[]}
  */
-function describeDoubts(doubts) {
+function notices({ unread, text, doubts = [], meta }) {
   const remedies = new Set(doubts.flatMap(({ script, remedy }) => (remedy ? [`For ${script}, ${remedy}.`] : [])));
-  return ["The ink in the dashed boxes was not read, or not in full.", ...remedies].join(" ");
+  const details = [unread && sentence(unread), ...remedies].filter(Boolean).join(" ");
+  const headline = (unread && `This page could not be read${text ? " in full" : ""}.`)
+    || (doubts.length && "The writing in the dashed boxes could not be read, or not in full.")
+    || (meta?.degraded && "This page was hard to read. Check its text against the picture.");
+  if (!headline) return [];
+  const more = details ? [element("details", "", element("summary", "", "Why"), details)] : [];
+  return [element("div", unread ? "notice bad" : "notice", headline, ...more)];
 }

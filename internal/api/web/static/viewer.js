@@ -1,88 +1,95 @@
-// The list of pages, and the search across them.
+// The open document's pages. Only those near the screen are drawn, but a selection is of all that it spans.
 
 import { byId } from "./dom.js";
 import { PageView } from "./page-view.js";
 
-/** @import { Page } from "./job.js" */
-/** @import { ImageSource } from "./page-view.js" */
+/** @import { Job, Page } from "./jobs.js" */
 
 const list = byId("pages", HTMLElement);
-const query = byId("query", HTMLInputElement);
-const matchCount = byId("matches", HTMLOutputElement);
 
-/** @type {Map<Element, PageView>} */
-const views = new Map();
-/** @type {{view: PageView, line: number}[]} */
-let matches = [];
-let current = -1;
+/** @type {PageView[]} */
+export const views = [];
+/** @type {WeakMap<Element, PageView>} */
+const byElement = new WeakMap();
 
 const nearScreen = new IntersectionObserver((entries) => {
+  const { anchorNode = null, focusNode = null } = getSelection() ?? {};
   for (const { target, isIntersecting } of entries) {
-    if (isIntersecting) views.get(target)?.mount();
-    else views.get(target)?.unmount();
+    if (isIntersecting) byElement.get(target)?.mount();
+    else if (!target.contains(anchorNode) && !target.contains(focusNode)) byElement.get(target)?.unmount();
   }
 }, { rootMargin: "100% 0px" });
 
 /**
+ * @param {Job} job
  * @param {Page[]} pages
- * @param {ImageSource} imageSource
+ * @returns {PageView[]}
  */
-export function addPages(pages, imageSource) {
-  const added = pages.map((page) => new PageView(page, imageSource));
-  for (const view of added) {
-    views.set(view.element, view);
+export function addPages(job, pages) {
+  return pages.map((page) => {
+    const view = new PageView(job, page);
+    views.push(view);
+    byElement.set(view.element, view);
     list.append(view.element);
     nearScreen.observe(view.element);
-  }
-  search(added);
+    return view;
+  });
 }
 
 export function clearPages() {
   nearScreen.disconnect();
-  for (const view of views.values()) view.unmount();
-  views.clear();
+  for (const view of views.splice(0)) view.unmount();
   list.replaceChildren();
-  query.value = "";
-  searchAfresh();
 }
 
-/** @param {Iterable<PageView>} among */
-function search(among) {
-  const words = query.value.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  const pattern = words ? new RegExp(`(${words})`, "iu") : null;
-  for (const view of among) matches.push(...view.find(pattern).map((line) => ({ view, line })));
-  showCount();
+/** @returns {string} */
+export function allText() {
+  return views.map(({ model }) => model.plainText).join("\n\n");
 }
 
-function searchAfresh() {
-  matches = [];
-  current = -1;
-  search(views.values());
-  goToMatch(1);
+/** @param {"pages" | "formatted"} name */
+export function showView(name) {
+  byId(`show-${name}`, HTMLButtonElement).click();
 }
 
-/** @param {number} step */
-function goToMatch(step) {
-  if (!matches.length) return;
-  matches[current]?.view.choose(-1, "neither");
-  current = (current + step + matches.length) % matches.length;
-  matches[current].view.choose(matches[current].line, "text");
-  showCount();
+/** @param {Element | null} part is brought to just under the toolbar, unless it is in view. A phone's keyboard may cover the rest. */
+export function reveal(part) {
+  if (!part) return;
+  const text = part.closest(".text");
+  text?.scrollBy(0, part.getBoundingClientRect().top - text.getBoundingClientRect().top - text.clientHeight / 3);
+  part.scrollIntoView({ block: "nearest", inline: "nearest" });
+  const { top, bottom } = part.getBoundingClientRect();
+  const first = byId("toolbar", HTMLElement).getBoundingClientRect().bottom;
+  const room = (visualViewport?.height ?? innerHeight) - first;
+  if (top < first || bottom > first + room / 2) scrollBy(0, top - byId("toolbar", HTMLElement).offsetHeight - room / 5);
 }
 
-function showCount() {
-  if (!query.value.trim()) matchCount.value = "";
-  else matchCount.value = matches.length ? `${current + 1} of ${matches.length}` : "none";
+/**
+ * @param {Range} selected
+ * @param {PageView} view
+ * @returns {string}
+ */
+function selectedText(selected, { element, model }) {
+  const text = element.querySelector(".text");
+  if (!text?.contains(selected.startContainer) && !text?.contains(selected.endContainer)) return model.plainText;
+  const part = selected.cloneRange();
+  if (!text.contains(selected.startContainer)) part.setStart(text, 0);
+  if (!text.contains(selected.endContainer)) part.setEnd(text, text.childNodes.length);
+  const copied = part.cloneContents();
+  for (const actions of copied.querySelectorAll(".actions")) actions.remove();
+  for (const cell of copied.querySelectorAll("th, td")) cell.append(cell.nextSibling ? "\t" : "\n");
+  return copied.textContent ?? "";
 }
 
-query.addEventListener("input", searchAfresh);
-byId("previous", HTMLElement).addEventListener("click", () => goToMatch(-1));
-byId("search", HTMLElement).addEventListener("submit", (event) => {
+document.addEventListener("copy", (event) => {
+  const selection = getSelection();
+  if (!selection?.rangeCount || !list.checkVisibility()) return;
+  // Firefox splits a selection around what cannot be selected.
+  const selected = selection.getRangeAt(0).cloneRange();
+  const { endContainer, endOffset } = selection.getRangeAt(selection.rangeCount - 1);
+  selected.setEnd(endContainer, endOffset);
+  const spanned = views.filter(({ element }) => selected.intersectsNode(element));
+  if (!spanned.length || spanned[0].element.contains(selected.commonAncestorContainer)) return;
   event.preventDefault();
-  goToMatch(1);
-});
-document.addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target instanceof HTMLInputElement || !views.size) return;
-  event.preventDefault();
-  query.focus();
+  event.clipboardData?.setData("text/plain", spanned.map((view) => selectedText(selected, view)).join("\n\n"));
 });
