@@ -68,6 +68,7 @@ linters:
           files: ['**/*.go', '!$test', '!**/internal/app/*.go', '!**/child/**']
           deny:
             - {pkg: quire/internal/raster/child, desc: &child a worker's code is imported only by app}
+            - {pkg: quire/internal/raster/office/child, desc: *child}
             - {pkg: quire/internal/engine/paddle/child, desc: *child}
             - {pkg: quire/internal/engine/tesseract/child, desc: *child}
         pdffile:

@@ -19,10 +19,13 @@ RUN --mount=type=bind,from=models,target=/models \
 FROM debian:bookworm-slim
 # Tesseract reads the scripts that the models cannot spell: --build-arg LANGUAGES="eng ara chi_sim".
 ARG LANGUAGES="eng ara heb hin kor tha"
+# LibreOffice lets it read Office files: --build-arg OFFICE=1.
+ARG OFFICE=""
 # hadolint ignore=DL3008,DL4006,SC2046,SC2086
 RUN apt-get update && \
     apt-get install -y --no-install-recommends ca-certificates curl fonts-dejavu-core libtesseract5 \
-        $(printf 'tesseract-ocr-%s ' osd $LANGUAGES | tr _ -) && \
+        $(printf 'tesseract-ocr-%s ' osd $LANGUAGES | tr _ -) \
+        ${OFFICE:+libreoffice-writer libreoffice-calc libreoffice-impress fonts-liberation2} && \
     rm -rf /var/lib/apt/lists/* && \
     install -d -m 1777 /data /shared
 COPY --from=build /out /usr/local

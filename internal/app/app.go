@@ -14,6 +14,7 @@ import (
 	"quire/internal/jobs"
 	"quire/internal/jobs/store"
 	"quire/internal/pipeline"
+	"quire/internal/raster"
 	"quire/internal/resource/budget"
 	"quire/internal/resource/spool"
 	"quire/internal/resource/worker"
@@ -32,6 +33,7 @@ type App struct {
 	enginePool *worker.Pool
 	rasterPool *worker.Pool
 	sparePool  *worker.Pool
+	rasteriser *raster.Rasteriser
 	pipeline   *pipeline.Pipeline
 	models     *models
 	store      *store.Store // nil, with files and jobs, if cfg.Local

@@ -20,23 +20,29 @@ const maxDerivedWindow = 32
 func (a *App) wirePipeline(ctx context.Context) error {
 	ocr, plan := a.cfg.OCR, a.sizing.Plan
 	rendering := raster.Options{
-		NewService: rasterchild.NewService,
-		Pool:       a.rasterPool,
-		SparePool:  a.sparePool,
-		Ledger:     a.memory,
-		Spool:      a.spool,
-		InProcess:  ocr.RasterWorkers == 1,
-		Timeout:    ocr.PageTimeout.Duration(),
-		Ceiling:    plan.Ceiling,
-		MaxPixels:  int64(ocr.MaxImageMegapixels * 1e6),
-		Logger:     a.logger,
-		OnStage:    a.metrics.Stage,
+		NewService:       rasterchild.NewService,
+		Pool:             a.rasterPool,
+		SparePool:        a.sparePool,
+		Ledger:           a.memory,
+		Spool:            a.spool,
+		InProcess:        ocr.RasterWorkers == 1,
+		Timeout:          ocr.PageTimeout.Duration(),
+		Ceiling:          plan.Ceiling,
+		MaxPixels:        int64(ocr.MaxImageMegapixels * 1e6),
+		MaxMembers:       ocr.MaxMembers,
+		MaxUnpackedBytes: ocr.MaxUnpacked.Bytes(),
+		Logger:           a.logger,
+		OnStage:          a.metrics.Stage,
+	}
+	var noOffice error
+	if rendering.Office, noOffice = FindOffice(a.cfg); noOffice != nil {
+		rendering.NoOffice = noOffice.Error()
 	}
 	if err := a.compilePDFium(ctx, &rendering); err != nil {
 		return err
 	}
-	rasteriser := raster.New(rendering)
-	a.onClose(func() { _ = rasteriser.Close() }) // it only frees memory
+	a.rasteriser = raster.New(rendering)
+	a.onClose(func() { _ = a.rasteriser.Close() }) // it only frees memory
 
 	engines, err := a.engines(ctx)
 	if err != nil {
@@ -45,7 +51,7 @@ func (a *App) wirePipeline(ctx context.Context) error {
 	defaults := requestDefaults(a.cfg, "")
 	defaults.Engine = ocr.DefaultEngine
 	a.pipeline = pipeline.New(pipeline.Options{
-		Raster:         rasteriser,
+		Raster:         a.rasteriser,
 		Spool:          a.spool,
 		Engines:        engines,
 		Defaults:       defaults,

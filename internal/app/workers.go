@@ -1,13 +1,18 @@
 package app
 
 import (
+	"errors"
 	"io"
 	"time"
 
+	"quire/internal/app/config"
 	"quire/internal/engine/paddle"
 	paddlechild "quire/internal/engine/paddle/child"
 	tesseractchild "quire/internal/engine/tesseract/child"
 	rasterchild "quire/internal/raster/child"
+	"quire/internal/raster/office"
+	officechild "quire/internal/raster/office/child"
+	"quire/internal/raster/protocol"
 	"quire/internal/resource/worker"
 )
 
@@ -16,13 +21,22 @@ func WorkerKinds() worker.Kinds {
 	return worker.Kinds{
 		rasterchild.Kind:    rasterchild.New,
 		paddle.Name:         paddlechild.New,
+		office.Kind:         officechild.New,
 		tesseractchild.Kind: tesseractchild.New,
 	}
 }
 
-// Identify tells whether a file can be read, and often has many pages. It parses the file in this
+// FindOffice looks for LibreOffice. Its error says why Office files are refused.
+func FindOffice(cfg *config.Config) (*office.Converter, error) {
+	if cfg.Office.Program == "off" {
+		return nil, errors.New("office.program is off")
+	}
+	return office.Find(cfg.Office.Program)
+}
+
+// Identify tells a file's kind, or why it cannot be read. It parses the file in this
 // process, so it is for the command line's own files and never for uploads.
-func Identify(src *io.SectionReader) (paged bool, err error) { return rasterchild.Identify(src) }
+func Identify(src *io.SectionReader) (protocol.FileKind, error) { return rasterchild.Identify(src) }
 
 func (a *App) newPool(size int, bytes int64) *worker.Pool {
 	pool := worker.NewPool(worker.PoolOptions{

@@ -192,6 +192,7 @@ func (d *doctor) checkEngines(cfg config.Config) error {
 	if err != nil {
 		return err
 	}
+	d.checkOffice(ctx, &cfg, service.Client, scratch)
 	for _, e := range engines {
 		switch {
 		case e.Enabled:
@@ -217,5 +218,26 @@ func (d *doctor) tryEngine(ctx context.Context, c *client.Client, engine, page s
 		d.report(statusWarn, engine, "misread a test page as %.60q: check its model and language", text.String())
 	default:
 		d.report(statusOK, engine, "read a test page")
+	}
+}
+
+func (d *doctor) checkOffice(ctx context.Context, cfg *config.Config, c *client.Client, scratch string) {
+	if _, err := app.FindOffice(cfg); err != nil {
+		d.report(statusOff, "office", "Office files are refused: %v", err)
+		return
+	}
+	var text strings.Builder
+	path := filepath.Join(scratch, "test.rtf")
+	err := os.WriteFile(path, []byte(`{\rtf1 `+testText+`}`), 0o600)
+	if err == nil {
+		_, err = c.Read(ctx, client.Upload{Path: path, Format: format.Text}, &text)
+	}
+	switch {
+	case err != nil:
+		d.report(statusWarn, "office", "%v", err)
+	case !strings.Contains(text.String(), testText):
+		d.report(statusWarn, "office", "misread a test document as %.60q: check LibreOffice's fonts", text.String())
+	default:
+		d.report(statusOK, "office", "LibreOffice converted a test document")
 	}
 }

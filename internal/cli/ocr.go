@@ -24,33 +24,39 @@ import (
 
 type ocrOptions struct {
 	readOptions
-	to    bulk.Destination
-	force bool
+	to       bulk.Destination
+	manifest string
+	force    bool
 }
 
 func ocrCommand() *cobra.Command {
 	var o ocrOptions
 	cmd := &cobra.Command{
-		Use:   "ocr FILE|DIR...",
-		Short: "Read PDFs and images, here or on a server",
+		Use:   "ocr FILE|DIR|s3://...",
+		Short: "Read documents, and the archives and e-mail that hold them, here or on a server",
 		Long: "Folders are searched, and - is standard input. With -o FOLDER, a file is skipped if its\n" +
 			"result came from the same bytes and options. A bad file does not stop the rest; they are\nlisted at the end.",
 		Example: "  quire ocr scan.pdf\n  quire ocr scan.pdf -o searchable.pdf\n  quire ocr scans/ -o pdfa/ --archive\n" +
-			"  quire ocr archive/ -o text/ -f markdown\n" +
+			"  quire ocr archive/ -o text/ -f markdown\n  quire ocr s3://in/2024/ -o s3://out/text/\n" +
 			"  QUIRE_TOKEN=... quire ocr archive/ -o text/ --server https://ocr.example.com",
 		Args: cobra.MinimumNArgs(1),
 		RunE: o.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&o.to.Path, "output", "o", "", "a folder for the results, or a file for one (default standard output)")
+	flags.StringVarP(&o.to.Path, "output", "o", "",
+		"a folder or an s3:// address for the results, or a file for one (default standard output)")
 	o.addFlags(flags, "by -o's extension, else text")
 	flags.BoolVar(&o.force, "force", false, "read files again that already have a result")
+	flags.StringVar(&o.manifest, "manifest", "ndjson", "the format of the list of files that goes with the results: ndjson or csv")
 	return withSettings(cmd)
 }
 
 func (o *ocrOptions) run(cmd *cobra.Command, inputs []string) error {
 	if err := o.to.Check(); err != nil {
 		return usageError{err}
+	}
+	if o.manifest != string(format.NDJSON) && o.manifest != string(format.CSV) {
+		return usageError{errors.New("--manifest must be ndjson or csv")}
 	}
 	r, err := o.newReader(cmd)
 	if err != nil {
@@ -71,26 +77,23 @@ func (o *ocrOptions) run(cmd *cobra.Command, inputs []string) error {
 	if err != nil {
 		return err
 	}
-	plan, err := o.plan(ctx, inputs, cmd.OutOrStdout())
+	f, err := o.resultFormat(inputs, cmd.OutOrStdout())
+	if err != nil {
+		return usageError{err}
+	}
+	plan, err := bulk.NewPlan(ctx, bulk.PlanOptions{
+		Inputs: inputs, Names: names, To: o.to, Format: f, Manifest: format.Format(o.manifest), Options: r.describe(), Force: o.force,
+		Identify: app.Identify, Temp: temp.Path(),
+	})
 	if err != nil {
 		return cmp.Or(ctx.Err(), error(usageError{err}))
 	}
-	plan.Names = names
-	if err := plan.Resume(ctx, r.describe(), o.force); err != nil {
-		return err
-	}
-	if !plan.Finished() {
-		stop, err := r.start(ctx, temp.Path())
-		if err != nil {
-			return err
-		}
-		defer stop()
-	}
-	r.Parallel = max(r.Parallel, 1)
+	defer plan.Close()
+	defer r.prepare(ctx, temp.Path())()
 	return r.Run(ctx, plan)
 }
 
-func (o *ocrOptions) plan(ctx context.Context, inputs []string, stdout io.Writer) (*bulk.Plan, error) {
+func (o *ocrOptions) resultFormat(inputs []string, stdout io.Writer) (format.Format, error) {
 	if o.to.Path == "-" {
 		o.to.Path = ""
 	}
@@ -101,13 +104,10 @@ func (o *ocrOptions) plan(ctx context.Context, inputs []string, stdout io.Writer
 		}
 	}
 	f, err := o.chosenFormat(usual)
-	switch {
-	case err != nil:
-		return nil, err
-	case (f == format.PDF || f == format.XLSX) && o.to.Path == "" && progress.IsTerminal(stdout):
-		return nil, errors.New("a PDF cannot be shown on a terminal: name a file with -o")
+	if (f == format.PDF || f == format.XLSX) && o.to.Path == "" && progress.IsTerminal(stdout) {
+		err = errors.New("a PDF cannot be shown on a terminal: name a file with -o")
 	}
-	return bulk.NewPlan(ctx, inputs, o.to, f, app.Identify)
+	return f, err
 }
 
 // saveStreams replaces standard input and pipes with files, since a call may have to be sent again.

@@ -11,11 +11,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"quire/internal/app"
 	"quire/internal/app/config"
 	"quire/internal/cli/bulk"
 	"quire/internal/cli/client"
@@ -124,8 +127,9 @@ func nearest(name string, names []string) string {
 // reader reads files on a server, or else in this process.
 type reader struct {
 	bulk.Runner
-	// local is nil for a server.
-	local *config.Config
+	// It has either the settings to read with, or a client of a server.
+	local  *config.Config
+	client *client.Client
 }
 
 func (o *readOptions) newReader(cmd *cobra.Command) (*reader, error) {
@@ -145,7 +149,7 @@ func (o *readOptions) newReader(cmd *cobra.Command) (*reader, error) {
 	if name := settingFlag(cmd); name != "" {
 		return nil, usageError{fmt.Errorf("--%s does not reach the server, which has its own settings: -F sets a request's fields", name)}
 	}
-	if r.Client, err = client.New(server, strings.TrimSpace(os.Getenv(config.EnvToken))); err != nil {
+	if r.client, err = client.New(server, strings.TrimSpace(os.Getenv(config.EnvToken))); err != nil {
 		return nil, usageError{err}
 	}
 	return r, nil
@@ -168,24 +172,41 @@ func (r *reader) describe() string {
 	fields := maps.Clone(r.Fields)
 	maps.DeleteFunc(fields, func(name, value string) bool { return name == "password" || value == "" })
 	if r.local == nil {
-		return fmt.Sprintf("%q %q", fields, r.Client.Address()) // fmt sorts a map
+		return fmt.Sprintf("%q %q", fields, r.client.Address()) // fmt sorts a map
 	}
 	return fmt.Sprintf("%q %q", fields, r.local.OutputSettings())
 }
 
-// start gets ready to read, with scratch files in temp.
-func (r *reader) start(ctx context.Context, temp string) (stop func(), err error) {
-	if r.local == nil {
-		if _, err := r.Client.Engines(ctx); err != nil {
-			return nil, fmt.Errorf("cannot use the server: %w", err)
+// prepare has the service start when it is first needed, with scratch files in temp.
+func (r *reader) prepare(ctx context.Context, temp string) (stop func()) {
+	stopService := func() {}
+	var running atomic.Pointer[app.App]
+	r.Service = sync.OnceValues(func() (*bulk.Service, error) {
+		if r.local == nil {
+			if _, err := r.client.Engines(ctx); err != nil {
+				return nil, fmt.Errorf("cannot use the server: %w", err)
+			}
+			unpacker, stop := app.NewUnpacker(temp)
+			stopService = stop
+			return &bulk.Service{Client: r.client, Unpack: unpacker.Unpack, Jobs: true}, nil
 		}
-		r.Jobs, r.Parallel = true, cmp.Or(r.Parallel, remoteParallel)
-		return func() {}, nil
+		service, err := startLocal(ctx, *r.local, temp, r.Bar)
+		if err != nil {
+			return nil, err
+		}
+		stopService = service.close
+		running.Store(service.app)
+		return &bulk.Service{Client: service.Client, Unpack: service.app.Unpack}, nil
+	})
+	if r.local == nil {
+		r.Parallel = cmp.Or(r.Parallel, remoteParallel)
+	} else {
+		r.Parallel, r.PagesRead = cmp.Or(r.Parallel, runtime.GOMAXPROCS(0)+1), func() int {
+			if service := running.Load(); service != nil {
+				return service.PagesRead()
+			}
+			return 0
+		}
 	}
-	service, err := startLocal(ctx, *r.local, temp, r.Bar)
-	if err != nil {
-		return nil, err
-	}
-	r.Client, r.PagesRead, r.Parallel = service.Client, service.app.PagesRead, cmp.Or(r.Parallel, runtime.GOMAXPROCS(0)+1)
-	return service.close, nil
+	return func() { stopService() }
 }

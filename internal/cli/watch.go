@@ -48,6 +48,9 @@ func (o *watchOptions) run(cmd *cobra.Command, folders []string) error {
 	if o.settle <= 0 {
 		err = errors.New("--settle must be more than 0, such as 10s")
 	}
+	if bulk.IsBucket(folders[1]) {
+		err = errors.New("OUT must be a local folder, and no s3:// address")
+	}
 	if err = cmp.Or(err, checkFields(r.Fields, f), bulk.Destination{Path: folders[1]}.Check()); err != nil {
 		return usageError{err}
 	}
@@ -61,11 +64,10 @@ func (o *watchOptions) run(cmd *cobra.Command, folders []string) error {
 		return err
 	}
 	defer temp.Remove()
-	stop, err := r.start(cmd.Context(), temp.Path())
-	if err != nil {
+	defer r.prepare(cmd.Context(), temp.Path())()
+	if _, err := r.Service(); err != nil {
 		return err
 	}
-	defer stop()
 	return watch.Run(cmd.Context(), r.Runner)
 }
 

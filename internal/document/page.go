@@ -24,6 +24,10 @@ type Page struct {
 	Height int `json:"height"`
 	// DPI is the frame's resolution, or 0 for an image that states none.
 	DPI float64 `json:"dpi,omitempty"`
+	// Label is the page's number as it is printed, if the file says.
+	Label string `json:"label,omitempty"`
+	// Points is its width and height as it is displayed, or zero without a DPI.
+	Points [2]float64 `json:"points,omitzero"`
 	// ToSource maps the frame to the source page: PDF user space, or the pixels
 	// of an image as it is displayed.
 	ToSource Transform `json:"to_source"`

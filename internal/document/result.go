@@ -28,8 +28,9 @@ type Result struct {
 	Lang        string `json:"lang"`
 	LangApplied bool   `json:"lang_applied"`
 	// Repaired says what was wrong with a damaged file that could still be read.
-	Repaired string `json:"repaired,omitempty"`
-	// Attachments names the files that are embedded in a PDF. They are not read.
+	Repaired string   `json:"repaired,omitempty"`
+	Metadata Metadata `json:"metadata,omitzero"`
+	// Attachments names the files that are attached to a PDF or a message.
 	Attachments []string `json:"attachments,omitempty"`
 	// Structured is the outcome of field extraction, if it was asked for.
 	Structured json.RawMessage `json:"structured,omitempty"`

@@ -41,7 +41,7 @@ func recordsOf(cells []document.Cell) [][]string {
 		records[i] = make([]string, columns)
 	}
 	for _, c := range cells {
-		records[c.Row][c.Column] = inertCell(c.Text)
+		records[c.Row][c.Column] = InertCell(strings.Join(strings.Fields(c.Text), " "))
 	}
 	return records
 }
@@ -52,9 +52,9 @@ var (
 	signedNumber = regexp.MustCompile(`^[+-][\d.,]*%?$`)
 )
 
-// inertCell puts an apostrophe before what a spreadsheet would work out.
-func inertCell(text string) string {
-	if text = strings.Join(strings.Fields(text), " "); signedNumber.MatchString(text) {
+// InertCell puts an apostrophe before what a spreadsheet would work out.
+func InertCell(text string) string {
+	if signedNumber.MatchString(text) {
 		return text
 	}
 	return formulaStart.ReplaceAllStringFunc(text, func(start string) string {

@@ -137,7 +137,10 @@ func byPage(around frame, write func(*output, *document.Page)) func(io.Writer, *
 	}
 }
 
-func writeText(w io.Writer, result *document.Result, _ Options) error {
+func writeText(w io.Writer, result *document.Result, opts Options) error {
+	if opts.FormFeeds {
+		return byPage(frame{between: "\n\f", tail: "\n\f"}, textPage)(w, result)
+	}
 	return byPage(frame{between: pageBreak, tail: "\n"}, textPage)(w, result)
 }
 
@@ -147,4 +150,9 @@ func textPage(out *output, page *document.Page) {
 		out.put("\n")
 	}
 	out.put(notice)
+}
+
+// MemberPath keeps a folder that is named after a file, in a path such as "a.pdf/annex.pdf", apart from that file's own result.
+func (f Format) MemberPath(path string) string {
+	return strings.ReplaceAll(path, f.Extension()+"/", f.Extension()+".d/")
 }

@@ -177,3 +177,12 @@ func (o *output) encode(v any) []byte {
 	}
 	return bytes.TrimSuffix(buf.Bytes(), []byte("\n"))
 }
+
+// Written is a value whose JSON comes from write.
+func Written(write func(io.Writer) error) any {
+	return streamed(func(out *output) {
+		if out.err == nil {
+			out.fail(write(out.w))
+		}
+	})
+}

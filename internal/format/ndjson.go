@@ -50,7 +50,8 @@ func (s *Stream) Summary() *Summary { return &s.summary }
 // Finish ends the stream with the summary record. It ranges over result.Pages only for a long list of pages.
 func (s *Stream) Finish(result *document.Result) error {
 	fields := append([]Field{{"type", "summary"}}, headFields(result)...)
-	return s.out.line(Object(append(fields, tailFields(result, &s.summary)...)...))
+	fields = append(fields, tailFields(result, &s.summary)...)
+	return s.out.line(Object(append(fields, Field{"tally", s.summary.Tally()})...))
 }
 
 // Fail ends the stream with an error record that is safe to show to the client.

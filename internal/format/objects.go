@@ -17,6 +17,10 @@ type pageObject struct {
 	Text       string          `json:"text"`
 	Width      int             `json:"width"`
 	Height     int             `json:"height"`
+	Label      string          `json:"label,omitempty"`
+	WidthPt    float64         `json:"width_pt,omitempty"`
+	HeightPt   float64         `json:"height_pt,omitempty"`
+	DPI        float64         `json:"dpi,omitempty"`
 	Lines      []lineObject    `json:"lines"`
 	Regions    []regionObject  `json:"regions"`
 	Tables     []tableObject   `json:"tables"`
@@ -86,6 +90,7 @@ type detectionObject struct {
 func newPageObject(page *document.Page, repaired string) pageObject {
 	object := pageObject{
 		Index: page.Index, Text: page.Text, Width: page.Width, Height: page.Height,
+		Label: page.Label, WidthPt: round(page.Points[0], 2), HeightPt: round(page.Points[1], 2), DPI: round(page.DPI, 2),
 		Lines:   make([]lineObject, len(page.Lines)),
 		Regions: make([]regionObject, len(page.Regions)),
 		Tables:  make([]tableObject, len(page.Tables)),

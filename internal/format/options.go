@@ -18,6 +18,8 @@ type Options struct {
 	ChunkSize *int `json:"chunk_size,omitempty"`
 	// Table has CSV and XLSX hold only one table: "3.0" is the first on page 3.
 	Table string `json:"table,omitempty"`
+	// FormFeeds ends each page of a text with a form feed, as pdftotext does.
+	FormFeeds bool `json:"form_feeds,omitempty"`
 }
 
 // Margins is a way to write the text in a page's margins. By default it is a comment,

@@ -32,6 +32,7 @@ type Summary struct {
 	// Doubtful has the pages with ink that their text does not account for, and NoText those that show no writing.
 	Doubtful, NoText Ranges
 
+	tallying
 	blank, markers int
 	spots          []spot
 	recovered      map[string]int // pages, by the engine that read them again
@@ -93,6 +94,7 @@ func (s *Summary) Add(page *document.Page) {
 		s.recovered, s.detections, s.spots = map[string]int{}, map[string]int{}, []spot{}
 	}
 	s.NumPages++
+	s.add(page)
 	s.HasText = s.HasText || strings.TrimSpace(page.Text) != ""
 	n := noteOf(page)
 	if n != (note{page: page.Index}) {
@@ -160,6 +162,9 @@ func (s *Summary) fields(result *document.Result) []Field {
 			parts = append(parts, fmt.Sprintf("%d page(s) by %s", s.recovered[engine], engine))
 		}
 		fields = append(fields, Field{"recovered_pages", strings.Join(parts, ", ")})
+	}
+	if result.Metadata != (document.Metadata{}) {
+		fields = append(fields, Field{"metadata", result.Metadata})
 	}
 	if len(result.Attachments) > 0 {
 		fields = append(fields, Field{"attachments", result.Attachments})

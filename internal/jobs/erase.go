@@ -31,7 +31,25 @@ func (s *Service) Delete(ctx context.Context, owner, id string) (*Job, error) {
 	return job, nil
 }
 
+// erase leaves no member without its parent, at any point at which it may be cut short.
 func (s *Service) erase(ctx context.Context, id string) (*Job, error) {
+	job, err := s.find(ctx, "id = $1", id)
+	if err != nil {
+		return nil, err
+	}
+	if !job.Ended() && job.damage == nil {
+		if job, err = s.eraseOne(ctx, id); err != nil {
+			return nil, err
+		}
+		return job, s.eraseMembers(ctx, id)
+	}
+	if err := s.eraseMembers(ctx, id); err != nil {
+		return nil, err
+	}
+	return s.eraseOne(ctx, id)
+}
+
+func (s *Service) eraseOne(ctx context.Context, id string) (*Job, error) {
 	job, err := s.eraseRows(ctx, id)
 	if document.CodeOf(err) == document.CodeStorageFull {
 		err = s.store.WithSpareRoom(ctx, func() (err error) {
@@ -74,7 +92,8 @@ func (s *Service) eraseInSteps(ctx context.Context, id string) (*Job, error) {
 }
 
 func (j *Job) blobs() []string {
-	return append(slices.Collect(maps.Values(j.Outcome.Products)), j.source)
+	// A member that could not be opened has no source.
+	return slices.DeleteFunc(append(slices.Collect(maps.Values(j.Outcome.Products)), j.source), func(name string) bool { return name == "" })
 }
 
 var blobName = regexp.MustCompile(`job-[0-9a-f-]{36}`)
@@ -112,13 +131,15 @@ func (s *Service) eraseRows(ctx context.Context, id string) (job *Job, err error
 		if job, err = lock(ctx, tx, id); err != nil {
 			return err
 		}
-		for _, blob := range job.blobs() {
-			if err := tx.DropBlob(ctx, blob); err != nil {
+		if job.damage != nil && !job.Ended() && job.parent != "" {
+			if err := s.tellParent(ctx, tx, job); err != nil {
 				return err
 			}
 		}
 		if job.Ended() || job.damage != nil {
-			_, err := tx.Exec(ctx, "DELETE FROM quire_jobs WHERE id = $1", id)
+			return remove(ctx, tx, job)
+		}
+		if err := dropBlobs(ctx, tx, job); err != nil {
 			return err
 		}
 		if _, err := tx.Exec(ctx, "DELETE FROM quire_pages WHERE job = $1", id); err != nil {
@@ -127,12 +148,27 @@ func (s *Service) eraseRows(ctx context.Context, id string) (job *Job, err error
 		// Its slices stay in the queue, and find nothing to do.
 		job.Spec.Filename, job.Spec.Plan, job.password = "", nil, nil
 		job.end(Cancelled)
-		if err := s.queueNotice(ctx, tx, job); err != nil {
-			return err
-		}
-		return update(ctx, tx, job)
+		return s.save(ctx, tx, job)
 	})
 	return job, err
+}
+
+func dropBlobs(ctx context.Context, tx *store.Tx, job *Job) error {
+	for _, blob := range job.blobs() {
+		if err := tx.DropBlob(ctx, blob); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// remove deletes a job's row, and with that its pages.
+func remove(ctx context.Context, tx *store.Tx, job *Job) error {
+	if err := dropBlobs(ctx, tx, job); err != nil {
+		return err
+	}
+	_, err := tx.Exec(ctx, "DELETE FROM quire_jobs WHERE id = $1", job.ID)
+	return err
 }
 
 // expire erases some of the jobs whose retention is over.
@@ -140,7 +176,7 @@ func (s *Service) expire(ctx context.Context) error {
 	const batch = 200
 	// SQLite sorts text after every number. A job whose end is damaged in that way expires from its start.
 	ids, err := s.store.Strings(ctx, `SELECT id FROM quire_jobs
-		WHERE (finished_at < $1 OR finished_at > $2 AND created_at NOT BETWEEN $1 AND $2) AND version <= $3 LIMIT $4`,
+		WHERE (finished_at < $1 OR finished_at > $2 AND created_at NOT BETWEEN $1 AND $2) AND version <= $3 AND parent IS NULL LIMIT $4`,
 		time.Now().Add(-s.opts.Retention).UnixMilli(), int64(math.MaxInt64), rowVersion, batch)
 	if err != nil || len(ids) == 0 {
 		return err

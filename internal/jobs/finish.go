@@ -56,7 +56,7 @@ func (s *Service) finish(ctx context.Context, job *Job, doc *pipeline.Document) 
 				}
 			}
 			job.Outcome.Structured, job.Outcome.Products, job.Outcome.PDFs = products.Structured, made.Products, made.PDFs
-			job.end(Done)
+			job.endOwnPart()
 			return nil
 		})
 	})

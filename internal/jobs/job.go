@@ -28,6 +28,10 @@ type Outcome struct {
 	// Signed and Encrypted describe an uploaded PDF, for clients that offer a searchable copy of it.
 	Signed    bool `json:"signed,omitempty"`
 	Encrypted bool `json:"encrypted,omitempty"`
+	// Message means that the upload is an e-mail.
+	Message bool `json:"message,omitempty"`
+	// Members is nil unless the upload holds other documents.
+	Members *Members `json:"members,omitempty"`
 	// Error is why the job failed.
 	Error *document.Error `json:"error,omitempty"`
 	// Products names the blobs that hold a task's output, by format.
@@ -38,8 +42,8 @@ type Outcome struct {
 
 // Job is one job at one moment.
 type Job struct {
-	ID     string
-	Status Status
+	ID, Owner string
+	Status    Status
 	// Spec is stored as JSON, under rowVersion. Once the job is accepted, its Request is resolved and holds no password.
 	Spec    task.Spec
 	Outcome Outcome
@@ -51,6 +55,8 @@ type Job struct {
 	Created, Started, Read, Finished time.Time
 
 	pagesWithText int
+	parent        string
+	place         int
 	source        string // the upload's blob
 	password      []byte // sealed
 	fingerprint   string
@@ -70,6 +76,9 @@ func (j *Job) Ended() bool { return !j.Finished.IsZero() }
 func (j *Job) TimeLeft(now time.Time) (left time.Duration, known bool) {
 	if j.Ended() {
 		return 0, true
+	}
+	if m := j.Outcome.Members; m != nil && m.Ended > 0 {
+		return max(0, now.Sub(j.Started)) / time.Duration(m.Ended) * time.Duration(m.Total-m.Ended), true
 	}
 	if j.PagesDone == 0 || j.PagesDone == j.NumPages {
 		return 0, false

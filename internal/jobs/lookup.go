@@ -33,7 +33,7 @@ type Filter struct {
 // each must neither wait nor use the service.
 func (s *Service) List(ctx context.Context, owner string, filter Filter, each func(*Job) error) (more bool, err error) {
 	const afterAll = "k" // ids start with "job_"
-	where, args := "owner = $1 AND id < $2", []any{owner, cmp.Or(filter.After, afterAll), filter.Limit + 1}
+	where, args := "owner = $1 AND id < $2 AND parent IS NULL", []any{owner, cmp.Or(filter.After, afterAll), filter.Limit + 1}
 	if filter.Status != "" {
 		where, args = where+" AND status = $4", append(args, string(filter.Status))
 	}
@@ -51,9 +51,9 @@ func (s *Service) List(ctx context.Context, owner string, filter Filter, each fu
 	return count > filter.Limit, err
 }
 
-// Expiry is when a job that has ended will be erased, and zero for any other.
+// Expiry is when a job that has ended will be erased, and zero for any other. A member goes with its parent.
 func (s *Service) Expiry(job *Job) time.Time {
-	if !job.Ended() {
+	if !job.Ended() || job.parent != "" {
 		return time.Time{}
 	}
 	return job.Finished.Add(s.opts.Retention)
@@ -61,26 +61,37 @@ func (s *Service) Expiry(job *Job) time.Time {
 
 // Open copies a job's upload into dir, and opens it as the job's next slice would.
 func (s *Service) Open(ctx context.Context, job *Job, dir *spool.Dir) (*pipeline.Document, error) {
+	if job.NumPages == 0 && job.damage == nil {
+		return nil, document.Errorf(document.CodeNotFound, "the job has no pages of its own")
+	}
+	path, request, err := s.fetch(ctx, job, dir)
+	if err != nil {
+		return nil, err
+	}
+	return s.opts.Tasks.Pipeline.Open(ctx, path, request)
+}
+
+// fetch copies a job's upload into dir, and gives the request to open it with.
+func (s *Service) fetch(ctx context.Context, job *Job, dir *spool.Dir) (string, pipeline.Request, error) {
+	request := job.request()
 	if job.damage != nil {
-		return nil, job.damage
+		return "", request, job.damage
 	}
 	upload, err := s.store.OpenBlob(ctx, job.source)
 	if err != nil {
-		return nil, err
+		return "", request, err
 	}
 	defer upload.Close()
 	path, size, err := dir.Save(upload, 0)
 	if err != nil {
-		return nil, err
+		return "", request, err
 	}
 	if size != job.Spec.Bytes {
-		return nil, document.Errorf(document.CodeInternal, "the stored document has %d bytes, and had %d when it was sent", size, job.Spec.Bytes)
+		return "", request, document.Errorf(document.CodeInternal,
+			"the stored document has %d bytes, and had %d when it was sent", size, job.Spec.Bytes)
 	}
-	request := job.request()
-	if request.Password, err = unsealPassword(job.password, path); err != nil {
-		return nil, err
-	}
-	return s.opts.Tasks.Pipeline.Open(ctx, path, request)
+	request.Password, err = unsealPassword(job.password, path)
+	return path, request, err
 }
 
 // View gives look the pixels of one of a job's pages, no longer than size on either side.

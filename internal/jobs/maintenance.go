@@ -21,7 +21,7 @@ type Backlog struct {
 
 // Age is how long ago the first of the jobs was accepted, or 0 if there is none.
 func (b *Backlog) Age(now time.Time) time.Duration {
-	if b.Jobs == 0 {
+	if b.oldest.IsZero() {
 		return 0
 	}
 	return max(0, now.Sub(b.oldest))
@@ -36,7 +36,7 @@ func (s *Service) measureBacklog(ctx context.Context) (*Backlog, error) {
 		oldest  sql.NullInt64
 	)
 	err := s.store.Query(ctx, store.Into(&backlog.Jobs, &backlog.Pages, &oldest),
-		"SELECT count(*), coalesce(sum(num_pages - pages_done), 0), min(created_at) FROM quire_jobs WHERE finished_at IS NULL")
+		"SELECT count(*) - count(parent), coalesce(sum(num_pages - pages_done), 0), min(created_at) FROM quire_jobs WHERE finished_at IS NULL")
 	if err != nil {
 		return nil, err
 	}

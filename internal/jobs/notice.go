@@ -30,9 +30,9 @@ type notice struct {
 
 func (notice) Kind() string { return "notice" }
 
-// queueNotice belongs in the transaction that may have ended a job. The message has nothing of the document.
+// queueNotice belongs in the transaction that ends a job. The message has nothing of the document.
 func (s *Service) queueNotice(ctx context.Context, tx *store.Tx, job *Job) error {
-	if !job.Ended() || job.Spec.Webhook == "" {
+	if job.Spec.Webhook == "" {
 		return nil
 	}
 	var code *document.Code

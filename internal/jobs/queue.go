@@ -50,11 +50,13 @@ type (
 	finishing  struct {
 		Job string `json:"job"`
 	}
+	unpacking finishing
 )
 
 func (localSlice) Kind() string { return "read" }
 func (modelSlice) Kind() string { return "read_with_model" }
 func (finishing) Kind() string  { return "finish" }
+func (unpacking) Kind() string  { return "unpack" }
 
 // worker adapts a function to River.
 type worker[T river.JobArgs] struct {
@@ -86,6 +88,7 @@ func (s *Service) newQueue() (*river.Client[*sql.Tx], error) {
 		return s.runSlice(ctx, row, args.slice)
 	})
 	addWorker(workers, s.opts.FinishTimeout, s.runFinish)
+	addWorker(workers, s.opts.FinishTimeout, s.runUnpack)
 	addWorker(workers, noticeTimeout, s.runNotice)
 
 	poll := sqlitePoll

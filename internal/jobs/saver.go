@@ -109,7 +109,8 @@ func (p *pageSaver) save(ctx context.Context, pages map[int]compressedPage, now 
 		job.Reading += now.Sub(p.readingSince)
 		// A fallback that has been saved meanwhile stands.
 		if job.Outcome.Engine == p.job.Outcome.Engine {
-			job.Outcome.Result = *p.doc.Result(nil)
+			now := p.doc.Result(nil)
+			job.Outcome.Engine, job.Outcome.LangApplied = now.Engine, now.LangApplied
 		}
 		for position, page := range pages {
 			if err := insertPage(ctx, tx, job, position, page); err != nil {
@@ -127,11 +128,11 @@ func (s *Service) afterPages(ctx context.Context, tx *store.Tx, job *Job) error 
 	}
 	job.Read = time.Now()
 	switch {
-	case job.Spec.Task == task.OCR && job.PagesUnread > 0 && job.pagesWithText == 0:
+	case job.Spec.Task == task.OCR && job.PagesUnread > 0 && job.pagesWithText == 0 && !job.Spec.HasMembers:
 		job.fail(document.Errorf(document.CodeUnread,
 			"no text was read, and %d of %d page(s) are unread; the result says why", job.PagesUnread, job.NumPages))
 	case !job.Spec.NeedsFinish() && !job.makesPDF():
-		job.end(Done)
+		job.endOwnPart()
 	default:
 		_, err := s.queue.InsertTx(ctx, tx.SQL, finishing{Job: job.ID}, &river.InsertOpts{Queue: modelQueue})
 		return err

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/riverqueue/river"
 
 	"quire/internal/document"
 	"quire/internal/jobs/store"
@@ -34,7 +36,7 @@ type Submission struct {
 // Submit returns once the job would survive a crash. A document that cannot be
 // opened, or a request that is wrong, is refused here and never becomes a job.
 func (s *Service) Submit(ctx context.Context, sub Submission) (*Job, error) {
-	job := &Job{Status: Queued, Spec: sub.Spec}
+	job := &Job{Status: Queued, Spec: sub.Spec, Owner: sub.Owner}
 	job.Spec.Request.Password = ""
 	if address := job.Spec.Webhook; address != "" {
 		if err := s.opts.Webhooks.Check(address); err != nil {
@@ -53,10 +55,14 @@ func (s *Service) Submit(ctx context.Context, sub Submission) (*Job, error) {
 	if err := s.checkRoom(ctx); err != nil {
 		return nil, err
 	}
-	if err := s.inspect(ctx, sub, job); err != nil {
+	if err := s.storeUpload(ctx, sub, job); err != nil {
 		return nil, err
 	}
-	inserted, err := s.enqueue(ctx, sub, job)
+	var inserted bool
+	err := s.store.Transact(ctx, func(tx *store.Tx) (err error) {
+		inserted, err = s.enqueue(ctx, tx, job, sub.Key)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -106,44 +112,77 @@ func (s *Service) checkRoom(ctx context.Context) error {
 	return err
 }
 
-// inspect opens the document, and fixes the job's settings, engine and pages.
-func (s *Service) inspect(ctx context.Context, sub Submission, job *Job) (err error) {
-	if job.Spec.Request, err = s.opts.Tasks.Pipeline.Resolve(sub.Spec.Request); err != nil {
+// storeUpload fixes the job's settings, counts the documents inside its file, and stores that.
+func (s *Service) storeUpload(ctx context.Context, sub Submission, job *Job) (err error) {
+	quota, tasks := s.quota(), s.opts.Tasks
+	if job.Spec.Request, err = tasks.Pipeline.Resolve(sub.Spec.Request); err != nil {
 		return err
 	}
-	doc, err := s.opts.Tasks.Open(ctx, job.Spec, sub.Path)
+	if job.Spec.Task != task.OCR {
+		return s.storeDocument(ctx, job, sub.Path, quota)
+	}
+	// A run unpacks it again, and takes the time to store each member. This is to refuse it now if it is past a limit.
+	unpacked, err := tasks.Pipeline.Unpack(ctx, sub.Path, job.Spec.Filename, job.Spec.Request)
+	if err != nil {
+		return err
+	}
+	if unpacked.Close(); unpacked.Count > 0 {
+		job.Spec.HasMembers, quota.Following = true, unpacked.Bytes
+		job.Outcome.Members = &Members{Total: unpacked.Count, OwnDone: unpacked.Own == nil}
+	}
+	if unpacked.Own != nil {
+		return s.storeDocument(ctx, job, sub.Path, quota)
+	}
+	job.Outcome.Result = document.Result{Engine: job.Spec.Request.Engine, Lang: job.Spec.Request.Lang}
+	return s.storeSource(ctx, job, sub.Path, quota)
+}
+
+// storeDocument opens a file, fixes the job's engine and pages, and stores what its slices will open.
+func (s *Service) storeDocument(ctx context.Context, job *Job, path string, quota store.Quota) error {
+	doc, err := s.opts.Tasks.Open(ctx, job.Spec, path)
 	if err != nil {
 		return err
 	}
 	defer doc.Close()
+	// An Office file is converted only this once.
+	info := doc.Info()
+	if err := s.storeSource(ctx, job, cmp.Or(info.Converted, path), quota); err != nil {
+		return err
+	}
 	job.NumPages, job.Outcome.Result = len(doc.Pages()), *doc.Result(nil)
-	job.Outcome.Signed, job.Outcome.Encrypted = doc.Info().Signed, doc.Info().Encrypted
-	job.password, err = sealPassword(job.Spec.Request.Password, sub.Path)
+	job.Outcome.Signed, job.Outcome.Encrypted, job.Outcome.Message = info.Signed, info.Encrypted, info.Message
+	return nil
+}
+
+func (s *Service) storeSource(ctx context.Context, job *Job, path string, quota store.Quota) (err error) {
+	if job.password, err = sealPassword(job.Spec.Request.Password, path); err != nil {
+		return err
+	}
 	job.Spec.Request.Password = ""
+	job.source, job.Spec.Bytes, err = s.store.PutBlob(ctx, quota, path)
 	return err
 }
 
-// enqueue stores the upload, and then the job and its slices in one transaction.
-func (s *Service) enqueue(ctx context.Context, sub Submission, job *Job) (inserted bool, err error) {
-	if job.source, job.Spec.Bytes, err = s.store.PutBlob(ctx, s.quota(), sub.Path); err != nil {
-		return false, err
-	}
+// enqueue adds a job whose source is stored, and its work. It reports false if the owner already has a job with this key.
+func (s *Service) enqueue(ctx context.Context, tx *store.Tx, job *Job, key string) (inserted bool, err error) {
 	// Version 7 ids sort by age.
 	id, err := uuid.NewV7()
 	if err != nil {
 		return false, err
 	}
 	job.ID, job.Created = "job_"+hex.EncodeToString(id[:]), time.Now()
-	err = s.store.Transact(ctx, func(tx *store.Tx) error {
-		if inserted, err = insert(ctx, tx, job, sub.Owner, sub.Key); err != nil || !inserted {
-			return err
+	if inserted, err = insert(ctx, tx, job, key); err != nil || !inserted {
+		return false, err
+	}
+	if err := tx.KeepBlob(ctx, job.source); err != nil {
+		return false, err
+	}
+	if job.Spec.HasMembers {
+		if _, err := s.queue.InsertTx(ctx, tx.SQL, unpacking{job.ID}, &river.InsertOpts{Queue: modelQueue}); err != nil {
+			return false, err
 		}
-		if err := tx.KeepBlob(ctx, job.source); err != nil {
-			return err
-		}
-		return s.queueSlices(ctx, tx, job)
-	})
-	return inserted, err
+	}
+	return true, s.queueSlices(ctx, tx, job)
 }
 
 func (s *Service) quota() store.Quota {

@@ -18,7 +18,7 @@ import (
 const rowVersion = 1
 
 const jobColumns = `id, version, spec, outcome, status, source, password, fingerprint, num_pages, pages_done,
-	pages_unread, pages_with_text, fetch_ms, read_ms, created_at, started_at, read_at, finished_at`
+	pages_unread, pages_with_text, fetch_ms, read_ms, created_at, started_at, read_at, finished_at, owner, coalesce(parent, ''), place`
 
 var (
 	errNoSuchJob = document.Errorf(document.CodeNotFound, "no such job; a job is kept for jobs.retention_hours after it ends")
@@ -50,14 +50,14 @@ func (s *Service) find(ctx context.Context, where string, args ...any) (*Job, er
 // scan gives what it can of a damaged row, so that the job can still be listed, deleted and expire.
 func scan(row store.Row) (*Job, error) {
 	var (
-		j                                Job
-		version, fetchMilli, readMilli   number
-		pages, done, unread, withText    number
-		created, started, read, finished number
-		spec, outcome                    []byte
+		j                                    Job
+		version, fetchMilli, readMilli       number
+		pages, done, unread, withText, place number
+		created, started, read, finished     number
+		spec, outcome                        []byte
 	)
 	err := row.Scan(&j.ID, &version, &spec, &outcome, &j.Status, &j.source, &j.password, &j.fingerprint, &pages, &done,
-		&unread, &withText, &fetchMilli, &readMilli, &created, &started, &read, &finished)
+		&unread, &withText, &fetchMilli, &readMilli, &created, &started, &read, &finished, &j.Owner, &j.parent, &place)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func scan(row store.Row) (*Job, error) {
 	if j.Finished = timeOf(finished.NullInt64); finished.err != nil {
 		j.Finished = j.Created // as expire takes it
 	}
-	j.bytes = int64(len(spec) + len(outcome))
+	j.place, j.bytes = int(place.Int64), int64(len(spec)+len(outcome))
 
 	// The first four decide what the result is. The other numbers only describe the job.
 	err = errors.Join(pages.err, done.err, version.err, finished.err, json.Unmarshal(spec, &j.Spec), json.Unmarshal(outcome, &j.Outcome))
@@ -104,6 +104,8 @@ func (j *Job) check() error {
 	switch {
 	case j.Spec.Task != task.OCR && j.Spec.Task != task.Sections, j.Outcome.Engine == "" && j.Status != Failed:
 		return errors.New("it has no task or no engine")
+	case j.Spec.HasMembers && j.Outcome.Members == nil && j.Status != Failed:
+		return errors.New("it has lost the count of its members")
 	case j.Status == Queued || j.Status == Running:
 		if !j.Ended() {
 			return nil
@@ -121,11 +123,11 @@ func damaged(what string, cause error) error {
 }
 
 // insert reports false if the owner already has a job with this key.
-func insert(ctx context.Context, tx *store.Tx, j *Job, owner, key string) (bool, error) {
+func insert(ctx context.Context, tx *store.Tx, j *Job, key string) (bool, error) {
 	inserted, err := tx.Exec(ctx, `INSERT INTO quire_jobs
-		(id, owner, idempotency_key, fingerprint, source, num_pages, created_at, version, spec, outcome, status)
-		VALUES ($1, $2, nullif($3, ''), $4, $5, $6, $7, 0, '', '', '') ON CONFLICT DO NOTHING`,
-		j.ID, owner, key, j.fingerprint, j.source, j.NumPages, j.Created.UnixMilli())
+		(id, owner, idempotency_key, fingerprint, source, num_pages, created_at, parent, place, version, spec, outcome, status)
+		VALUES ($1, $2, nullif($3, ''), $4, $5, $6, $7, nullif($8, ''), $9, 0, '', '', '') ON CONFLICT DO NOTHING`,
+		j.ID, j.Owner, key, j.fingerprint, j.source, j.NumPages, j.Created.UnixMilli(), j.parent, j.place)
 	if err != nil || inserted == 0 {
 		return false, err
 	}
@@ -146,6 +148,17 @@ func update(ctx context.Context, tx *store.Tx, j *Job) error {
 		j.PagesDone, j.PagesUnread, j.pagesWithText, j.Fetching.Milliseconds(), j.Reading.Milliseconds(),
 		milliOf(j.Started), milliOf(j.Read), milliOf(j.Finished))
 	return err
+}
+
+// save is update for a job that had not ended. If it has now, those who wait for that are told.
+func (s *Service) save(ctx context.Context, tx *store.Tx, job *Job) error {
+	if err := update(ctx, tx, job); err != nil || !job.Ended() {
+		return err
+	}
+	if job.parent != "" {
+		return s.tellParent(ctx, tx, job)
+	}
+	return s.queueNotice(ctx, tx, job)
 }
 
 // lock reads a job, and keeps other transactions off it. SQLite has no FOR UPDATE.
@@ -169,10 +182,7 @@ func (s *Service) advance(ctx context.Context, id string, edit func(*store.Tx, *
 		} else if err := edit(tx, job); err != nil {
 			return err
 		}
-		if err := s.queueNotice(ctx, tx, job); err != nil {
-			return err
-		}
-		return update(ctx, tx, job)
+		return s.save(ctx, tx, job)
 	})
 	if err == nil && job.Ended() {
 		s.log.InfoContext(ctx, "job ended", "job", id, "status", job.Status, "pages", job.PagesDone, "unread", job.PagesUnread)

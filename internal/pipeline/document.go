@@ -62,6 +62,16 @@ func (p *Pipeline) Open(ctx context.Context, path string, req Request) (*Documen
 	return d, nil
 }
 
+// Unpack takes out the documents that a file holds. The caller must close the result.
+func (p *Pipeline) Unpack(ctx context.Context, path, name string, req Request) (*raster.Unpacked, error) {
+	req, err := p.Resolve(req)
+	if err != nil {
+		return nil, err
+	}
+	defer p.timer(stageUnpack)()
+	return p.opts.Raster.Unpack(ctx, raster.Source{Path: path, Name: name, Password: req.Password, Lang: req.Lang})
+}
+
 // Pages lists the selected pages, in order. The caller must not change it.
 func (d *Document) Pages() []int { return d.pages }
 
@@ -77,7 +87,7 @@ func (d *Document) Result(pages document.Pages) *document.Result {
 	s := d.engines.current()
 	return &document.Result{
 		Engine: s.Name, Lang: d.req.Lang, LangApplied: s.info.LanguageAware,
-		Repaired: d.Info().Repaired, Attachments: d.Info().Attachments, Pages: pages,
+		Repaired: d.Info().Repaired, Metadata: d.Info().Metadata, Attachments: d.Info().Attachments, Pages: pages,
 	}
 }
 
@@ -112,10 +122,10 @@ func (d *Document) Searchable(ctx context.Context, pages document.Pages, asked r
 
 // HeapBytes is the memory that the open document takes in the server for its lists of pages.
 func (d *Document) HeapBytes() int64 {
-	const perPDFPage, perFrame, perSelected = 40, 256, 64
+	const perPDFPage, perFrame, perSelected, perLabel = 40, 256, 64, 96
 	each := perFrame
 	if d.Info().Kind == raster.KindPDF {
 		each = perPDFPage
 	}
-	return int64(each*len(d.Info().Pages) + perSelected*len(d.pages))
+	return int64(each*len(d.Info().Pages) + perSelected*len(d.pages) + perLabel*len(d.Info().Labels))
 }

@@ -39,7 +39,7 @@ func (d *Document) addExtras(ctx context.Context, page *document.Page) error {
 // findBarcodes is for a page that was not searched on its way to a local engine.
 func (d *Document) findBarcodes(ctx context.Context, page *document.Page) error {
 	const dpi = 300 // at which the narrowest bars are two pixels wide
-	held, err := d.render(ctx, page.Index, raster.Target{DPI: dpi, Symbols: true}, 0)
+	held, err := d.render(ctx, page.Index, raster.Target{DPI: dpi, Symbols: true, Region: d.req.target(d.engines.current()).Region}, 0)
 	if err != nil {
 		return err
 	}

@@ -62,7 +62,11 @@ func (d *Document) readWith(ctx context.Context, s *queuedEngine, index int) (*d
 	page.Unread = cmp.Or(held.Damage, page.Unread)
 	if !s.info.Arranged {
 		if sheet == nil { // these are placed on the photograph
-			page.Lines = append(page.Lines, held.Annotations.TypedLines(page.ToSource)...)
+			typed := &document.Page{Lines: held.Annotations.TypedLines(page.ToSource)}
+			if held.Whole != nil {
+				keepWithin(typed, &document.Marks{}, page.Box())
+			}
+			page.Lines = append(page.Lines, typed.Lines...)
 			forms.WriteTicks(page, held.Symbols.Shapes)
 		}
 		marks.Bookmarks = held.Annotations.Bookmarks
@@ -77,6 +81,9 @@ func (d *Document) readWith(ctx context.Context, s *queuedEngine, index int) (*d
 	page.Checkboxes = forms.Checkboxes(page)
 	settleDoubts(page)
 	d.p.opts.Blank.mark(page, seen, held.Reduced)
+	if held.Whole != nil {
+		placeInWhole(page, *held.Whole)
+	}
 	return page, nil
 }
 

@@ -16,6 +16,10 @@ var errWholePage = errors.New("the engine gives no lines to merge with the page'
 
 // readOwnText returns a page from the PDF's own text, or nil if it needs OCR.
 func (d *Document) readOwnText(ctx context.Context, index int) (*document.Page, error) {
+	target := d.req.target(d.engines.current())
+	if d.Info().Message {
+		return d.source.MessagePage(ctx, index, target)
+	}
 	if d.ownText == nil || d.Info().Pages[index].Lost != "" {
 		return nil, nil
 	}
@@ -44,6 +48,12 @@ func (d *Document) readOwnText(ctx context.Context, index int) (*document.Page, 
 			return nil, err
 		}
 	}
+	if target.Region != (protocol.Region{}) {
+		// What is there may be drawn, or may be nothing: only its pixels tell.
+		if keepWithin(page, &marks, target.Region.In(page.Box())); len(page.Lines) == 0 {
+			return nil, nil
+		}
+	}
 	defer d.p.timer(stageLayout)()
 	layout.Arrange(page, marks)
 	page.Checkboxes = forms.Checkboxes(page)
@@ -54,7 +64,7 @@ func (d *Document) readOwnText(ctx context.Context, index int) (*document.Page, 
 // writeDrawnTicks looks at a page's pixels, since a tick may be drawn in any way.
 func (d *Document) writeDrawnTicks(ctx context.Context, page *document.Page) error {
 	target := d.req.target(d.engines.current())
-	target.Symbols = true
+	target.Symbols, target.Region = true, protocol.Region{}
 	held, err := d.render(ctx, page.Index, target, 0)
 	if err != nil {
 		return err

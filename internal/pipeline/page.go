@@ -2,17 +2,24 @@ package pipeline
 
 import (
 	"context"
+	"math"
 
 	"quire/internal/document"
 	"quire/internal/pipeline/scripts"
+	"quire/internal/raster"
 )
 
 // readPage takes one page from the file to its final form.
-func (d *Document) readPage(ctx context.Context, index int) (*document.Page, error) {
+func (d *Document) readPage(ctx context.Context, index int) (page *document.Page, err error) {
+	defer func() {
+		if page != nil {
+			page.Label = document.PageLabel(d.Info().Labels, index)
+		}
+	}()
 	if why := d.Info().Pages[index].Lost; why != "" {
 		return &document.Page{Index: index, Unread: why}, nil
 	}
-	page, err := d.readOwnText(ctx, index)
+	page, err = d.readOwnText(ctx, index)
 	if page == nil && err == nil {
 		page, err = d.readByOCR(ctx, index)
 	}
@@ -37,6 +44,7 @@ func (d *Document) readByOCR(ctx context.Context, index int) (*document.Page, er
 }
 
 func (d *Document) finish(ctx context.Context, page *document.Page) (*document.Page, error) {
+	page.Points = d.points(page)
 	page.Languages = scripts.Languages(page.Text, d.req.Lang)
 	// Writing that something could be installed for is worth reading again once it is, as a degraded page is.
 	if _, remedies := page.UnreadScripts(); len(remedies) > 0 && page.Degraded == "" {
@@ -46,6 +54,19 @@ func (d *Document) finish(ctx context.Context, page *document.Page) (*document.P
 		return d.unreadPage(ctx, page.Index, err)
 	}
 	return page, nil
+}
+
+// points is a page's size. A PDF's own figures are more exact than its pixels, unless its unit is not the point.
+func (d *Document) points(page *document.Page) [2]float64 {
+	const perInch, rounding = 72, 0.01
+	if page.DPI == 0 {
+		return [2]float64{}
+	}
+	width, height := perInch*float64(page.Width)/page.DPI, perInch*float64(page.Height)/page.DPI
+	if stated := d.Info().Pages[page.Index]; d.Info().Kind == raster.KindPDF && math.Abs(stated.Width/width-1) < rounding {
+		return [2]float64{stated.Width, stated.Height}
+	}
+	return [2]float64{width, height}
 }
 
 // unreadPage reports a page as unread if err is about that page alone, and else returns err.

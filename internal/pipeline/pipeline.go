@@ -61,6 +61,7 @@ type Observer interface {
 
 // The stages that an Observer hears of.
 const (
+	stageUnpack = "unpack"
 	stagePrice  = "price"
 	stageWait   = "wait"
 	stageRead   = "read"

@@ -45,6 +45,9 @@ type Request struct {
 	// Images gives each figure its picture.
 	Images bool `json:"images,omitempty"`
 
+	// Region has only a box of each page read, as in "0.5,0,1,0.25".
+	Region string `json:"region,omitempty"`
+
 	// PagesIfThere leaves out the Pages that are past the document's end, as other APIs do, unless all are.
 	PagesIfThere bool `json:"pages_if_there,omitempty" option:"-"`
 }
@@ -87,9 +90,10 @@ func (r Request) engineOptions() engine.Options {
 }
 
 func (r Request) target(s *queuedEngine) raster.Target {
+	region, _ := parseRegion(r.Region) // the request was checked
 	// A vision model reads worse when it gets fewer pixels than a render would give.
 	return raster.Target{
-		DPI: r.DPI, NativeDPI: r.NativeDPI, MaxDPIFactor: r.MaxDPIFactor,
+		DPI: r.DPI, NativeDPI: r.NativeDPI, MaxDPIFactor: r.MaxDPIFactor, Region: region,
 		Enlarge: s.remote(), Symbols: !s.remote(), Colour: s.remote() || r.detectsByLayout(),
 	}
 }
@@ -146,8 +150,9 @@ func (r Request) validate() error {
 	case !(r.MaxDPIFactor >= 1 && r.MaxDPIFactor <= 1e6): // NaN too
 		return document.Errorf(document.CodeInvalidRequest, "max_dpi_factor must be a number, and at least 1")
 	}
-	_, err := parseSelection(r.Pages)
-	return err
+	_, pagesErr := parseSelection(r.Pages)
+	_, regionErr := parseRegion(r.Region)
+	return cmp.Or(pagesErr, regionErr)
 }
 
 // engineForLanguage is s if it accepts the options, or else an engine that can spell their language.

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"quire/internal/document"
 	"quire/internal/document/pixels"
+	"quire/internal/raster/protocol"
 	"quire/internal/resource/budget"
 	"quire/internal/resource/worker"
 )
@@ -83,6 +85,15 @@ const (
 
 // price is the bytes that rendering a page is expected to need. It loads nothing, and is never above the ceiling.
 func (d *Document) price(index int, target Target) int64 {
+	whole := d.wholePrice(index, target)
+	if target.Region == (protocol.Region{}) {
+		return whole
+	}
+	// The part that is cut out is a copy.
+	return min(d.r.opts.Ceiling, whole+int64(float64(whole)*document.Box(target.Region).Area()))
+}
+
+func (d *Document) wholePrice(index int, target Target) int64 {
 	if d.frames != nil {
 		_, bytes := d.r.limits.ImageSize(d.frames[index], target)
 		return max(1, min(bytes, d.r.opts.Ceiling))

@@ -2,7 +2,9 @@ package raster
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -27,22 +29,29 @@ type Info struct {
 	Signed bool
 	// Encrypted means that a PDF has a password, if only its owner's.
 	Encrypted bool
-	// Attachments names the files that a PDF has embedded.
+	// Attachments names the files that a PDF or a message has attached.
 	Attachments []string
+	// Message means that the file is an e-mail, which has been set as a PDF.
+	Message bool
+	// Converted is the path of the PDF that was made of an Office file. It lasts until the document is closed.
+	Converted string
+	Metadata  document.Metadata
+	Labels    []document.LabelRange
 }
 
 // Document is an open file. It holds a descriptor and no worker, and is safe for concurrent use.
 // Its methods wait for memory, as Open does, so their caller must hold no reservation from Options.Ledger.
 type Document struct {
-	r        *Rasteriser
-	id       uint64
-	file     *os.File
-	dir      string // for scratch files
-	size     int64
-	disk     *spool.Claim // for file, if that is a copy
-	password string
-	info     Info
-	frames   []protocol.Frame // of a file that is not a PDF
+	r         *Rasteriser
+	id        uint64
+	file      *os.File
+	dir       string // for scratch files
+	converted string // LibreOffice's folder, if there is one
+	size      int64
+	disk      *spool.Claim // for file, if that is a copy
+	password  string
+	info      Info
+	frames    []protocol.Frame // of a file that is not a PDF
 
 	history pageHistory
 	// The memory that the last page took, which the next one is likely to take too.
@@ -55,13 +64,12 @@ type Document struct {
 const wholeFile = -1
 
 // Open finds out what a file is and what pages it has, without loading any. It takes a
-// file out of its signed envelope and repairs a damaged PDF, in unnamed files beside path.
+// file out of its signed envelope, repairs a damaged PDF, and makes a PDF of a message or an Office file, all beside path.
 func (r *Rasteriser) Open(ctx context.Context, path, password string) (*Document, error) {
-	file, err := os.Open(path)
+	d, err := r.newDocument(path, password)
 	if err != nil {
-		return nil, fmt.Errorf("open the upload: %w", err)
+		return nil, err
 	}
-	d := &Document{r: r, id: r.documents.Add(1), file: file, dir: filepath.Dir(path), disk: r.opts.Spool.NewClaim(), password: password}
 	if err := d.open(ctx); err != nil {
 		d.Close()
 		return nil, err
@@ -69,30 +77,49 @@ func (r *Rasteriser) Open(ctx context.Context, path, password string) (*Document
 	return d, nil
 }
 
+func (r *Rasteriser) newDocument(path, password string) (*Document, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("open the upload: %w", err)
+	}
+	d := &Document{r: r, id: r.documents.Add(1), file: file, dir: filepath.Dir(path), disk: r.opts.Spool.NewClaim(), password: password}
+	if d.size, err = file.Seek(0, io.SeekEnd); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the upload: %w", err), file.Close())
+	}
+	return d, nil
+}
+
+// replaceFile puts a copy, which the spool counts, in the place of the document's file.
+func (d *Document) replaceFile(file *os.File) (err error) {
+	_ = d.file.Close() // it was only read
+	d.file = file
+	d.size, err = file.Seek(0, io.SeekEnd)
+	d.disk.Set(d.size) // copies on the way to it are gone
+	return err
+}
+
 func (d *Document) open(ctx context.Context) error {
-	reply, rewritten, err := d.callForFile(ctx, protocol.MethodOpen, d.dir)
+	reply, rewritten, err := d.callForFile(ctx, protocol.MethodOpen, protocol.Request{Dir: d.dir})
+	if err == nil && rewritten != nil {
+		err = d.replaceFile(rewritten)
+	}
 	if err != nil {
 		return err
 	}
-	if rewritten != nil {
-		_ = d.file.Close() // it was only read
-		d.file = rewritten
-	}
 	found := reply.Contents
+	if found.Kind.IsOffice() && d.converted == "" {
+		return d.convert(ctx, found.Kind)
+	}
+	if d.converted != "" {
+		d.disk.Set(d.size)
+	}
 	d.info = Info{
-		Kind: string(found.Kind), Pages: found.Pages, Repaired: found.Repaired,
-		Signed: found.Signed, Encrypted: found.Encrypted, Attachments: found.Attachments,
+		Kind: string(found.Kind), Pages: found.Pages, Repaired: found.Repaired, Signed: found.Signed, Encrypted: found.Encrypted,
+		Attachments: found.Attachments, Message: found.Message, Metadata: found.Metadata, Labels: found.Labels,
 	}
 	d.frames = found.Frames
 	for _, frame := range d.frames {
 		d.info.Pages = append(d.info.Pages, protocol.PageInfo{Width: float64(frame.Width), Height: float64(frame.Height), Lost: frame.Lost})
-	}
-	stat, err := d.file.Stat()
-	if err != nil {
-		return fmt.Errorf("open the upload: %w", err)
-	}
-	if d.size = stat.Size(); rewritten != nil {
-		d.disk.Set(d.size) // copies on the way to it are gone
 	}
 	return nil
 }
@@ -105,13 +132,16 @@ func (d *Document) Outline(ctx context.Context) ([]document.Bookmark, error) {
 	if d.info.Kind != KindPDF {
 		return nil, nil
 	}
-	reply, _, err := d.callForFile(ctx, protocol.MethodOutline, "")
+	reply, _, err := d.callForFile(ctx, protocol.MethodOutline, protocol.Request{})
 	return reply.Outline, err
 }
 
 // Close lets go of the file. Workers drop what they kept of it within seconds.
 func (d *Document) Close() {
 	_ = d.file.Close() // it was only read
+	if d.converted != "" {
+		_ = os.RemoveAll(d.converted) // else it goes with the request's folder
+	}
 	d.disk.Set(0)
 }
 
@@ -173,11 +203,11 @@ func (d *Document) call(ctx context.Context, method string, req protocol.Request
 }
 
 // callForFile makes a call about the whole file. What an idle worker has is enough for all
-// but giant files, so its price is 0. With a dir, the call may write there.
-func (d *Document) callForFile(ctx context.Context, method, dir string) (reply protocol.Reply, file *os.File, err error) {
-	req := protocol.Request{Index: wholeFile, Dir: dir}
+// but giant files, so its price is 0. With a Dir, the call may write there.
+func (d *Document) callForFile(ctx context.Context, method string, req protocol.Request) (reply protocol.Reply, file *os.File, err error) {
+	req.Index = wholeFile
 	reservation, err := d.r.underBudget(ctx, "", 0, func(bytes int64, _ *budget.Reservation) (err error) {
-		if req.Reserved = bytes; dir == "" {
+		if req.Reserved = bytes; req.Dir == "" {
 			reply, file, err = d.call(ctx, method, req)
 		} else {
 			reply, file, err = d.callWriting(ctx, d.disk, method, req)

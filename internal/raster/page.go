@@ -17,6 +17,8 @@ type Page struct {
 	// DPI is 0 for an image that states no resolution.
 	DPI      float64
 	ToSource document.Transform
+	// Whole is the frame that the pixels were cut from, if the target has a Region.
+	Whole *protocol.Geometry
 	// Reduced means that the page has fewer pixels than were wanted, to fit the memory limit.
 	Reduced bool
 	// Damage says why the page may not be whole.
@@ -80,7 +82,7 @@ func (d *Document) renderWithin(ctx context.Context, index int, target Target, b
 		d.lastRender.Store(reply.Used)
 	}
 	page := &Page{Image: img, DPI: rendered.DPI, ToSource: rendered.ToSource, Reduced: rendered.Wanted != [2]int{}, Damage: reply.Damage}
-	page.Annotations, page.Symbols = rendered.Annotations, rendered.Symbols
+	page.Annotations, page.Symbols, page.Whole = rendered.Annotations, rendered.Symbols, rendered.Whole
 	if page.Reduced {
 		page.Meta = map[string]any{"downscaled": map[string]any{
 			"from": rendered.Wanted,
@@ -114,4 +116,17 @@ func (d *Document) textWithin(ctx context.Context, index int, target Target, byt
 	}
 	d.lastText.Store(reply.Used)
 	return reply.Layer, nil
+}
+
+// MessagePage is a page of a file whose Info has Message, whole and arranged. Its errors are Render's.
+func (d *Document) MessagePage(ctx context.Context, index int, target Target) (*document.Page, error) {
+	var reply protocol.Reply
+	reservation, err := d.r.underBudget(ctx, stageText, d.textPrice(), func(bytes int64, _ *budget.Reservation) (err error) {
+		reply, _, err = d.call(ctx, protocol.MethodMessage, protocol.Request{Index: index, Target: target, Reserved: bytes})
+		return err
+	})
+	if err == nil {
+		reservation.Release()
+	}
+	return reply.Page, err
 }

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"quire/internal/raster/office"
 	"quire/internal/raster/protocol"
 	"quire/internal/resource/budget"
 	"quire/internal/resource/spool"
@@ -51,7 +52,7 @@ type Options struct {
 	Timeout time.Duration
 	// SlowAfter is how long a call runs before it counts as slow. 0 is 10 s, or a quarter of Timeout if that is less.
 	SlowAfter time.Duration
-	// Spool, if set, counts a repaired or unwrapped copy, until its document is closed.
+	// Spool, if set, counts a repaired or unwrapped copy, until its document is closed. Unpack needs it.
 	Spool *spool.Spool
 	// CacheDir holds compiled pdfium. See Warm.
 	CacheDir string
@@ -59,6 +60,13 @@ type Options struct {
 	Ceiling int64
 	// MaxPixels is the size of the largest image that is accepted. 0 is no limit.
 	MaxPixels int64
+	// MaxMembers and MaxUnpackedBytes bound what one file may hold. 0 is no limit.
+	MaxMembers       int
+	MaxUnpackedBytes int64
+	// Office converts Office files. If it is nil, NoOffice says why, and what to do.
+	Office   *office.Converter
+	NoOffice string
+
 	// OnStage, if set, hears how long a call waited for memory, and how long it ran.
 	OnStage func(stage string, took time.Duration)
 	Logger  *slog.Logger

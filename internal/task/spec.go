@@ -41,6 +41,8 @@ type Spec struct {
 	Plan *extract.Plan `json:"plan,omitempty"`
 	// OwnTextOnly is set by Check. It leaves pages that need OCR empty, for a model to transcribe with the sections.
 	OwnTextOnly bool `json:"own_text_only,omitempty"`
+	// HasMembers means that the documents inside the file are read too, each as a task of its own.
+	HasMembers bool `json:"has_members,omitempty"`
 	Output
 	// Webhook is the address that is told when a job ends.
 	Webhook string `json:"webhook_url,omitempty"`

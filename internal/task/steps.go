@@ -8,6 +8,7 @@ import (
 	"quire/internal/document"
 	"quire/internal/format"
 	"quire/internal/pipeline"
+	"quire/internal/raster/protocol"
 	"quire/internal/resource/budget"
 	"quire/internal/resource/spool"
 	"quire/internal/task/extract"
@@ -59,6 +60,10 @@ func (r *Runner) Open(ctx context.Context, spec Spec, path string) (*pipeline.Do
 }
 
 func (r *Runner) checkDocument(spec Spec, doc *pipeline.Document) error {
+	if info := doc.Info(); info.Message && len(info.Attachments) > 0 && !spec.HasMembers {
+		return document.Errorf(document.CodeUnsupportedFormat,
+			"the file is an e-mail with attachments, not a PDF or an image: %s", protocol.WhereToSend)
+	}
 	if spec.Task == Sections {
 		return r.Sections.CheckLength(len(doc.Pages()))
 	}

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"archive/zip"
-	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -157,13 +155,6 @@ func TestOnlyListedHostsAreFetchedFrom(t *testing.T) {
 }
 
 func TestOpenWebUILoader(t *testing.T) {
-	var office bytes.Buffer
-	archive := zip.NewWriter(&office)
-	for _, name := range []string{"[Content_Types].xml", "word/document.xml"} {
-		_, err := archive.Create(name)
-		require.NoError(t, err)
-	}
-	require.NoError(t, archive.Close())
 	const notes = "# Café \"notes\"\r\n\t<b>as is</b>\n"
 
 	for _, c := range []clause{
@@ -172,7 +163,7 @@ func TestOpenWebUILoader(t *testing.T) {
 		}},
 		{"an image with no type", process(picture(), "", ""), 200, keys{"0.page_content": greeting}},
 		{"text", process([]byte(notes), "notes.md", "text/markdown"), 200, keys{"#": 1, "0.page_content": notes}},
-		{"an Office file", process(office.Bytes(), "report.docx", ""), 415, keys{"detail": containing("MISTRAL_OCR_API_BASE_URL")}},
+		{"an archive", process(testdoc.ZIP(file{Name: "a.txt"}), "a.zip", ""), 415, keys{"detail": containing("MISTRAL_OCR_API_BASE_URL")}},
 		{"nothing", process(nil, "a.txt", "text/plain"), 400, keys{"code": "empty_upload"}},
 	} {
 		c.check(t, shared.Server(t).Client)

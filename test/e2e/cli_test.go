@@ -20,14 +20,14 @@ import (
 
 // shell runs quire commands in a folder of its own.
 type shell struct {
-	t   *testing.T
+	t   testing.TB
 	dir string
 	env []string
 }
 
 type commandOutput struct{ stdout, stderr string }
 
-func newShell(t *testing.T, settings harness.Settings) *shell {
+func newShell(t testing.TB, settings harness.Settings) *shell {
 	return &shell{t: t, dir: t.TempDir(), env: settings.Complete(t).Environ()}
 }
 

@@ -46,6 +46,7 @@ func webPageFiles(tb testing.TB) string {
 		),
 		"it's a table.pdf": priceList(tb), "signed.pdf": []byte(signedPDF), "sideways.png": testdoc.PNG(pixels.Rotate(noisy, 90)),
 		"line.png": line, "pile/inner/10.png": line, "pile/inner/2.png": line, "pile/.DS_Store": line,
+		"a.zip":     testdoc.ZIP(file{Name: "in.pdf", Data: testdoc.Attaching("Inside", "")}, file{Name: "b.txt", Data: []byte("text")}),
 		"noise.bin": bytes.Repeat([]byte{0, 200, 7}, 50),
 	} {
 		require.NoError(tb, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
@@ -59,6 +60,7 @@ func webPageFiles(tb testing.TB) string {
 func finishedJob(tb testing.TB, client harness.Client, name string, file []byte) string {
 	id := fmt.Sprint(client.Do(tb, harness.Form("/v1/jobs", harness.File("file", name, file))).Expect(tb,
 		http.StatusAccepted).Object(tb)["id"])
+	tb.Cleanup(func() { client.Do(tb, del("/v1/jobs/"+id)) }) // or its copy would stay in the spool for a minute
 	for deadline := time.Now().Add(harness.Patience); client.Get(tb, "/v1/jobs/"+id).Object(tb)["finished_at"] == nil; {
 		require.True(tb, time.Now().Before(deadline), "the job did not end")
 		time.Sleep(50 * time.Millisecond)

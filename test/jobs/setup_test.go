@@ -50,6 +50,7 @@ func TestBothSetUps(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *setUp){
 		"killed":                        testKilledServer,
 		"routes":                        testRoutes,
+		"members":                       testMembers,
 		"damaged rows":                  testDamagedRows,
 		"retention":                     testRetention,
 		"queue is idle between jobs":    testQueueIsIdleBetweenJobs,

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -53,9 +54,8 @@ func (h handlers) batch(w http.ResponseWriter, r *http.Request) error {
 		return h.writeBatch(w, c, entries)
 	}
 
-	read := func(ctx context.Context, i int) {
-		entries[i].path, entries[i].err = h.readEntry(ctx, c, c.Files[i], spec)
-	}
+	b := &batchRun{handlers: h, call: c, spec: spec}
+	read := func(ctx context.Context, i int) { entries[i].path, entries[i].err = b.readUpload(ctx, c.Files[i]) }
 	err = c.Run(r.Context(), func(ctx context.Context) error {
 		// Files of one page keep the engines busy only if others are being opened, rendered and written meanwhile.
 		// The pipeline bounds the pages that have pixels, however many files are open.
@@ -82,10 +82,46 @@ func (h handlers) batch(w http.ResponseWriter, r *http.Request) error {
 	return h.writeBatch(w, c, entries)
 }
 
-// readEntry reads one file to its JSON, so that nothing of it stays open while the rest are read.
-func (h handlers) readEntry(ctx context.Context, c *server.Call, file server.Upload, spec task.Spec) (path string, err error) {
+// batchRun reads the files of one batch.
+type batchRun struct {
+	handlers
+	call *server.Call
+	spec task.Spec
+	// members is held while those of one file are read.
+	members sync.Mutex
+}
+
+// readUpload reads a file, and the documents inside it, to its JSON.
+func (b *batchRun) readUpload(ctx context.Context, file server.Upload) (path string, err error) {
 	defer document.Contain(&err)
-	run, err := c.Start(ctx, file, spec)
+	if file.Err != nil {
+		return "", file.Err
+	}
+	unpacked, err := b.Pipeline.Unpack(ctx, file.Path, file.Name, b.spec.Request)
+	if err != nil {
+		return "", err
+	}
+	defer unpacked.Close()
+	if unpacked.Count == 0 {
+		return b.readDocument(ctx, file, b.call.Dir)
+	}
+	members := memberFields(func(list *memberList) error { return b.readMembers(ctx, file.Name, unpacked, list) })
+	if unpacked.Own != nil {
+		return b.readDocument(ctx, file, b.call.Dir, members...)
+	}
+	request, _ := b.Pipeline.Resolve(b.spec.Request) // it was checked
+	return b.write(&document.Result{Engine: request.Engine, Lang: request.Lang, Pages: document.PagesOf()}, file, b.call.Dir, members)
+}
+
+// readDocument reads a file's own pages to its JSON, so that nothing of it stays open while the rest are read.
+func (b *batchRun) readDocument(ctx context.Context, file server.Upload, dir *spool.Dir, members ...format.Field) (path string, err error) {
+	defer document.Contain(&err)
+	if file.Err != nil {
+		return "", file.Err
+	}
+	spec := b.spec
+	spec.Filename, spec.HasMembers = file.Name, members != nil
+	run, err := b.Tasks.Start(ctx, spec, file.Path, dir, b.call.Memory)
 	if err != nil {
 		return "", err
 	}
@@ -93,13 +129,18 @@ func (h handlers) readEntry(ctx context.Context, c *server.Call, file server.Upl
 	if err := run.Do(ctx); err != nil {
 		return "", err
 	}
-	out, err := c.Dir.Create()
+	run.Result.Pages = spool.Load(ctx, b.Heap, run.Pages.All())
+	return b.write(run.Result, file, dir, members)
+}
+
+func (b *batchRun) write(result *document.Result, file server.Upload, dir *spool.Dir, members []format.Field) (path string, err error) {
+	out, err := dir.Create()
 	if err != nil {
 		return "", err
 	}
 	defer out.Close()
-	run.Result.Pages = spool.Load(ctx, h.Heap, run.Pages.All())
-	return out.Name(), format.WriteJSON(out, run.Result, spec.Options, format.Field{Key: "filename", Value: file.Name})
+	return out.Name(), format.WriteJSON(out, result, b.spec.Options,
+		append([]format.Field{{Key: "filename", Value: file.Name}}, members...)...)
 }
 
 func (h handlers) writeBatch(w http.ResponseWriter, c *server.Call, entries []entry) error {

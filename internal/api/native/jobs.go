@@ -123,20 +123,22 @@ type jobHead struct {
 
 type jobObject struct {
 	jobHead
-	Task        task.Kind `json:"task"`
-	Filename    string    `json:"filename"`
-	Bytes       int64     `json:"bytes"`
-	Signed      bool      `json:"signed,omitempty"`
-	Encrypted   bool      `json:"encrypted,omitempty"`
-	Engine      string    `json:"engine"`
-	NumPages    int       `json:"num_pages"`
-	PagesDone   int       `json:"pages_done"`
-	PagesUnread int       `json:"pages_unread"`
-	ETA         *float64  `json:"eta_s"`
-	Created     *string   `json:"created_at"`
-	Started     *string   `json:"started_at"`
-	Finished    *string   `json:"finished_at"`
-	Expires     *string   `json:"expires_at"`
+	Task        task.Kind      `json:"task"`
+	Filename    string         `json:"filename"`
+	Bytes       int64          `json:"bytes"`
+	Signed      bool           `json:"signed,omitempty"`
+	Encrypted   bool           `json:"encrypted,omitempty"`
+	Engine      string         `json:"engine"`
+	NumPages    int            `json:"num_pages"`
+	PagesDone   int            `json:"pages_done"`
+	PagesUnread int            `json:"pages_unread"`
+	Members     *membersObject `json:"members,omitempty"`
+	Parent      string         `json:"parent,omitempty"`
+	ETA         *float64       `json:"eta_s"`
+	Created     *string        `json:"created_at"`
+	Started     *string        `json:"started_at"`
+	Finished    *string        `json:"finished_at"`
+	Expires     *string        `json:"expires_at"`
 	Timers      struct {
 		Queued float64 `json:"queued_s"`
 		Fetch  float64 `json:"fetch_s"`
@@ -152,6 +154,14 @@ type jobObject struct {
 	Error *document.Error `json:"error"`
 }
 
+type membersObject struct {
+	Total       int `json:"total"`
+	Ended       int `json:"ended"`
+	Failed      int `json:"failed"`
+	Pages       int `json:"pages"`
+	PagesUnread int `json:"pages_unread"`
+}
+
 func (h handlers) jobObject(job *jobs.Job) jobObject {
 	spec, now := job.Spec, time.Now()
 	o := jobObject{
@@ -160,7 +170,10 @@ func (h handlers) jobObject(job *jobs.Job) jobObject {
 		Created: timestamp(job.Created), Started: timestamp(job.Started),
 		Finished: timestamp(job.Finished), Expires: timestamp(h.Jobs.Expiry(job)),
 	}
-	o.Signed, o.Encrypted = job.Outcome.Signed, job.Outcome.Encrypted
+	o.Signed, o.Encrypted, o.Parent = job.Outcome.Signed, job.Outcome.Encrypted, job.Parent()
+	if m := job.Outcome.Members; m != nil {
+		o.Members = &membersObject{m.Total, m.Ended, m.Failed, m.Pages, m.PagesUnread}
+	}
 	o.Settings.Request, o.Settings.Format, o.Settings.Structured = spec.Request, spec.Format, spec.Plan != nil
 	// A stage that has not ended has lasted until now, or until the job ended.
 	end, t := cmp.Or(job.Finished, now), &o.Timers

@@ -2,6 +2,7 @@ package native
 
 import (
 	"archive/zip"
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -30,10 +31,13 @@ type bundle struct {
 	handlers
 	request *http.Request
 	query   *server.Form
+	// format, if set, is for a query that names none, in the place of each job's own.
+	format  format.Format
 	archive *zip.Writer
 	// body is the reply's buffer, or while a stored file is copied, the client.
 	body    struct{ io.Writer }
 	names   document.Names
+	added   map[string]bool
 	leftOut strings.Builder
 }
 
@@ -59,7 +63,7 @@ func (h handlers) jobResults(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			err = b.leaveOut(document.ShortName(id, 64), err)
 		} else {
-			err = b.add(job)
+			err = b.addWithMembers(job)
 		}
 		if err != nil {
 			return err
@@ -69,7 +73,7 @@ func (h handlers) jobResults(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (h handlers) newBundle(w http.ResponseWriter, r *http.Request, filename string) (*bundle, error) {
-	b := &bundle{handlers: h, request: r, query: server.QueryForm(r), names: document.Names{}}
+	b := &bundle{handlers: h, request: r, query: server.QueryForm(r), names: document.Names{}, added: map[string]bool{}}
 	if err := (&task.Spec{Task: task.OCR}).ParseOutput(b.query, ""); err != nil {
 		return nil, err
 	}
@@ -79,9 +83,30 @@ func (h handlers) newBundle(w http.ResponseWriter, r *http.Request, filename str
 	return b, server.Memory(r).Add(compressorBytes)
 }
 
+func (b *bundle) addWithMembers(job *jobs.Job) error {
+	if job.NumPages > 0 || !job.Spec.HasMembers || job.Status != jobs.Done {
+		if err := b.add(job); err != nil {
+			return err
+		}
+	}
+	for member, err := range b.Jobs.Members(b.request.Context(), job, 0) {
+		if err == nil {
+			err = b.add(member)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // add writes a job's result, or notes why it has none.
 func (b *bundle) add(job *jobs.Job) error {
+	if b.added[job.ID] {
+		return nil
+	}
 	r, name := b.request, document.LocalPath(job.Spec.Filename)
+	b.added[job.ID], job.Spec.Format = true, cmp.Or(b.format, job.Spec.Format)
 	if err := server.Memory(r).Add(job.HeapBytes()); err != nil {
 		return err
 	}
@@ -101,7 +126,8 @@ func (b *bundle) add(job *jobs.Job) error {
 	if stored != nil {
 		defer stored.Close()
 	}
-	file, err := b.create(b.names.Unique(strings.TrimSuffix(name, path.Ext(name))+job.Spec.Format.Extension()), job.Finished)
+	f := job.Spec.Format
+	file, err := b.create(b.names.Unique(f.MemberPath(strings.TrimSuffix(name, path.Ext(name)))+f.Extension()), job.Finished)
 	if err != nil {
 		return err
 	}

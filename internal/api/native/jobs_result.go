@@ -39,7 +39,17 @@ func (h handlers) jobResult(w http.ResponseWriter, r *http.Request) error {
 	query.NameIgnored(r)
 	spec, result := job.Spec, &job.Outcome.Result
 	result.Pages = h.ReplyPages(r, h.Jobs.AllPages(r.Context(), job))
+	if members := job.Outcome.Members; members != nil {
+		w.Header()["X-OCR-Members"] = []string{strconv.Itoa(members.Total)}
+	}
 	switch {
+	case spec.HasMembers && spec.Format == format.JSON:
+		if _, err := server.Summarise(w, result); err != nil {
+			return err
+		}
+		return h.sendWithMembers(w, r, job)
+	case spec.HasMembers && (job.NumPages == 0 || job.Outcome.Message): // a PDF's result is of its own pages, as in a direct call
+		return h.sendBundle(w, r, job)
 	case spec.Task == task.Sections:
 		describeBody(w, spec.Format, job.ID+spec.Format.Extension())
 		return h.SendProduct(w, r, job, string(spec.Format))

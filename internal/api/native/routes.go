@@ -46,5 +46,6 @@ func Mount(s *server.Server, resources func() Resources, shareOCR func(http.Hand
 	r.With(s.LimitDownloads).Get("/v1/jobs/{id}/result", s.Handle(h.jobResult))
 	r.With(s.LimitDownloads).Get("/v1/jobs/{id}/result/{format}", s.Handle(h.jobResult))
 	polled.With(s.LimitDownloads).Get("/v1/jobs/{id}/pages", s.Handle(h.jobPages))
+	polled.Get("/v1/jobs/{id}/members", s.Handle(h.listMembers))
 	polled.Get("/v1/jobs/{id}/pages/{index}/image", s.Handle(h.jobPageImage))
 }

@@ -25,7 +25,7 @@ components:
         doubtful_pages: {type: array, description: Pages that have doubts., minItems: 1, items: {type: integer}}
         unread_pages: {$ref: "#/components/schemas/UnreadPages"}
         recovered_pages: {type: string}
-        attachments: {type: array, description: The files that are embedded in a PDF. They are not read., minItems: 1, items: {type: string}}
+        attachments: {type: array, description: The files that are attached to a PDF or a message. A batch and a job read them as members., minItems: 1, items: {type: string}}
         unreadable:
           type: object
           description: Where the text has U+FFFD for a character that could not be read.
@@ -52,7 +52,22 @@ components:
         meta:
           type: object
           properties: {repaired: {type: string, description: What was wrong with a damaged file.}}
-        filename: {type: string, description: In a batch.}
+        metadata:
+          title: DocumentMetadata
+          type: object
+          description: What the file says of itself.
+          additionalProperties: false
+          properties:
+            title: {type: string}
+            author: {type: string}
+            created: {type: string, format: date-time}
+            modified: {type: string, format: date-time}
+        filename: {type: string, description: "In a batch, and for a member."}
+        members:
+          type: array
+          description: In a batch or a job, the documents inside the file, at any depth. An archive has no pages of its own.
+          items: {$ref: "#/components/schemas/BatchResult"}
+        num_members_failed: {type: integer}
 
     UnreadPages:
       type: array
@@ -72,6 +87,10 @@ components:
         text: {type: string}
         width: {type: integer}
         height: {type: integer}
+        label: {type: string, description: "Its number as it is printed, such as iv, if the file says."}
+        width_pt: {type: number, description: Its width in points. Left out for an image that states no resolution.}
+        height_pt: {type: number}
+        dpi: {type: number, description: The resolution of width and height.}
         lines: {type: array, items: {$ref: "#/components/schemas/Line"}}
         regions:
           type: array

@@ -141,6 +141,7 @@ paths:
         - &deskew {name: deskew, in: query, schema: {type: boolean}}
         - &remove_blank_pages {name: remove_blank_pages, in: query, schema: {type: boolean}}
         - &optimize {name: optimize, in: query, schema: {$ref: "#/components/schemas/Optimize"}}
+        - &form_feeds {name: form_feeds, in: query, schema: {type: boolean}}
         - {name: table, in: query, schema: {$ref: "#/components/schemas/TablePlace"}}
       responses:
         "200": {$ref: "#/components/responses/ResultFile"}
@@ -168,6 +169,7 @@ paths:
         - *deskew
         - *remove_blank_pages
         - *optimize
+        - *form_feeds
       requestBody:
         required: true
         content:
@@ -182,6 +184,31 @@ paths:
           description: The results.
           content: {application/zip: {schema: {type: string, format: binary}}}
         "429": {$ref: "#/components/responses/Overloaded"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
+
+  /v1/jobs/{id}/members:
+    get:
+      operationId: listJobMembers
+      summary: List the jobs of the documents inside a job's file
+      tags: [jobs]
+      parameters:
+        - *id
+        - {name: from, in: query, description: "A place among them, from 0.", schema: {type: integer, minimum: 0, default: 0}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
+      responses:
+        "200":
+          description: Members in order, as far as they have been unpacked.
+          content:
+            application/json:
+              schema:
+                title: JobMembers
+                type: object
+                additionalProperties: false
+                required: [data, next]
+                properties:
+                  data: {type: array, items: {$ref: "#/components/schemas/Job"}}
+                  next: {type: integer, description: The from of the next call.}
         4XX: {$ref: "#/components/responses/Error"}
         5XX: {$ref: "#/components/responses/Error"}
 
@@ -257,6 +284,14 @@ components:
         num_pages: {type: integer, description: The pages selected.}
         pages_done: {type: integer}
         pages_unread: {type: integer, description: Pages among those done that are not blank and gave no text.}
+        parent: {type: string, description: The job whose file holds this document.}
+        members:
+          title: MemberCounts
+          type: object
+          description: The documents inside the file. pages and pages_unread are of those that have ended.
+          required: [total, ended, failed, pages, pages_unread]
+          properties:
+            {total: {type: integer}, ended: {type: integer}, failed: {type: integer}, pages: {type: integer}, pages_unread: {type: integer}}
         eta_s: {type: number, nullable: true, description: Seconds left at the pace so far.}
         created_at: {type: string, format: date-time}
         started_at: &later {type: string, format: date-time, nullable: true}

@@ -21,6 +21,10 @@ paths:
           headers: &summary
             X-OCR-Engine: {schema: {type: string}}
             X-OCR-Num-Pages: {schema: {type: integer}}
+            X-OCR-Tally:
+              description: A JSON object with ocr_pages, blank_pages, doubtful_pages, unread_pages, confidence and languages.
+              schema: {type: string}
+            X-OCR-Members: {description: "For a job, how many documents its file holds.", schema: {type: integer}}
             X-OCR-Unread-Pages:
               description: Pages that are not blank and gave no text, as in 0,2-4. Sent only if there are any.
               schema: {type: string}
@@ -106,11 +110,7 @@ paths:
                   num_ok: {type: integer}
                   results:
                     type: array
-                    items:
-                      title: BatchResult
-                      oneOf:
-                        - {$ref: "#/components/schemas/Document"}
-                        - {$ref: "#/components/schemas/BatchFailure"}
+                    items: {$ref: "#/components/schemas/BatchResult"}
         "429": {$ref: "#/components/responses/Overloaded"}
         4XX: {$ref: "#/components/responses/Error"}
         5XX: {$ref: "#/components/responses/Error"}
@@ -274,6 +274,8 @@ components:
         page_markers: {type: boolean, description: Puts a comment in Markdown where each page starts.}
         page_markdown: {type: boolean, description: Gives each page of the JSON its Markdown.}
         chunk_size: {$ref: "#/components/schemas/ChunkSize"}
+        form_feeds: {type: boolean, description: Ends each page of a text with a form feed.}
+        region: {type: string, description: "Reads only a box of each page: left,top,right,bottom, as shares from 0 to 1."}
         table: {$ref: "#/components/schemas/TablePlace"}
         structured: {type: boolean, description: Extracts fields from the text.}
         schema: {type: string, description: "A stored schema's name, inline JSON, or auto."}
@@ -281,6 +283,11 @@ components:
         max_continuations: {type: integer, description: How often a reply that was cut off is resumed.}
         layout: {type: boolean, description: Requires an engine that gives layout.}
         page_image_format: {type: string, enum: [auto, png, jpeg]}
+
+    BatchResult:
+      oneOf:
+        - {$ref: "#/components/schemas/Document"}
+        - {$ref: "#/components/schemas/BatchFailure"}
 
     BatchFailure:
       type: object

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"strconv"
 	"strings"
@@ -70,7 +71,9 @@ func Summarise(w http.ResponseWriter, result *document.Result) (*format.Summary,
 	if err != nil {
 		return nil, err
 	}
+	tally, _ := json.Marshal(summary.Tally()) // its numbers are finite
 	setHeaders(w, map[string]string{
+		"X-OCR-Tally":          string(tally),
 		"X-OCR-Engine":         result.Engine,
 		"X-OCR-Num-Pages":      strconv.Itoa(summary.NumPages),
 		"X-OCR-Unread-Pages":   summary.Unread.String(),

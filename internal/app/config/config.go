@@ -29,6 +29,7 @@ type Config struct {
 	Spool      Spool      `key:"spool"`
 	Workers    Workers    `key:"workers"`
 	OCR        OCR        `key:"ocr"`
+	Office     Office     `key:"office"`
 	VLM        VLM        `key:"vlm"`
 	Redis      Redis      `key:"redis"`
 	PageMemory PageMemory `key:"page_memory"`

@@ -37,6 +37,8 @@ type OCR struct {
 	MaxImageMegapixels float64 `key:"max_image_megapixels" default:"2000" min:"0.01" help:"The size of one image as its header states it. Large ones are read at a lower resolution."`
 	MaxBatchFiles      int     `key:"max_batch_files" default:"1000" min:"1" help:"The files of one batch."`
 	MaxBatch           MiB     `key:"max_batch_mb" default:"4096" help:"The size of one batch. 0 is no limit."`
+	MaxMembers         int     `key:"max_members" default:"100000" help:"The files that one archive, mailbox, message or PDF may hold, at all depths together. 0 is no limit."`
+	MaxUnpacked        MiB     `key:"max_unpacked_mb" default:"10240" help:"Their size together, unpacked. 0 is no limit."`
 	PageTimeout        Seconds `key:"page_timeout_s" default:"300" min:"0.001" help:"How long opening a file, or one step of a page, may run before it is stopped."`
 	RequestTimeout     Seconds `key:"request_timeout_s" default:"3600" help:"How long a request may take before a 504. Jobs are not bound by it. 0 is no limit."`
 

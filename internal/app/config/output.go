@@ -9,7 +9,7 @@ import (
 var (
 	aboutOutput = regexp.MustCompile(`^(ocr\.|vlm\.|models\.dir$)`)
 	// These decide when a page is read, or whether, but not what it is found to say.
-	aboutCapacity = regexp.MustCompile(`_(instances|workers|window|concurrency|requests|mb|timeout|s)$|^ocr\.max_(pages|batch_files)$`)
+	aboutCapacity = regexp.MustCompile(`_(instances|workers|window|concurrency|requests|mb|timeout|s)$|^ocr\.max_(pages|batch_files|members)$`)
 )
 
 // OutputSettings lists the settings that can change a result and that differ from their defaults, without secrets.

@@ -58,3 +58,8 @@ func (c *Config) deriveFolders() error {
 	}
 	return nil
 }
+
+// Office is how Office files are read.
+type Office struct {
+	Program string `key:"program" default:"soffice" help:"LibreOffice's command, which converts Office files to PDF. off refuses them."`
+}

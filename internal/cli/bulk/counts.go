@@ -1,10 +1,7 @@
 package bulk
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"strings"
 	"sync"
 	"time"
 
@@ -15,44 +12,56 @@ const showEvery = 200 * time.Millisecond
 
 // counts is how far a plan has got.
 type counts struct {
-	plan      *Plan
 	pagesRead func() int // may be nil
 	start     time.Time
 
-	mu                           sync.Mutex
-	read, failed, skipped, pages int
-	underWay                     map[int]pageCount
-	errs                         []error // by task
+	mu sync.Mutex
+	// expected grows as members are found.
+	expected, pages int
+	by              map[status]int
+	underWay        map[*file]pageCount
 }
 
 type pageCount struct{ done, total int }
 
-func newCounts(plan *Plan, pagesRead func() int) *counts {
-	c := &counts{plan: plan, pagesRead: pagesRead, start: time.Now(), underWay: map[int]pageCount{}, errs: make([]error, len(plan.tasks))}
-	for _, task := range plan.tasks {
-		if task.finished {
-			c.skipped++
-		}
-	}
-	return c
+func newCounts(files int, pagesRead func() int) *counts {
+	return &counts{expected: files, pagesRead: pagesRead, start: time.Now(), by: map[status]int{}, underWay: map[*file]pageCount{}}
 }
 
-func (c *counts) advance(task, done, total int) {
+func (c *counts) expect(files int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.underWay[task] = pageCount{done, total}
+	c.expected += files
 }
 
-func (c *counts) finish(task, pages int, err error) {
+func (c *counts) advance(f *file, done, total int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.underWay, task)
-	c.pages += pages
-	if c.errs[task] = err; err != nil {
-		c.failed++
-	} else {
-		c.read++
+	c.underWay[f] = pageCount{done, total}
+}
+
+func (c *counts) finish(f *file) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.underWay, f)
+	if f.status == statusRead {
+		c.pages += f.made.facts.Pages
 	}
+	switch {
+	case f.omitted != "":
+		c.by[statusPassedOver]++
+	case f.failure != "":
+		c.by[statusFailed]++
+	default:
+		c.by[f.status]++
+	}
+}
+
+func (c *counts) ended() (files int) {
+	for _, count := range c.by {
+		files += count
+	}
+	return files
 }
 
 // show keeps the bar up to date until the returned function is called.
@@ -79,7 +88,7 @@ func (c *counts) show(bar *progress.Bar) (stop func()) {
 func (c *counts) position() (share float64, caption string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	ended, files, pages := c.read+c.failed, len(c.plan.tasks)-c.skipped, c.pages
+	ended, pages := c.ended(), c.pages
 	share = float64(ended)
 	for _, count := range c.underWay {
 		share += float64(count.done) / float64(max(count.total, 1))
@@ -88,41 +97,34 @@ func (c *counts) position() (share float64, caption string) {
 	if c.pagesRead != nil {
 		pages = c.pagesRead()
 	}
-	caption = fmt.Sprintf("%d of %s, %s, %s", ended, counted(files, "file"), counted(pages, "page"), time.Since(c.start).Round(time.Second))
-	return share / float64(max(files, 1)), caption
+	caption = fmt.Sprintf("%d of %s, %s", ended, counted(c.expected, "file"), counted(pages, "page"))
+	// Files that were skipped took next to no time, and say nothing of the pace.
+	if worked, took := share-float64(c.by[statusSkipped]), time.Since(c.start); worked > 0 {
+		left := time.Duration(float64(took) * (float64(c.expected) - share) / worked)
+		caption += fmt.Sprintf(", about %s left", left.Round(time.Second))
+	}
+	return share / float64(max(c.expected, 1)), caption
 }
 
-func (c *counts) summary() string {
+func (c *counts) summary(omitted int, manifest string) string {
 	took := time.Since(c.start).Round(100 * time.Millisecond)
-	line := fmt.Sprintf("Read %s (%s) in %s", counted(c.read, "file"), counted(c.pages, "page"), took)
-	if c.skipped > 0 {
-		line += fmt.Sprintf("; skipped %d already finished", c.skipped)
-	}
-	if omitted := len(c.plan.omitted); omitted > 0 {
-		line += fmt.Sprintf("; passed over %d, listed above", omitted)
-	}
-	return line + "."
-}
-
-func (c *counts) failures() error {
-	var lines []string
-	for i, err := range c.errs {
-		task := c.plan.tasks[i]
-		if about, ok := errors.AsType[*fs.PathError](err); ok && about.Path == task.source {
-			err = about.Err
-		}
-		if err != nil {
-			lines = append(lines, fmt.Sprintf("%s: %v", c.plan.name(task), err))
+	line := fmt.Appendf(nil, "Read %s (%s) in %s", counted(c.by[statusRead], "file"), counted(c.pages, "page"), took)
+	for _, part := range []struct {
+		count int
+		words string
+	}{
+		{c.by[statusSkipped], "; skipped %d already finished"},
+		{c.by[statusCopied], "; copied the results of %d with the same bytes as another"},
+		{omitted, "; passed over %d, listed above"},
+	} {
+		if part.count > 0 {
+			line = fmt.Appendf(line, part.words, part.count)
 		}
 	}
-	switch {
-	case len(lines) == 0:
-		return nil
-	case len(c.errs) == 1:
-		return errors.New(lines[0])
-	default:
-		return fmt.Errorf("%s failed:\n  %s", counted(len(lines), "file"), strings.Join(lines, "\n  "))
+	if manifest != "" {
+		line = append(line, ". Every file is listed in "+manifest...)
 	}
+	return string(line) + "."
 }
 
 func counted(n int, noun string) string {

@@ -29,8 +29,8 @@ func (w *Watch) staging() string {
 
 // stagingFor is the folder for the result of a file, as that is now.
 func (w *Watch) stagingFor(relative string) (string, error) {
-	from, err := originOf(filepath.Join(w.In, relative), relative, relative)
-	return filepath.Join(w.staging(), from.content), err
+	content, _, err := digests(filepath.Join(w.In, relative), relative)
+	return filepath.Join(w.staging(), content), err
 }
 
 // take reads a file, and moves it and its result to their places. After an error the file is still where it was, or has been read.
@@ -76,16 +76,18 @@ func (w *Watch) stage(ctx context.Context, relative, staging string) error {
 		return err
 	}
 	defer draft.discard()
-	outcome, err := w.runner.read(ctx, w.plan, task{source: filepath.Join(w.In, relative)}, draft, func(int, int) {})
+	path := filepath.Join(w.In, relative)
+	kind, _ := w.Identify.file(path) // reading it will say why not
+	outcome, err := w.runner.read(ctx, source{path: path, name: path, kind: kind}, w.Format, draft, func(int, int) {})
 	if err != nil {
 		return err
 	}
 	flaw := flawOf(outcome)
 	if outcome.Repaired != "" { // a scan that broke off has lost pages
-		flaw = cmp.Or(flaw, fmt.Errorf("it is damaged (%s)", outcome.Repaired))
+		flaw = cmp.Or(flaw, fmt.Sprintf("it is damaged (%s)", outcome.Repaired))
 	}
-	if flaw != nil {
-		err = writeSynced(filepath.Join(staging, flawName), flaw.Error())
+	if flaw != "" {
+		err = writeSynced(filepath.Join(staging, flawName), flaw)
 	}
 	if err = cmp.Or(err, writeSynced(filepath.Join(staging, sourceName), relative)); err != nil {
 		return err

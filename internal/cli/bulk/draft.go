@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -72,33 +71,10 @@ func (d *draft) keepAs(path string) error {
 	return os.Rename(d.path, path)
 }
 
-// setAside gives the file at path a numbered name, unless there is none or the draft is the same. It returns that name.
-func (d *draft) setAside(path string) (string, error) {
-	switch info, err := os.Stat(path); {
-	case errors.Is(err, os.ErrNotExist):
-		return "", nil
-	case err != nil:
-		return "", err
-	case !info.Mode().IsRegular() || d.equals(path):
-		return "", nil
-	}
-	for n := 1; ; n++ {
-		aside := fmt.Sprintf("%s.~%d~", path, n)
-		if _, err := os.Lstat(aside); err != nil {
-			return aside, os.Rename(path, aside)
-		}
-	}
-}
-
-func (d *draft) equals(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
+func (d *draft) equals(file io.Reader) bool {
 	ours, theirs := sha256.New(), sha256.New()
 	_, ourErr := io.Copy(ours, io.NewSectionReader(d, 0, math.MaxInt64))
-	_, err = io.Copy(theirs, file)
+	_, err := io.Copy(theirs, file)
 	return ourErr == nil && err == nil && bytes.Equal(ours.Sum(nil), theirs.Sum(nil))
 }
 
@@ -109,12 +85,12 @@ func (d *draft) discard() {
 }
 
 // print copies the draft to out, with its file's name if it is one of several.
-func (d *draft) print(out io.Writer, plan *Plan, source string) error {
+func (d *draft) print(out io.Writer, f format.Format, source string, several bool) error {
 	var head, tail string
 	var skip int64
 	switch {
-	case len(plan.tasks) == 1:
-	case plan.Format == format.JSON:
+	case !several:
+	case f == format.JSON:
 		name, _ := json.Marshal(source) // a string always encodes
 		head, skip = fmt.Sprintf(`{"filename":%s,`, name), int64(len("{"))
 	default:
@@ -126,7 +102,7 @@ func (d *draft) print(out io.Writer, plan *Plan, source string) error {
 	}
 	last := []byte{'\n'}
 	_, _ = d.ReadAt(last, size-1) // an empty result has no line to end
-	if last[0] != '\n' && plan.Format != format.PDF {
+	if last[0] != '\n' && f != format.PDF {
 		tail += "\n"
 	}
 	if _, err := io.WriteString(out, head); err != nil {

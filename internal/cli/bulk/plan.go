@@ -1,187 +1,193 @@
-// Package bulk reads many files through a client: it finds them, names their
-// results, skips what is finished and continues past what fails.
+// Package bulk reads many files through a client: it finds them, in folders, buckets and other files,
+// names their results, skips what is finished, continues past what fails, and lists it all.
 package bulk
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"quire/internal/cli/scratch"
 	"quire/internal/format"
+	"quire/internal/resource/s3"
 )
 
-// Plan is the work that a command line asks for.
-type Plan struct {
-	Format format.Format
+// PlanOptions is what a command line asks for.
+type PlanOptions struct {
+	Inputs []string
 	// Names has what to call the inputs that are only copies, such as that of standard input.
-	Names map[string]string
-
-	identify Identify
-	tasks    []task
-	omitted  []omission
-	// resumes means that the results go in a folder, whose journals say which are finished.
-	resumes  bool
-	options  string
-	journals journals
+	Names    map[string]string
+	To       Destination
+	Format   format.Format
+	Manifest format.Format
+	// Options is whatever else shapes a result.
+	Options string
+	// Force has files read again whose results are finished.
+	Force    bool
+	Identify Identify
+	// Temp is a folder that goes with the command.
+	Temp string
 }
 
-// task is one file to read.
-type task struct {
-	source string
-	// relative is its path under the output folder.
-	relative string
-	// target is its result's path, or empty for standard output.
-	target   string
-	finished bool
-	// err is why it cannot be tried.
-	err error
+// Plan is the files to read, and where their results go.
+type Plan struct {
+	PlanOptions
+	index   *index
+	buckets []*s3.Bucket
+	// output is nil for standard output.
+	output output
+	// inFolder means that the results go in a folder or a bucket, which says what they were made from.
+	inFolder bool
+	// files counts the inputs that are to be read.
+	files int
 }
 
 // Destination is where results go.
 type Destination struct {
-	// Path is a folder, or a file if there is one input. Empty is standard output.
+	// Path is a folder, an s3:// URL, or a file if there is one input. Empty is standard output.
 	Path string
 }
 
 var urlScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*://`)
 
-// Check refuses a URL, which would otherwise become a local folder named after its scheme.
+// IsBucket reports whether an input or a destination is in a bucket.
+func IsBucket(path string) bool { return strings.HasPrefix(path, "s3://") }
+
+// Check refuses any other URL, which would become a local folder named after its scheme.
 func (d Destination) Check() error {
-	if scheme := urlScheme.FindString(d.Path); scheme != "" {
-		return fmt.Errorf("-o takes a local file or folder, and no %s address: write to a folder, and copy that", scheme)
+	if scheme := urlScheme.FindString(d.Path); scheme != "" && !IsBucket(d.Path) {
+		return fmt.Errorf("-o takes a local file or folder or an s3:// address, and no %s address", scheme)
 	}
 	return nil
 }
 
 // IsFile reports whether the destination names one file, given these inputs.
 func (d Destination) IsFile(inputs []string) bool {
-	return d.Path != "" && len(inputs) == 1 && !isDir(inputs[0]) && !isDir(d.Path) && filepath.Ext(d.Path) != ""
+	return len(inputs) == 1 && !isDir(inputs[0]) && !isDir(d.Path) && !IsBucket(d.Path) && filepath.Ext(d.Path) != ""
 }
 
-// NewPlan finds the inputs' files and names their results. It writes nothing.
-func NewPlan(ctx context.Context, inputs []string, to Destination, f format.Format, identify Identify) (*Plan, error) {
-	p := &Plan{Format: f, identify: identify, journals: journals{folders: map[string]map[string]origin{}}}
-	for _, input := range inputs {
-		if !isDir(input) {
-			_, err := os.Stat(input)
-			p.tasks = append(p.tasks, task{source: filepath.Clean(input), relative: filepath.Base(input), err: err})
-		} else if err := p.walk(ctx, input, len(inputs) > 1, to.Path); err != nil {
-			return nil, err
-		}
+// NewPlan finds the inputs' files and names their results. It writes only in Temp. The plan must be closed.
+func NewPlan(ctx context.Context, opts PlanOptions) (p *Plan, err error) {
+	opts.Options = string(opts.Format) + " " + opts.Options
+	p = &Plan{PlanOptions: opts, inFolder: opts.To.Path != "" && !opts.To.IsFile(opts.Inputs)}
+	if p.index, err = openIndex(ctx, opts.Temp); err != nil {
+		return nil, err
 	}
-	seen := map[string]bool{}
-	p.tasks = slices.DeleteFunc(p.tasks, func(t task) bool {
-		repeated := seen[t.source]
-		seen[t.source] = true
-		return repeated
-	})
+	if err := p.make(ctx); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
 
+func (p *Plan) make(ctx context.Context) error {
 	switch {
-	case len(p.tasks) == 0:
-		return nil, errors.New(strings.TrimSpace("found no PDFs or images there\n" + p.Omitted()))
-	case to.Path == "" && len(p.tasks) > 1 && !slices.Contains([]format.Format{format.Text, format.Markdown, format.JSON}, f):
-		return nil, fmt.Errorf("several %s results cannot share standard output: name a folder with -o", f)
-	case to.IsFile(inputs):
-		p.tasks[0].target = to.Path
-	case to.Path != "":
-		p.resumes = true
-		p.nameResults(to)
-		// Results may lie among the inputs.
-		p.omitted = slices.DeleteFunc(p.omitted, func(o omission) bool { return p.journals.lookup(o.path) != origin{} })
+	case IsBucket(p.To.Path):
+		bucket, err := p.openBucket(p.To.Path)
+		if err != nil {
+			return err
+		}
+		p.output = bucketOutput{bucket}
+	case p.To.Path != "":
+		p.output = &folderOutput{dir: p.To.Path, index: p.index}
 	}
-	return p, p.checkInputsAreKept()
-}
-
-// nameResults gives a/scan.pdf the result a/scan.txt, or a/scan.pdf.txt if there is an a/scan.png too.
-func (p *Plan) nameResults(to Destination) {
-	stems := map[string]int{}
-	for _, t := range p.tasks {
-		stems[stem(t.relative)]++
+	for i, input := range p.Inputs {
+		if err := p.find(ctx, fmt.Sprintf("%08d", i), input); err != nil {
+			return err
+		}
 	}
-	owners := map[string]string{}
-	for i := range p.tasks {
-		t := &p.tasks[i]
-		if t.err != nil {
-			continue
-		}
-		name := stem(t.relative)
-		if stems[name] > 1 {
-			name = t.relative
-		}
-		target := filepath.Join(to.Path, name+p.Format.Extension())
-		if owner, taken := owners[target]; taken {
-			t.err = fmt.Errorf("its result would replace that of %s; name their folders instead", owner)
-			continue
-		}
-		owners[target] = t.source
-		t.target = target
+	switch {
+	case p.files == 0:
+		var list strings.Builder
+		err := p.listOmitted(ctx, func(line string) { list.WriteString("\n" + line) })
+		return errors.Join(errors.New("found no PDFs, images or other documents there"+list.String()), err)
+	case p.output == nil && p.files > 1 && !p.sharesStdout():
+		return fmt.Errorf("several %s results cannot share standard output: name a folder with -o", p.Format)
+	case !p.inFolder && p.files > 1 && p.output != nil:
+		return fmt.Errorf("several results cannot share the file %s: name a folder with -o", p.To.Path)
+	default:
+		return p.nameResults(ctx, "")
 	}
 }
 
-func (p *Plan) checkInputsAreKept() error {
-	sources := map[string]bool{}
-	for _, t := range p.tasks {
-		sources[realPath(t.source)] = true
+func (p *Plan) sharesStdout() bool {
+	return slices.Contains([]format.Format{format.Text, format.Markdown, format.JSON}, p.Format)
+}
+
+func (p *Plan) openBucket(address string) (*s3.Bucket, error) {
+	location, err := url.Parse(address)
+	if err != nil || location.Fragment != "" {
+		return nil, errors.New("an s3:// address is a URL: write % as %25, # as %23 and ? as %3F")
 	}
-	for _, t := range p.tasks {
-		if t.target != "" && sources[realPath(t.target)] {
-			return fmt.Errorf("a result would replace the input %s: name another place with -o", t.target)
+	bucket, err := s3.Open(location, "an s3:// address")
+	if err == nil {
+		p.buckets = append(p.buckets, bucket)
+	}
+	return bucket, err
+}
+
+// Close gives up the index and the buckets.
+func (p *Plan) Close() {
+	for _, bucket := range p.buckets {
+		bucket.Close()
+	}
+	_ = p.index.db.Close() // it goes with the command
+}
+
+// nameResults names those of the inputs, or of the members of the file at a place.
+func (p *Plan) nameResults(ctx context.Context, under string) error {
+	if p.output == nil {
+		return nil
+	}
+	for t, err := range p.index.tasks(ctx, under, "omitted = '' AND failure = ''") {
+		if err == nil {
+			err = p.nameResult(ctx, t)
+		}
+		if err == nil {
+			err = p.index.update(ctx, t)
+		}
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// Resume marks the files whose result came from the same bytes and the same options, which are
-// whatever else shapes a result. It also clears the drafts that killed commands have left.
-func (p *Plan) Resume(ctx context.Context, options string, force bool) error {
-	p.options = string(p.Format) + " " + options
-	swept := map[string]bool{}
-	for i := range p.tasks {
-		t := &p.tasks[i]
-		if t.target == "" || ctx.Err() != nil {
-			continue
+// nameResult gives a/scan.pdf the result a/scan.txt, or a/scan.pdf.txt if there is an a/scan.png too.
+// Beside an a/scan.docx, it is that which gets the longer name.
+func (p *Plan) nameResult(ctx context.Context, t *task) error {
+	var owner, input string
+	target := p.To.Path
+	if p.inFolder {
+		name, alike := stem(t.relative), 0
+		const count = "SELECT count(*) FROM (SELECT 1 FROM files WHERE stem = ? AND plain >= ? AND omitted = '' LIMIT 2)"
+		if err := p.index.get(ctx, count, []any{name, t.isPlain()}, &alike); err != nil {
+			return err
 		}
-		if dir := filepath.Dir(t.target); !swept[dir] {
-			swept[dir] = true
-			scratch.Sweep(dir, draftName)
+		if alike > 1 {
+			name = t.relative
 		}
-		if earlier := p.earlier(*t); !force && earlier.content != "" {
-			now, err := p.originOf(*t)
-			t.finished = err == nil && now.content == earlier.content
-		}
+		target = p.output.path(name + p.Format.Extension())
 	}
-	return ctx.Err()
-}
-
-// earlier is the origin of the result that a task has already.
-func (p *Plan) earlier(t task) origin {
-	if info, err := os.Stat(t.target); err != nil || !info.Mode().IsRegular() {
-		return origin{}
+	err := errors.Join(p.index.get(ctx, "SELECT name FROM files WHERE target = ?", []any{target}, &owner),
+		p.index.get(ctx, "SELECT name FROM files WHERE real = ? AND omitted = ''", []any{p.output.real(target)}, &input))
+	switch {
+	case input != "" && !t.member:
+		return fmt.Errorf("a result would replace the input %s: name another place with -o", p.output.shown(target))
+	case input != "":
+		t.failure = "its result would replace the input " + input
+	case owner != "":
+		t.failure = fmt.Sprintf("its result would replace that of %s; name their folders instead", owner)
+	default:
+		t.target = target
 	}
-	return p.journals.lookup(t.target)
+	return err
 }
-
-// originOf is zero for a result that is not to be recorded.
-func (p *Plan) originOf(t task) (origin, error) {
-	if !p.resumes {
-		return origin{}, nil
-	}
-	return originOf(t.source, p.name(t), p.options)
-}
-
-// Finished reports whether there is nothing left to read.
-func (p *Plan) Finished() bool {
-	return !slices.ContainsFunc(p.tasks, func(t task) bool { return !t.finished && t.err == nil })
-}
-
-func (p *Plan) name(t task) string { return cmp.Or(p.Names[t.source], t.source) }
 
 func stem(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
 
@@ -189,8 +195,6 @@ func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
-
-func sameFile(a, b string) bool { return b != "" && realPath(a) == realPath(b) }
 
 // realPath is the best that can be told of where a path leads.
 func realPath(path string) string {

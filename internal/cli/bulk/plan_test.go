@@ -22,9 +22,22 @@ func inFolderOf(t *testing.T, files string) {
 	}
 }
 
+func planOf(t *testing.T, inputs, output string, f format.Format) (*Plan, error) {
+	plan, err := NewPlan(t.Context(), PlanOptions{
+		Inputs: strings.Fields(inputs), To: Destination{Path: output}, Format: f, Identify: child.Identify, Temp: t.TempDir(),
+	})
+	if err == nil {
+		t.Cleanup(plan.Close)
+	}
+	return plan, err
+}
+
 func TestResultsAreNamedAfterTheirFiles(t *testing.T) {
 	inFolderOf(t, "a/one.pdf a/two.pdf a/two.PNG a/sub/one.tif a/notes.docx a/.hidden.pdf a/.git/x.pdf a/out/one.pdf b/one.pdf fax")
 	require.NoError(t, os.Symlink("b", "link"))
+	for _, name := range []string{"one.rtf", "three.rtf"} {
+		require.NoError(t, os.WriteFile(name, []byte(`{\rtf1}`), 0o644))
+	}
 	for _, c := range []struct{ inputs, output, want string }{
 		{"a", "a/out", "a/out/one.txt a/out/sub/one.txt a/out/two.PNG.txt a/out/two.pdf.txt"},
 		{"a/sub b/", "o", "o/sub/one.txt o/b/one.txt"},
@@ -32,14 +45,16 @@ func TestResultsAreNamedAfterTheirFiles(t *testing.T) {
 		{"link", "o", "o/one.txt"},
 		{"fax ./fax", "o", "o/fax.txt"},
 		{"fax", "o", "o/fax.txt"},
+		{"b/one.pdf one.rtf three.rtf", "o", "o/one.txt o/one.rtf.txt o/three.txt"},
 		{"fax", "o.md", "o.md"},
 		{"a/one.pdf b/one.pdf missing.pdf", "o", "o/one.pdf.txt failed failed"},
 	} {
-		plan, err := NewPlan(t.Context(), strings.Fields(c.inputs), Destination{Path: c.output}, format.Text, child.Identify)
+		plan, err := planOf(t, c.inputs, c.output, format.Text)
 		require.NoError(t, err)
 		var got []string
-		for _, task := range plan.tasks {
-			if task.err != nil {
+		for task, err := range plan.index.tasks(t.Context(), "", "omitted = ''") {
+			require.NoError(t, err)
+			if task.failure != "" {
 				task.target = "failed"
 			}
 			got = append(got, task.target)
@@ -58,7 +73,7 @@ func TestPlansThatWouldDoHarmAreRefused(t *testing.T) {
 		{"a", "", "name a folder with -o"},
 		{"empty", "o", "found no PDFs"},
 	} {
-		_, err := NewPlan(t.Context(), []string{c.input}, Destination{Path: c.output}, format.PDF, child.Identify)
+		_, err := planOf(t, c.input, c.output, format.PDF)
 		assert.ErrorContains(t, err, c.want, c)
 	}
 }
@@ -74,14 +89,19 @@ func TestAFolderIsSearchedByContentAndAllElseIsListed(t *testing.T) {
 	require.NoError(t, os.Symlink("nowhere", "in/broken"))
 	require.NoError(t, syscall.Mkfifo("in/pipe.pdf", 0o644))
 
-	plan, err := NewPlan(t.Context(), []string{"in"}, Destination{Path: "o"}, format.Text, child.Identify)
+	plan, err := planOf(t, "in", "o", format.Text)
 	require.NoError(t, err)
 	var read []string
-	for _, task := range plan.tasks {
-		read = append(read, task.relative)
+	var omitted [][2]string
+	for task, err := range plan.index.tasks(t.Context(), "", "true") {
+		if require.NoError(t, err); task.omitted == "" {
+			read = append(read, task.relative)
+		} else {
+			omitted = append(omitted, [2]string{task.name, task.omitted})
+		}
 	}
 	assert.Equal(t, []string{"fax.001", "headless.dat", "named.pdf", "scan"}, read)
-	assert.Equal(t, []omission{
+	assert.Equal(t, [][2]string{
 		{"in/.git", "it is hidden"},
 		{"in/.hidden.pdf", "it is hidden"},
 		{"in/broken", "it is a link that leads nowhere"},
@@ -89,7 +109,7 @@ func TestAFolderIsSearchedByContentAndAllElseIsListed(t *testing.T) {
 		{"in/link", "it is a link to a folder"},
 		{"in/mail.eml", "the file is plain text"},
 		{"in/pipe.pdf", "it is a pipe, a socket or a device"},
-	}, plan.omitted)
+	}, omitted)
 }
 
 func TestOnlyAbandonedDraftsAreCleared(t *testing.T) {
@@ -101,9 +121,11 @@ func TestOnlyAbandonedDraftsAreCleared(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, dead.Close())
 
-	plan, err := NewPlan(t.Context(), []string{"one.pdf"}, Destination{Path: "o"}, format.Text, child.Identify)
+	plan, err := planOf(t, "one.pdf", "o", format.Text)
 	require.NoError(t, err)
-	require.NoError(t, plan.Resume(t.Context(), "", false))
+	next, err := plan.output.newDraft(t.Context(), "o/one.txt")
+	require.NoError(t, err)
+	defer next.discard()
 	assert.NoFileExists(t, dead.path)
 	assert.FileExists(t, "o/.quire-notes")
 	assert.NoError(t, live.keepAs("o/one.txt"))
@@ -112,13 +134,31 @@ func TestOnlyAbandonedDraftsAreCleared(t *testing.T) {
 func FuzzJournal(f *testing.F) {
 	f.Add("\nab cd \"cut", "a \"name\"\n\xff.txt")
 	f.Fuzz(func(t *testing.T, before, name string) {
-		dir, want := t.TempDir(), origin{content: "12", path: "34"}
+		dir, want := t.TempDir(), record{content: "12", path: "34", facts: &facts{Pages: 5}}
 		if name != filepath.Base(name) || strings.Trim(name, "./") == "" || len(before)+len(name) > 4096 {
 			t.Skip()
 		}
 		require.NoError(t, os.WriteFile(filepath.Join(dir, journalName), []byte(before), 0o644))
-		require.NoError(t, record(filepath.Join(dir, name), want))
-		read := journals{folders: map[string]map[string]origin{}}
-		assert.Equal(t, want, read.lookup(filepath.Join(dir, name)))
+		require.NoError(t, appendToJournal(filepath.Join(dir, name), want))
+		assert.Equal(t, want, recorded(t, dir, name))
 	})
+}
+
+func recorded(t *testing.T, dir, name string) record {
+	x, err := openIndex(t.Context(), t.TempDir())
+	require.NoError(t, err)
+	defer x.db.Close()
+	made, err := (&folderOutput{index: x}).recorded(t.Context(), filepath.Join(dir, name))
+	require.NoError(t, err)
+	return made
+}
+
+func TestEveryVersionOfTheJournalIsRead(t *testing.T) {
+	dir := t.TempDir()
+	const lines = `
+ab cd "first.txt"
+ef 01 "second one.txt" {"sha256":"23","type":"pdf","pages":2,"tally":null,"members":1}`
+	require.NoError(t, os.WriteFile(filepath.Join(dir, journalName), []byte(lines), 0o644))
+	assert.Equal(t, record{content: "ab", path: "cd"}, recorded(t, dir, "first.txt"))
+	assert.Equal(t, record{"ef", "01", &facts{SHA256: "23", Type: "pdf", Pages: 2, Members: 1}}, recorded(t, dir, "second one.txt"))
 }

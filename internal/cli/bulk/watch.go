@@ -39,7 +39,6 @@ type WatchOptions struct {
 // machine makes, and it goes by its own clock, because a scanner's may be wrong. All of its state is in the two folders.
 type Watch struct {
 	WatchOptions
-	plan   *Plan
 	runner Runner
 	lock   *os.File
 	// naming keeps two files from taking the same free name.
@@ -91,10 +90,7 @@ func NewWatch(opts WatchOptions) (*Watch, error) {
 	if errors.Is(scratch.Lock(lock), syscall.EWOULDBLOCK) { // some shares have no locks
 		return nil, errors.Join(fmt.Errorf("another quire watch has %s", opts.In), lock.Close())
 	}
-	return &Watch{
-		WatchOptions: opts, plan: &Plan{Format: opts.Format, identify: opts.Identify}, lock: lock,
-		seen: map[string]*sighting{},
-	}, nil
+	return &Watch{WatchOptions: opts, lock: lock, seen: map[string]*sighting{}}, nil
 }
 
 // Close gives up the folders.
@@ -203,7 +199,11 @@ func (w *Watch) ready(path string, s *sighting) bool {
 		s.waited, s.due = true, time.Now().Add(longer*w.Settle)
 		return false
 	}
-	if why := w.plan.whyNotRead(path); why != "" {
+	kind, why := w.Identify.whyNotRead(path)
+	if why == "" && !(&task{kind: kind}).isPlain() {
+		why = "it is no PDF and no image, and only quire ocr reads a ." + string(kind) + " file"
+	}
+	if why != "" {
 		s.ignored = true
 		w.runner.Bar.Printf("quire: %s is left alone: %s", path, why)
 	}

@@ -2,7 +2,9 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,8 +19,9 @@ import (
 
 // Upload is a file to read, and how.
 type Upload struct {
-	Path   string
-	Format format.Format
+	// Name is what the file is sent as, if that is not its own name.
+	Path, Name string
+	Format     format.Format
 	// Fields are the API's form fields.
 	Fields map[string]string
 }
@@ -26,6 +29,8 @@ type Upload struct {
 // Outcome is what the server says of a document besides its content.
 type Outcome struct {
 	Pages int
+	// Tally is nil if the server gives none.
+	Tally *format.Tally
 	// These list pages as "0,2-4", or are empty.
 	Unread, Degraded, Doubtful, NoText string
 	// Repaired says what was wrong with a damaged file that could still be read.
@@ -56,7 +61,10 @@ func (c *Client) fetch(ctx context.Context, call call, f format.Format, out io.W
 	if _, err := io.Copy(out, resp.Body); err != nil {
 		return Outcome{}, fmt.Errorf("save the reply: %w", err)
 	}
+	var tally *format.Tally
+	_ = json.Unmarshal([]byte(resp.Header.Get("X-OCR-Tally")), &tally) // it only describes the result
 	return Outcome{
+		Tally:    tally,
 		Pages:    pages,
 		Unread:   resp.Header.Get("X-OCR-Unread-Pages"),
 		Degraded: resp.Header.Get("X-OCR-Degraded-Pages"),
@@ -78,7 +86,7 @@ func (u Upload) attach(req *http.Request) error {
 	for name, value := range u.Fields {
 		_ = form.WriteField(name, value)
 	}
-	_, _ = form.CreateFormFile("file", filepath.Base(u.Path))
+	_, _ = form.CreateFormFile("file", filepath.Base(cmp.Or(u.Name, u.Path)))
 	split := frame.Len()
 	_ = form.Close()
 

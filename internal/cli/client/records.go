@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"quire/internal/document"
+	"quire/internal/format"
 )
 
 // copyRecords copies an ndjson reply. Its status was sent before its pages were
@@ -21,6 +22,7 @@ func copyRecords(out io.Writer, body io.Reader) (Outcome, error) {
 			Type, Detail, Unread string
 			Code                 document.Code
 			Index                int
+			Tally                *format.Tally
 			NoText               bool `json:"no_text"`
 			Doubts               []struct{}
 			Meta                 struct{ Degraded, Repaired string }
@@ -32,6 +34,7 @@ func copyRecords(out io.Writer, body io.Reader) (Outcome, error) {
 		case "error":
 			return Outcome{}, &document.Error{Code: record.Code, Message: record.Detail}
 		case "summary":
+			outcome.Tally = record.Tally
 			_, err := io.Copy(out, body)
 			return outcome, err
 		}

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"syscall"
 )
 
@@ -92,11 +93,18 @@ func Hold(create func() (*os.File, error)) (*os.File, error) {
 
 // Sweep removes this user's entries of dir that have such a name, and that nobody holds.
 func Sweep(dir string, name *regexp.Regexp) {
-	entries, _ := os.ReadDir(dir) // what cannot be listed cannot be cleared
+	folder, err := os.Open(dir)
+	if err != nil { // what cannot be listed cannot be cleared
+		return
+	}
+	defer folder.Close()
+	var entries []os.DirEntry
+	for err == nil { // a folder of results may have millions
+		var some []os.DirEntry
+		some, err = folder.ReadDir(256)
+		entries = append(entries, slices.DeleteFunc(some, func(entry os.DirEntry) bool { return !name.MatchString(entry.Name()) })...)
+	}
 	for _, entry := range entries {
-		if !name.MatchString(entry.Name()) {
-			continue
-		}
 		mode := os.O_WRONLY // which NFS wants for the lock
 		if entry.IsDir() {
 			mode = os.O_RDONLY

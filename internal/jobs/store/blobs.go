@@ -15,6 +15,7 @@ import (
 	"github.com/google/uuid"
 
 	"quire/internal/document"
+	"quire/internal/resource/s3"
 )
 
 const (
@@ -46,7 +47,8 @@ func openBucket(opts Options) (bucket, error) {
 	case err == nil && location.Scheme == "file" && location.Host == "" && filepath.IsAbs(location.Path):
 		return folder{dir: location.Path, setting: "jobs.storage_url"}, nil
 	case err == nil && location.Scheme == "s3":
-		return openS3(location)
+		opened, err := s3.Open(location, "jobs.storage_url")
+		return s3Bucket{opened}, err
 	default:
 		return nil, errors.New("jobs.storage_url must be file:///an/absolute/folder or s3://bucket")
 	}
@@ -58,6 +60,8 @@ type Quota struct {
 	// MaxBytes is 0 for no limit. Setting names where it came from.
 	MaxBytes int64
 	Setting  string
+	// Following is the size of the blobs that will follow from this one, and that have to fit too.
+	Following int64
 }
 
 // PutBlob stores a copy of the file at path, durably, and returns its name. The
@@ -99,7 +103,7 @@ func (s *Store) recordBlob(ctx context.Context, tx *Tx, quota Quota, name string
 		if err != nil {
 			return err
 		}
-		if used+size > quota.MaxBytes {
+		if used+size+quota.Following > quota.MaxBytes {
 			return document.Errorf(document.CodeStorageFull,
 				"storing this would pass %s (%d MiB): delete what is no longer needed, or wait for it to expire",
 				quota.Setting, quota.MaxBytes>>20)

@@ -4,7 +4,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -23,9 +22,7 @@ func TestDeletingWhatIsGoneIsNoFailureOnGoogleStorage(t *testing.T) {
 		_, _ = io.WriteString(w, "<Error><Code>"+filepath.Base(r.URL.Path)+"</Code></Error>")
 	}))
 	defer google.Close()
-	location, err := url.Parse("s3://quire?region=auto&use_path_style=true&endpoint=" + google.URL)
-	require.NoError(t, err)
-	b, err := openS3(location)
+	b, err := openBucket(Options{StorageURL: "s3://quire?region=auto&use_path_style=true&endpoint=" + google.URL})
 	require.NoError(t, err)
 	defer b.close()
 	require.NoError(t, b.remove(t.Context(), "NoSuchKey"))

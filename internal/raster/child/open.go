@@ -12,6 +12,7 @@ import (
 	"quire/internal/raster/child/internal/decode"
 	"quire/internal/raster/child/internal/pdfium"
 	"quire/internal/raster/child/internal/repair"
+	"quire/internal/raster/child/internal/unpack"
 	"quire/internal/raster/protocol"
 	"quire/internal/resource/spool"
 )
@@ -45,7 +46,17 @@ func (c *call) open() error {
 	case err != nil:
 		return err
 	case contents.Kind == protocol.PDF:
-		return c.openPDF()
+		if err := c.openPDF(); err != nil {
+			return err
+		}
+		return c.describe()
+	case contents.Kind.IsMessage():
+		return c.openMessage()
+	case contents.Kind.IsOffice():
+		return nil // the server has it converted
+	case contents.Kind.IsArchive():
+		return document.Errorf(document.CodeUnsupportedFormat, "the file is %s, not a PDF or an image: %s",
+			archiveName(contents.Kind), protocol.WhereToSend)
 	}
 	if contents.Frames, err = decode.Frames(c.file, contents.Kind, maxFrames+1); err != nil {
 		return err
@@ -59,6 +70,13 @@ func (c *call) open() error {
 		}
 	}
 	return nil
+}
+
+func archiveName(kind protocol.FileKind) string {
+	return map[protocol.FileKind]string{
+		protocol.ZIP: "a ZIP archive", protocol.Tar: "a tar archive", protocol.Gzip: "a gzip archive", protocol.Bzip2: "a bzip2 archive",
+		protocol.XZ: "an xz archive", protocol.Zstd: "a Zstandard archive", protocol.Mbox: "a mailbox",
+	}[kind]
 }
 
 func tooManyPages(limit int) error {
@@ -157,7 +175,7 @@ func (c *call) listPages() error {
 				"the PDF is an XFA form, which only Adobe's programs can lay out: print it to an ordinary PDF first")
 		case count == 1 && len(attachments) > 0 && c.catalogue()["/Collection"] != nil:
 			return document.Errorf(document.CodeUnsupportedFormat,
-				"the PDF is a portfolio, whose only page is a cover for the files attached to it: send those files")
+				"the PDF is a portfolio, whose only page is a cover for the files attached to it: %s", protocol.WhereToSend)
 		case count <= 0:
 			return pdfium.ErrMalformed
 		case count > maxPages:
@@ -225,19 +243,20 @@ func explainPDF(err error) error {
 	}
 }
 
-// Identify tells from its content whether a file is of a kind that a worker opens, and whether that kind
-// often has many pages. The error says what else the file seems to be. It runs in the caller's process,
-// so it is for the user's own files, and not for uploads.
-func Identify(src *io.SectionReader) (paged bool, err error) {
+// Identify tells a file's kind from its content. The error says what else the file seems to be. In the server's
+// process it is for the command line's own files, and not for uploads.
+func Identify(src *io.SectionReader) (protocol.FileKind, error) {
 	if repair.IsEnvelope(src) {
-		return true, repair.Unwrap(io.Discard, src)
+		return protocol.Envelope, repair.Unwrap(io.Discard, src)
 	}
-	kind, err := sniff(src)
-	return kind == protocol.PDF || kind == protocol.TIFF, err
+	return sniff(src)
 }
 
 // sniff also knows a PDF that has lost its header.
 func sniff(src *io.SectionReader) (protocol.FileKind, error) {
+	if kind := unpack.Sniff(src); kind != "" {
+		return kind, nil
+	}
 	kind, err := decode.Sniff(src)
 	if document.CodeOf(err) == document.CodeUnsupportedFormat && !decode.IsContainer(src) && repair.IsPDF(src) {
 		return protocol.PDF, nil

@@ -47,6 +47,11 @@ func (c *call) render() error {
 
 // deliver makes an image the call's reply.
 func (c *call) deliver(img *pixels.Image) (err error) {
+	if c.Target.Region != (protocol.Region{}) && c.Target.Part == nil {
+		if img, err = c.cutRegion(img); err != nil {
+			return err
+		}
+	}
 	if c.Target.Symbols {
 		c.reply.Rendered.Symbols, err = symbol.Extract(c.ctx, img)
 	}
@@ -124,6 +129,9 @@ func (c *call) text() error {
 		c.reply.Layer = pdftext.Extract(page, c.dict, frameOf(page, c.plan(page, found).size))
 		if len(c.reply.Layer.Lines) == 0 {
 			return nil
+		}
+		if c.Target.Region != (protocol.Region{}) {
+			cutPictures(c.reply.Layer, c.Target.Region)
 		}
 		c.reply.Layer.Marks.Bookmarks = c.bookmarks()
 		err = c.noteDamage(true)

@@ -146,6 +146,11 @@ func (c *call) dispatch(method string, more []*os.File) error {
 	case protocol.MethodOpen:
 		c.Socket = more[0]
 		return c.open()
+	case protocol.MethodUnpack:
+		c.Socket = more[0]
+		return c.unpack()
+	case protocol.MethodMessage:
+		return c.messagePage()
 	case protocol.MethodRender:
 		return c.render()
 	case protocol.MethodDecode:

@@ -31,6 +31,8 @@ const (
 	MethodDecode  = "decode" // MethodRender for a file that is not a PDF
 	MethodText    = "text"
 	MethodOutline = "outline"
+	MethodMessage = "message" // gives a whole page of an e-mail
+	MethodUnpack  = "unpack"  // gives the list of members as a file
 	// MethodSearchable also takes the pages' text, and the file to write.
 	MethodSearchable = "searchable"
 )
@@ -99,6 +101,8 @@ type Target struct {
 	Symbols bool `json:"symbols,omitempty"`
 	// LongestSide, unless 0, is the most pixels that either side may have.
 	LongestSide int `json:"longest_side,omitempty"`
+	// Region has a render cut to it, and OCR of a text layer's pictures kept within it.
+	Region Region `json:"region,omitzero"`
 	// Part asks for only a part of a PDF page.
 	Part *Part `json:"part,omitempty"`
 }
@@ -120,14 +124,15 @@ type Request struct {
 	// Keep is the memory beyond OpenPDFBytes that is paid for until the next call, or for OpenPDFLife.
 	Keep int64 `json:"keep,omitempty"`
 
-	// Dir is where MethodOpen and MethodSearchable may write.
+	// Dir is where MethodOpen, MethodUnpack and MethodSearchable may write.
 	Dir string `json:"dir,omitempty"`
 
 	Index  int    `json:"index"`
 	Target Target `json:"target"`
 	// Frame is the image that MethodDecode decodes.
-	Frame *Frame `json:"frame,omitempty"`
-	// Pages is how many MethodSearchable is to find.
+	Frame  *Frame `json:"frame,omitempty"`
+	Unpack Unpack `json:"unpack,omitzero"`
+	// Pages is how many MethodSearchable is to find. A call has more time for more.
 	Pages int `json:"pages,omitempty"`
 	// Unlock has MethodSearchable remove a PDF's encryption.
 	Unlock bool `json:"unlock,omitempty"`
@@ -157,6 +162,8 @@ type Reply struct {
 	Contents *Contents           `json:"contents,omitempty"`
 	Rendered *Rendered           `json:"rendered,omitempty"`
 	Layer    *Layer              `json:"layer,omitempty"`
+	Page     *document.Page      `json:"page,omitempty"`
+	Unpacked Unpacked            `json:"unpacked,omitzero"`
 	Outline  []document.Bookmark `json:"outline,omitempty"`
 	Report   document.PDFReport  `json:"report,omitzero"`
 
@@ -177,8 +184,12 @@ type Contents struct {
 	Repaired  string     `json:"repaired,omitempty"`
 	Signed    bool       `json:"signed,omitempty"`
 	Encrypted bool       `json:"encrypted,omitempty"`
-	// Attachments names the files that a PDF has embedded.
+	// Attachments names the files that a PDF or a message has attached.
 	Attachments []string `json:"attachments,omitempty"`
+	// Message means that the PDF was set from an e-mail.
+	Message  bool                  `json:"message,omitempty"`
+	Metadata document.Metadata     `json:"metadata,omitzero"`
+	Labels   []document.LabelRange `json:"labels,omitempty"`
 }
 
 // PageInfo is what is known of a page that has not been loaded.
@@ -193,7 +204,9 @@ type PageInfo struct {
 // Rendered describes a page's pixels.
 type Rendered struct {
 	Geometry
-	Channels int `json:"channels"`
+	// Whole is the frame that these pixels were cut from, if the target has a Region.
+	Whole    *Geometry `json:"whole,omitempty"`
+	Channels int       `json:"channels"`
 	// Wanted is the width and height that there was not the memory for, or zero.
 	Wanted  [2]int           `json:"wanted"`
 	Symbols document.Symbols `json:"symbols,omitzero"`

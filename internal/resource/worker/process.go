@@ -216,14 +216,7 @@ func (p *process) call(ctx context.Context, call Call) ([]*os.File, error) {
 	p.stderr.reset()
 	p.cpu = 0
 	done := make(chan outcome, 1)
-	go func() {
-		var o outcome
-		if o.err = send(p.conn, message{header{Method: call.Method}, args, call.Files}); o.err == nil {
-			o.reply, o.err = receive(p.conn)
-		}
-		done <- o
-	}()
-
+	go func() { done <- p.exchange(call, args) }()
 	o := p.supervise(ctx, done, call.ExtraMemory)
 	if o.err != nil {
 		p.kill(Crashed)
@@ -238,6 +231,13 @@ func (p *process) call(ctx context.Context, call Call) ([]*os.File, error) {
 		return nil, err
 	}
 	return o.reply.files, nil
+}
+
+func (p *process) exchange(call Call, args []byte) (o outcome) {
+	if o.err = send(p.conn, message{header{Method: call.Method}, args, call.Files}); o.err == nil {
+		o.reply, o.err = receive(p.conn)
+	}
+	return o
 }
 
 // supervise waits for the call's outcome, and kills the worker if it must.

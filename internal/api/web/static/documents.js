@@ -15,6 +15,7 @@ import { uploadLimit } from "./status.js";
  * @property {number} [sent] the share of it that has
  * @property {unknown} [refusal]
  * @property {Job} [job]
+ * @property {boolean} [listing] once its members are being listed
  */
 
 const UPLOADS_AT_ONCE = 2;
@@ -88,13 +89,45 @@ async function send(doc) {
  */
 export function update(doc, job) {
   if (!documents.has(doc)) return;
-  if (doc.job?.expires_at !== job.expires_at) {
+  if (!job.parent && doc.job?.expires_at !== job.expires_at) {
     const fields = "password" in doc.fields ? { ...doc.fields, password: "" } : doc.fields;
     const until = job.expires_at ? Date.parse(job.expires_at) : Date.now() + FORGET_AFTER_MS;
     localStorage.setItem(STORED + job.id, JSON.stringify({ fields, until }));
   }
   doc.job = job;
   changed(doc);
+  if (job.members && !doc.listing) listMembers(doc, job.id);
+}
+
+/**
+ * Adds the documents inside a file, as the server unpacks them.
+ * @param {Doc} doc
+ * @param {string} id
+ */
+async function listMembers(doc, id) {
+  doc.listing = true;
+  for (let from = 0; documents.has(doc); ) {
+    const unpacking = doc.job && underWay(doc.job);
+    /** @type {{data: Job[], next: number} | null} */
+    const some = await look(`${id}/members?from=${from}&limit=100`);
+    if (!some || (!some.data.length && !unpacking)) return;
+    const known = new Set([...documents].map(({ job }) => job?.id));
+    for (const job of some.data.filter(({ id }) => !known.has(id) && documents.has(doc))) adopt(job, doc.fields);
+    from = some.next;
+    if (!some.data.length) await sleep(POLL_MS);
+  }
+}
+
+/**
+ * @param {Job} job
+ * @param {Fields} fields
+ * @returns {Doc}
+ */
+function adopt(job, fields) {
+  const doc = { name: job.filename, fields };
+  documents.add(doc);
+  update(doc, job);
+  return doc;
 }
 
 /**
@@ -105,19 +138,16 @@ export async function find(id) {
   const known = () => [...documents].find(({ job }) => job?.id === id);
   const job = known() ? null : await look(id);
   if (!job || job.status === "cancelled" || known()) return known();
-  const doc = { name: job.filename, fields: JSON.parse(localStorage.getItem(STORED + id) ?? "{}").fields ?? {} };
-  documents.add(doc);
-  update(doc, job);
-  return doc;
+  return adopt(job, JSON.parse(localStorage.getItem(STORED + id) ?? "{}").fields ?? {});
 }
 
 /**
- * @param {string} id
- * @returns {Promise<Job | null>}
+ * @param {string} path under the jobs
+ * @returns {Promise<any>} null if there is no such job
  */
-async function look(id) {
+async function look(path) {
   try {
-    return await getJSON(`v1/jobs/${id}`);
+    return await getJSON(`v1/jobs/${path}`);
   } catch (error) {
     if (error instanceof ApiError && error.status === 404) return null;
     throw error;
@@ -143,8 +173,15 @@ export async function remove(doc) {
     await erase(doc.job.id);
     localStorage.removeItem(STORED + doc.job.id);
   }
-  documents.delete(doc);
-  changed(doc);
+  for (const gone of [doc, ...membersOf(doc)]) if (documents.delete(gone)) changed(gone);
+}
+
+/**
+ * @param {Doc} doc
+ * @returns {Doc[]}
+ */
+function membersOf(doc) {
+  return doc.job?.members ? [...documents].filter(({ job }) => job?.parent === doc.job?.id) : [];
 }
 
 /** Asks after the jobs that are under way. The oldest are read first, so they are asked for most often. */

@@ -44,9 +44,14 @@ function fields() {
   return any("signed") ? { ...chosen(), invalidate_signatures: "true" } : chosen();
 }
 
+/** @returns {boolean} whether the results come as a ZIP */
+function several() {
+  return docs.length > 1 || Boolean(docs[0].job?.members);
+}
+
 /** @returns {string} */
 function outputName() {
-  return docs.length > 1 ? "quire-results.zip" : `${stem(docs[0].name)}.${EXTENSIONS[format.value] ?? format.value}`;
+  return several() ? "quire-results.zip" : `${stem(docs[0].name)}.${EXTENSIONS[format.value] ?? format.value}`;
 }
 
 function draw() {
@@ -68,7 +73,7 @@ export function offerDownload(these) {
   byId("download-title", HTMLElement).textContent = `Download ${docs.length > 1 ? `${docs.length} files as one ZIP` : docs[0].name}`;
   const note = `${counted(missing, "file")} will be left out, as not read or not finished.`;
   Object.assign(byId("left-out", HTMLElement), { hidden: !missing, textContent: note });
-  byId("command", HTMLElement).hidden = docs.length > 1;
+  byId("command", HTMLElement).hidden = several();
   unlock.checked = false; // it is asked anew each time
   draw();
   dialog.showModal();
@@ -79,7 +84,7 @@ async function download() {
   const [ids, name] = [docs.flatMap(({ job }) => (job ? [job.id] : [])), outputName()];
   start.textContent = "Preparing the download…";
   try {
-    save(await (docs.length > 1 ? results(ids, fields(), signal) : result(ids[0], fields(), signal)), name);
+    save(await (several() ? results(ids, fields(), signal) : result(ids[0], fields(), signal)), name);
     dialog.close();
   } catch (error) {
     if (signal.aborted) return;

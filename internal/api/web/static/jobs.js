@@ -12,6 +12,8 @@ import { ApiError, call, getFile, getJSON, retrying, sleep, upload } from "./api
  * @property {number} num_pages
  * @property {number} pages_done
  * @property {number} pages_unread
+ * @property {string} [parent]
+ * @property {{total: number, ended: number, failed: number}} [members]
  * @property {number | null} eta_s
  * @property {string} created_at
  * @property {string | null} expires_at
@@ -48,6 +50,14 @@ const MAX_BROKEN_UPLOADS = 3;
  */
 export function underWay({ status }) {
   return status === "queued" || status === "running";
+}
+
+/**
+ * @param {Job} job
+ * @returns {number}
+ */
+export function shareDone({ members, pages_done: done, num_pages: pages }) {
+  return members ? members.ended / members.total : done / (pages || 1);
 }
 
 /**

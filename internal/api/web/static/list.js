@@ -4,7 +4,7 @@ import { ApiError } from "./api.js";
 import { add, documents, onChange, remove } from "./documents.js";
 import { button, byId, counted, element } from "./dom.js";
 import { offerDownload } from "./download.js";
-import { underWay } from "./jobs.js";
+import { shareDone, underWay } from "./jobs.js";
 import { describeJob, explain, report } from "./messages.js";
 import { describeFields, takeFields } from "./options.js";
 
@@ -40,15 +40,15 @@ class Row {
   draw() {
     const { job, refusal, sent, fields } = this.#doc;
     if (job) {
-      this.#name.href = `#${job.id}`;
-      this.element.dataset.id = job.id;
+      if (job.num_pages) this.#name.href = `#${job.id}`;
+      Object.assign(this.element.dataset, { id: job.id }, job.parent && { parent: job.parent });
     }
     const uploading = sent === undefined ? "Waiting to be sent" : `Sending: ${Math.round(100 * sent)}%`;
     this.#state.textContent = job ? describeJob(job) : refusal ? explain(refusal) : uploading;
     this.#state.classList.toggle("bad", Boolean(refusal || job?.error || job?.pages_unread));
     this.#options.textContent = [job && when(job.created_at), describeFields(fields)].filter(Boolean).join(" · ");
     this.#progress.hidden = job ? !underWay(job) : Boolean(refusal);
-    this.#progress.value = job ? job.pages_done / job.num_pages : (sent ?? 0);
+    this.#progress.value = job ? shareDone(job) : (sent ?? 0);
     // Buttons are made anew only when they change, or they would lose the focus.
     const phase = refusal ? "refused" : job && !underWay(job) ? job.status : "busy";
     if (phase !== this.#phase) this.#actions.replaceChildren(...this.#buttons((this.#phase = phase)));
@@ -110,7 +110,7 @@ export async function confirmErase(docs) {
   const what = docs.length === 1 ? `“${docs[0].name}” and its text` : `${docs.length} documents and their text`;
   if (!confirm(`Erase ${what} from the server? This cannot be undone.`)) return;
   for (const doc of docs) doc.upload?.abort();
-  for (const doc of docs) await remove(doc);
+  for (const doc of docs) if (documents.has(doc)) await remove(doc);
 }
 
 /** @returns {Doc[]} those that are ticked, or all if none is */
@@ -160,12 +160,14 @@ onChange((doc) => {
 /** @type {Element | null} the last row of the files that are being added together */
 let lastAdded = null;
 
-/** @param {HTMLElement} row goes on top if it is new, and else by its age, which its id tells */
+/** @param {HTMLElement} row goes on top if it is new, after the file that holds it, or else by its age, which its id tells */
 function insert(row) {
-  const { id } = row.dataset;
+  const { id, parent } = row.dataset;
+  const family = parent ? [...list.querySelectorAll(`[data-id="${parent}"], [data-parent="${parent}"]`)].at(-1) : null;
+  if (family) return family.after(row);
   if (id) {
     let before = list.lastElementChild;
-    while (before instanceof HTMLElement && (before.dataset.id ?? id) < id) before = before.previousElementSibling;
+    while (before instanceof HTMLElement && (before.dataset.parent ?? before.dataset.id ?? id) < id) before = before.previousElementSibling;
     list.insertBefore(row, before ? before.nextSibling : list.firstChild);
     return;
   }

@@ -43,7 +43,7 @@ onChange((doc) => {
   if (doc === current && !documents.has(doc)) location.hash = "";
   if (doc !== awaited || doc.upload) return;
   awaited = undefined;
-  if (doc.job) location.hash = doc.job.id;
+  if (doc.job) location.hash = doc.job.members ? "" : doc.job.id; // the list has the files inside it
   else if (current) report(`${doc.name} was not read. ${explain(doc.refusal)}`); // its row is not in view
 });
 

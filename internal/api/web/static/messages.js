@@ -58,6 +58,10 @@ export function describeJob(job) {
   const time = (/** @type {number} */ s) => (s < 100 ? `${Math.ceil(s)} s` : `${Math.round(s / 60)} min`);
   const pages = counted(job.num_pages, "page");
   if (job.error) return inPlainWords(job.error.code, job.error.message);
+  if (job.members && job.status !== "cancelled") {
+    const { total, ended, failed } = job.members;
+    return [job.num_pages && pages, `${ended - failed} of ${counted(total, "file")} inside it read`].filter(Boolean).join(", and ");
+  }
   if (job.status === "queued") return `${pages}, waiting for a turn`;
   if (job.status === "running") return `Reading: ${job.pages_done} of ${pages}${job.eta_s ? `, about ${time(job.eta_s)} left` : ""}`;
   if (job.status === "cancelled") return BY_CODE.not_found;

@@ -6,7 +6,7 @@ import { update } from "./documents.js";
 import { byId, element, isTyping } from "./dom.js";
 import { offerDownload } from "./download.js";
 import { formatted } from "./formatted.js";
-import { follow, result, underWay } from "./jobs.js";
+import { follow, result, shareDone, underWay } from "./jobs.js";
 import { confirmErase } from "./list.js";
 import { describeJob, explain } from "./messages.js";
 import { describeFields } from "./options.js";
@@ -65,7 +65,7 @@ function describe(doc, job) {
   const state = byId("state", HTMLElement);
   state.textContent = [describeJob(job), describeFields(doc.fields)].filter(Boolean).join(" · ");
   state.classList.toggle("bad", Boolean(job.error || job.pages_unread));
-  progress.value = job.pages_done / job.num_pages;
+  progress.value = shareDone(job);
   progress.hidden = !underWay(job);
   download.disabled = byId("show-formatted", HTMLButtonElement).disabled = job.status !== "done";
   byId("document", HTMLElement).classList.toggle("unfinished", download.disabled);
@@ -84,6 +84,7 @@ async function loadFormatted() {
   if (!current?.job || panes.formatted.querySelector("section")) return;
   panes.formatted.replaceChildren(element("p", "", "Formatting…"));
   try {
+    if (current.job.members) throw new Error("A file with attachments has no formatted view. Download it as a web page instead.");
     const html = await (await result(current.job.id, { format: "html" }, signal)).text();
     if (!signal.aborted) panes.formatted.replaceChildren(formatted(html));
   } catch (error) {

@@ -55,6 +55,12 @@ export async function manyFilesAndNothingLost(given) {
     await tab.sees("#totals", answer ? "2 files" : "3 files");
   }
 
+  await tab.choose(file("a.zip"));
+  await tab.sees("#documents li:nth-child(-n+3) .state", "1 of 2 files inside it read", "1 page read", /^The file is plain text/);
+  tab.answer = true;
+  await tab.click('[aria-label="Erase: a.zip"]');
+  await tab.sees("#totals", "2 files");
+
   if (given.name === "chrome") { // Firefox's driver has no way to give a folder
     const session = await tab.page.createCDPSession();
     const drag = { x: 100, y: 200, data: { items: [], files: [file("pile")], dragOperationsMask: 1 } };

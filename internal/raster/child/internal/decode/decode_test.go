@@ -37,17 +37,14 @@ func zipOf(member string) string {
 
 func TestOtherFilesAreRefusedByName(t *testing.T) {
 	for content, name := range map[string]string{
-		zipOf("word/document.xml"):         "Word document",
-		zipOf("xl/workbook.xml"):           "Excel workbook",
-		zipOf("scan.pdf"):                  "ZIP archive",
-		"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1": "Microsoft Office",
-		"<!DOCTYPE html><p>Not found":      "HTML page",
-		`<?xml version="1.0"?><svg/>`:      "SVG",
-		`{\rtf1 text}`:                     "RTF",
-		"P1 is the first priority":         "plain text",
-		"BMW makes cars, among others":     "unknown format",
-		"\x00\x00\x00\x10ftypmp42\x00\x00": "video",
-		"\x00\x01\x02":                     "unknown format",
+		zipOf("mimetypeapplication/epub+zip"): "EPUB",
+		"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1":    "Microsoft Office",
+		"<!DOCTYPE html><p>Not found":         "HTML page",
+		`<?xml version="1.0"?><svg/>`:         "SVG",
+		"P1 is the first priority":            "plain text",
+		"BMW makes cars, among others":        "unknown format",
+		"\x00\x00\x00\x10ftypmp42\x00\x00":    "video",
+		"\x00\x01\x02":                        "unknown format",
 	} {
 		_, err := decode.Sniff(section([]byte(content)))
 		assert.Equal(t, document.CodeUnsupportedFormat, document.CodeOf(err), name)

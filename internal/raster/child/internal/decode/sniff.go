@@ -1,7 +1,6 @@
 package decode
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -32,7 +31,7 @@ func Sniff(src *io.SectionReader) (protocol.FileKind, error) {
 	if kind := imageKind(head); kind != "" {
 		return kind, nil
 	}
-	name := containerName(src, head)
+	name := containerName(head)
 	if name == "" {
 		if strings.Contains(head[:min(n, pdfHeaderWithin)], "%PDF-") {
 			return protocol.PDF, nil
@@ -95,41 +94,26 @@ func imageKind(head string) protocol.FileKind {
 // IsContainer reports whether a file is an archive or an office document, in which a PDF is only a part.
 func IsContainer(src *io.SectionReader) bool {
 	head, _ := read(src, 0, min(headSize, src.Size())) // what cannot be read is no container
-	return containerName(src, string(head)) != ""
+	return containerName(string(head)) != ""
 }
 
-// containerName names the kinds of file that could have a PDF inside, near their start.
-func containerName(src *io.SectionReader, head string) string {
+// containerName names the kinds of file that are not unpacked, and could have a PDF inside, near their start.
+func containerName(head string) string {
 	if !strings.HasPrefix(head, "PK\x03\x04") {
 		return match(head, []signature{
-			{0, "\xd0\xcf\x11\xe0", "a Microsoft Office document (.doc, .xls, .ppt or .msg)"},
-			{257, "ustar", "a tar archive"},
-			{0, "\x1f\x8b", "a gzip archive"},
+			{0, "\xd0\xcf\x11\xe0", "a Microsoft Office file that has a password, is damaged or is of another program"},
 			{0, "Rar!\x1a", "a RAR archive"},
 			{0, "7z\xbc\xaf", "a 7-Zip archive"},
 		})
 	}
-	// A ZIP file ends with the names of its members.
-	tailSize := min(src.Size(), bufferSize)
-	tail, _ := read(src, src.Size()-tailSize, tailSize) // without it, the name is only less exact
-	for _, member := range [][2]string{
-		{"word/document", "a Microsoft Office Word document (.docx)"},
-		{"xl/workbook", "a Microsoft Office Excel workbook (.xlsx)"},
-		{"ppt/presentation", "a Microsoft Office PowerPoint presentation (.pptx)"},
-		{"vnd.oasis.opendocument", "an OpenDocument office file (.odt, .ods or .odp)"},
-		{"epub+zip", "an EPUB book"},
-		{"[Content_Types].xml", "a Microsoft Office or XPS document"},
-	} {
-		if strings.Contains(head, member[0]) || bytes.Contains(tail, []byte(member[0])) {
-			return member[1]
-		}
+	if strings.Contains(head, "epub+zip") {
+		return "an EPUB book"
 	}
-	return "a ZIP archive"
+	return "a package such as XPS or Visio"
 }
 
 func otherName(head string) string {
 	if name := match(head, []signature{
-		{0, `{\rtf`, "an RTF document"},
 		{0, "%!PS", "a PostScript file"},
 		{0, "AT&TFORM", "a DjVu document"},
 		{0, "8BPS", "a Photoshop document"},
@@ -140,9 +124,7 @@ func otherName(head string) string {
 		{0, "P7\n", "a PAM image"},
 		{4, "ftyp", "a video or a sound recording"},
 		{0, "\x7fELF", "a program"},
-		{0, "BZh", "a bzip2 archive"},
-		{0, "\xfd7zXZ", "an xz archive"},
-		{0, "\x28\xb5\x2f\xfd", "a Zstandard archive"},
+		{0, "\x78\x9f\x3e\x22", "Outlook's winmail.dat"},
 	}); name != "" {
 		return name
 	}

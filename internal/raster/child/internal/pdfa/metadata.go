@@ -20,15 +20,6 @@ type Description struct {
 	Date time.Time
 }
 
-// The namespaces of XMP, by their usual prefixes.
-var namespaces = [][2]string{
-	{"dc", "http://purl.org/dc/elements/1.1/"},
-	{"xmp", "http://ns.adobe.com/xap/1.0/"},
-	{"pdf", "http://ns.adobe.com/pdf/1.3/"},
-	{"xmpMM", "http://ns.adobe.com/xap/1.0/mm/"},
-	{"pdfaid", "http://www.aiim.org/pdfa/ns/id/"},
-}
-
 // properties are those that are carried over. PDF/A allows others only with a schema that describes them (6.6.2.3).
 var properties = []struct {
 	name string
@@ -65,7 +56,7 @@ var properties = []struct {
 func (m *Mender) Describe(d Description) {
 	const pdfDate = "D:20060102150405-07'00'"
 	in := m.in
-	values, info := m.oldMetadata(), in.Dict(in.Trailer["/Info"])
+	values, info := in.XMP(), in.Dict(in.Trailer["/Info"])
 	if info == nil {
 		info = pdffile.Dict{}
 	}
@@ -75,7 +66,7 @@ func (m *Mender) Describe(d Description) {
 		}
 	}
 	first := func(name string) string { return append(values[name], "")[0] }
-	created, ok := parseDate(cmp.Or(in.Text(info["/CreationDate"]), first("xmp:CreateDate")))
+	created, ok := pdffile.ParseDate(cmp.Or(in.Text(info["/CreationDate"]), first("xmp:CreateDate")))
 	if !ok {
 		created = d.Date
 	}
@@ -105,65 +96,11 @@ func (m *Mender) Describe(d Description) {
 	in.Trailer["/Info"] = in.Add(info)
 }
 
-// parseDate takes PDF's dates and XMP's, either of which may stop after any part.
-func parseDate(text string) (time.Time, bool) {
-	text = strings.ReplaceAll(strings.TrimPrefix(strings.TrimSpace(text), "D:"), "'", "")
-	if at := strings.IndexByte(text, 'Z'); at > 0 {
-		text = text[:at+1]
-	}
-	for _, layout := range []string{
-		"20060102150405Z0700", "20060102150405Z07", "20060102150405", "200601021504", "20060102", "200601", "2006",
-		time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", time.DateOnly,
-	} {
-		if date, err := time.Parse(layout, text); err == nil {
-			return date, true
-		}
-	}
-	return time.Time{}, false
-}
-
-// oldMetadata is as much of the file's XMP as can be read.
-func (m *Mender) oldMetadata() map[string][]string {
-	values := map[string][]string{}
-	stream := m.in.Stream(m.in.Dict(m.in.Trailer["/Root"])["/Metadata"])
-	if stream == nil {
-		return values
-	}
-	data, _ := m.in.Data(stream) // the information dictionary has the most of it too
-	nameOf := func(name xml.Name) string {
-		for _, namespace := range namespaces {
-			if name.Space == namespace[1] {
-				return namespace[0] + ":" + name.Local
-			}
-		}
-		return ""
-	}
-	decoder, current := xml.NewDecoder(bytes.NewReader(data)), ""
-	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
-		switch t := token.(type) {
-		case xml.StartElement:
-			current = cmp.Or(current, nameOf(t.Name))
-			for _, attribute := range t.Attr {
-				values[nameOf(attribute.Name)] = []string{attribute.Value}
-			}
-		case xml.CharData:
-			if text := strings.TrimSpace(string(t)); text != "" && current != "" {
-				values[current] = append(values[current], text)
-			}
-		case xml.EndElement:
-			if nameOf(t.Name) == current {
-				current = ""
-			}
-		}
-	}
-	return values
-}
-
 func xmp(values map[string][]string) []byte {
 	var out bytes.Buffer
 	out.WriteString("<?xpacket begin=\"\uFEFF\" id=\"W5M0MpCehiHzreSzNTczkc9d\"?>\n" +
 		`<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description rdf:about=""`)
-	for _, namespace := range namespaces {
+	for _, namespace := range pdffile.Namespaces {
 		fmt.Fprintf(&out, " xmlns:%s=%q", namespace[0], namespace[1])
 	}
 	out.WriteString(">\n")

@@ -103,3 +103,11 @@ func (f *File) rect(value any) document.Box {
 	}
 	return document.Box{n[0], n[1], n[2], n[3]}.Quad().Box()
 }
+
+// Text is an entry of the page's own.
+func (p Page) Text(key pdffile.Name) string {
+	if p.dict == nil {
+		return ""
+	}
+	return p.syntax.Text(p.dict[key])
+}

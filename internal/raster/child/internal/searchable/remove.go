@@ -32,44 +32,22 @@ func Remove(in *pdffile.Reader, pages []pdffile.Ref, indices []int) (r Removal) 
 	}
 	in.SetPages(kept)
 	in.Edit(in.Trailer["/Root"], func(root pdffile.Dict) {
-		if ranges := labelRanges(in, root["/PageLabels"], map[pdffile.Ref]bool{}); len(ranges) > 0 {
+		if ranges := in.LabelRanges(); len(ranges) > 0 {
 			root["/PageLabels"] = pdffile.Dict{"/Nums": relabel(in, ranges, keptIndices)}
 		}
 	})
 	return r
 }
 
-type labelRange struct {
-	first int
-	style any
-}
-
-func labelRanges(in *pdffile.Reader, value any, seen map[pdffile.Ref]bool) (ranges []labelRange) {
-	if ref, indirect := value.(pdffile.Ref); indirect {
-		if seen[ref] {
-			return nil
-		}
-		seen[ref] = true
-	}
-	node := in.Dict(value)
-	for pair := range slices.Chunk(in.Array(node["/Nums"]), 2) {
-		ranges = append(ranges, labelRange{int(in.Int(pair[0], 0)), pair[len(pair)-1]})
-	}
-	for _, kid := range in.Array(node["/Kids"]) {
-		ranges = append(ranges, labelRanges(in, kid, seen)...)
-	}
-	return ranges
-}
-
 // relabel starts a range anew after every gap.
-func relabel(in *pdffile.Reader, ranges []labelRange, kept []int) (numbers pdffile.Array) {
+func relabel(in *pdffile.Reader, ranges []pdffile.LabelRange, kept []int) (numbers pdffile.Array) {
 	for now, was := range kept {
 		starts := now == 0 || kept[now-1] != was-1
-		for len(ranges) > 1 && ranges[1].first <= was {
+		for len(ranges) > 1 && ranges[1].First <= was {
 			ranges, starts = ranges[1:], true
 		}
-		if old := in.Dict(ranges[0].style); starts {
-			style := pdffile.Dict{"/St": in.Int(old["/St"], 1) + int64(max(0, was-ranges[0].first))}
+		if old := in.Dict(ranges[0].Style); starts {
+			style := pdffile.Dict{"/St": in.Int(old["/St"], 1) + int64(max(0, was-ranges[0].First))}
 			for _, key := range []pdffile.Name{"/S", "/P"} {
 				if old[key] != nil {
 					style[key] = old[key]
