@@ -36,6 +36,7 @@ VOLUME /data
 USER 65532:65532
 EXPOSE 8776
 # Docker hands containers the client's proxy variables, which curl would follow even to loopback.
-HEALTHCHECK --interval=15s --timeout=5s --start-period=60s CMD ["curl", "-fsS", "--noproxy", "*", "http://127.0.0.1:8776/readyz"]
+HEALTHCHECK --interval=15s --timeout=5s --start-period=60s \
+    CMD curl -fsk --noproxy '*' https://127.0.0.1:8776/readyz || curl -fsS --noproxy '*' http://127.0.0.1:8776/readyz
 ENTRYPOINT ["quire"]
 CMD ["serve"]

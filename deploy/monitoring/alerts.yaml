@@ -64,3 +64,20 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "The oldest unfinished job was accepted {{ $value | humanizeDuration }} ago."
+
+      - alert: QuireJobsFailing
+        expr: |
+          sum by (team) (increase(quire_jobs_total{outcome="failed"}[30m]))
+            / sum by (team) (increase(quire_jobs_total{outcome=~"done|failed"}[30m])) > 0.25
+          and sum by (team) (increase(quire_jobs_total{outcome="failed"}[30m])) > 2
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the jobs of the team {{ $labels.team }} fail. Each job's error has the cause."
+
+      - alert: QuireReloadRefused
+        expr: quire_reload_ok == 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} still has its old tokens or certificate. Its log says what is wrong with the new ones."

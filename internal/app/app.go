@@ -3,20 +3,24 @@ package app
 
 import (
 	"context"
+	"crypto/tls"
 	"log/slog"
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"quire/internal/api/metrics"
 	"quire/internal/api/server"
 	"quire/internal/app/config"
 	"quire/internal/jobs"
 	"quire/internal/jobs/store"
+	"quire/internal/jobs/usage"
 	"quire/internal/pipeline"
 	"quire/internal/raster"
 	"quire/internal/resource/budget"
 	"quire/internal/resource/spool"
+	"quire/internal/resource/team"
 	"quire/internal/resource/worker"
 )
 
@@ -36,10 +40,18 @@ type App struct {
 	rasteriser *raster.Rasteriser
 	pipeline   *pipeline.Pipeline
 	models     *models
-	store      *store.Store // nil, with files and jobs, if cfg.Local
+	store      *store.Store // nil, with files, jobs and usage, if cfg.Local
 	files      *store.Files
 	jobs       *jobs.Service
+	usage      *usage.Meter
+	adopter    *store.Adopter
 	api        *server.Server
+
+	// A reload replaces these.
+	teams       atomic.Pointer[team.Directory]
+	certificate atomic.Pointer[tls.Certificate]
+	reloaded    atomic.Bool
+	loadedStamp string
 
 	// closers run last to first.
 	closers []func()
@@ -49,7 +61,10 @@ type App struct {
 func New(ctx context.Context, cfg *config.Config, logger *slog.Logger) (*App, error) {
 	a := &App{cfg: cfg, logger: logger, metrics: metrics.New()}
 	for _, wire := range []func(context.Context) error{
+		a.wireAccess,
 		a.wireStore,
+		a.wireTracing,
+		a.wireUsage,
 		a.wireMemory,
 		a.wireModels,
 		a.wirePipeline,

@@ -28,11 +28,16 @@ func (a *App) wireAPI(context.Context) (err error) {
 		Schemas:  a.models.Schemas,
 		Files:    a.files,
 		Jobs:     a.jobs,
+		Usage:    a.usage,
+		Adopter:  a.adopter,
 		Fetcher:  fetch.New(cfg.Mistral.AllowedHosts),
 		Metrics:  a.metrics,
 		Logger:   a.logger,
 
-		Tokens:       cfg.Server.Tokens,
+		Teams:        a.teams.Load,
+		Origins:      cfg.Server.CORSOrigins,
+		PathPrefix:   cfg.Server.PathPrefix,
+		TLS:          a.tlsConfig() != nil,
 		PublicURL:    cfg.Server.PublicURL,
 		Hosts:        cfg.Server.AllowedHosts,
 		PrivateHosts: cfg.Server.AllowUnauthenticated,
@@ -101,6 +106,7 @@ func (a *App) Serve(ctx context.Context) error {
 		failed <- clients.Serve(httpServer, listener, clients.Limits{
 			Connections: a.cfg.Server.MaxConnections,
 			Timeout:     a.cfg.Server.ReadStall.Duration(),
+			TLS:         a.tlsConfig(),
 		})
 	}()
 	a.logger.InfoContext(ctx, "listening", "address", listener.Addr().String())

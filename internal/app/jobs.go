@@ -12,7 +12,7 @@ import (
 	"quire/internal/jobs/webhook"
 )
 
-// wireStore comes first, so that a server whose data folder is taken has touched nothing in it.
+// wireStore comes before all that writes, so that a server whose data folder is taken has touched nothing in it.
 func (a *App) wireStore(ctx context.Context) (err error) {
 	if a.cfg.Local {
 		return nil
@@ -46,6 +46,8 @@ func (a *App) wireJobs(ctx context.Context) (err error) {
 		Store:         a.store,
 		Tasks:         a.tasks(),
 		Logger:        a.logger,
+		Teams:         a.teams.Load,
+		OnEnd:         a.metrics.Job,
 		Webhooks:      webhook.NewSender(cfg.WebhookHosts, cfg.WebhookSecret),
 		Retention:     hours(cfg.RetentionHours),
 		MaxBytes:      cfg.Max.Bytes(),

@@ -15,6 +15,7 @@ import (
 	"quire/internal/app/config"
 	"quire/internal/engine"
 	"quire/internal/engine/vision"
+	"quire/internal/jobs/store"
 	"quire/internal/llm"
 	"quire/internal/llm/gate"
 	"quire/internal/task/extract"
@@ -46,7 +47,7 @@ func (a *App) wireModels(context.Context) error {
 
 	var schemas extract.Storage
 	if a.store != nil {
-		schemas = a.store.Records("schemas")
+		schemas = store.Schemas{Store: a.store}
 	}
 	shared, err := sharedSchemas(cfg.OCR.Extract.SchemaDir)
 	if err != nil {

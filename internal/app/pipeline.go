@@ -32,11 +32,13 @@ func (a *App) wirePipeline(ctx context.Context) error {
 		MaxMembers:       ocr.MaxMembers,
 		MaxUnpackedBytes: ocr.MaxUnpacked.Bytes(),
 		Logger:           a.logger,
-		OnStage:          a.metrics.Stage,
+		OnStage:          observer{a}.Stage,
 	}
 	var noOffice error
 	if rendering.Office, noOffice = FindOffice(a.cfg); noOffice != nil {
 		rendering.NoOffice = noOffice.Error()
+	} else {
+		rendering.Office.OnCPU = observer{a}.workerTime
 	}
 	if err := a.compilePDFium(ctx, &rendering); err != nil {
 		return err
@@ -69,7 +71,7 @@ func (a *App) wirePipeline(ctx context.Context) error {
 			ShortBelow:    ocr.RetryShortPagesBelow,
 			ShortMinPages: ocr.RetryShortPagesMinDoc,
 		},
-		Observer: a.metrics,
+		Observer: observer{a},
 		Logger:   a.logger,
 	})
 	a.metrics.Watch(metrics.PagesRunning, func() float64 { return float64(a.pipeline.Stats().Running) })

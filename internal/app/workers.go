@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"errors"
 	"io"
 	"time"
@@ -45,7 +46,8 @@ func (a *App) newPool(size int, bytes int64) *worker.Pool {
 		IdleExit:  a.cfg.Workers.IdleExit.Duration(),
 		Logger:    a.logger,
 		OnRestart: func(kind string, reason worker.Reason) { a.metrics.WorkerRestart(kind, string(reason)) },
-		OnCall: func(kind, _ string, cpu time.Duration) {
+		OnCall: func(ctx context.Context, kind, _ string, cpu time.Duration) {
+			observer{a}.workerTime(ctx, cpu)
 			if kind != paddle.Name { // it reports its own time, in more detail
 				a.metrics.CPU(kind, cpu)
 			}

@@ -96,7 +96,9 @@ func (d *doctor) checkAll() {
 func (d *doctor) checkSettings() *config.Config {
 	cfg, warnings, err := config.Load(d.cmd.Flags())
 	if err == nil {
-		err = cfg.Server.CheckExposure()
+		_, teamsErr := cfg.Server.Directory()
+		_, certificateErr := cfg.Server.Certificate()
+		err = errors.Join(cfg.Server.CheckExposure(), teamsErr, certificateErr)
 	}
 	for _, warning := range warnings {
 		d.report(statusWarn, "settings", "%s", warning)

@@ -32,7 +32,7 @@ func startLocal(ctx context.Context, cfg config.Config, temp string, log io.Writ
 	}
 	cfg.Spool.Dir = filepath.Join(temp, "spool")
 	// These guard a server from its clients. The user's own files need none of them.
-	cfg.Server.Tokens, cfg.OCR.Enabled = nil, true
+	cfg.Server.PathPrefix, cfg.OCR.Enabled = "", true
 	cfg.OCR.MaxUpload, cfg.OCR.MaxPages, cfg.OCR.RequestTimeout = 0, 0, 0
 	if cfg.Log.Level == "info" {
 		cfg.Log.Level = "warn"

@@ -2,6 +2,9 @@ package cli
 
 import (
 	"errors"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +16,7 @@ func serveCommand() *cobra.Command {
 	return withSettings(&cobra.Command{
 		Use:     "serve",
 		Short:   "Run the HTTP service",
-		Long:    "It never downloads anything. SIGTERM lets running requests finish; a second signal ends it at once.",
+		Long:    "It never downloads anything. SIGTERM lets running requests finish; a second signal ends it at once.\nSIGHUP reloads tokens, teams and the certificate.",
 		Example: "  quire serve\n  quire serve --server.listen :8776 --server.tokens_file /run/secrets/tokens",
 		Args:    cobra.NoArgs,
 		RunE:    serve,
@@ -35,6 +38,8 @@ func serve(cmd *cobra.Command, _ []string) error {
 		logger.WarnContext(ctx, warning)
 	}
 
+	hangUp := make(chan os.Signal, 1)
+	signal.Notify(hangUp, syscall.SIGHUP)
 	service, err := app.New(ctx, cfg, logger)
 	if err != nil {
 		if errors.Is(err, ctx.Err()) { // asked to stop before it had started
@@ -43,5 +48,9 @@ func serve(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	defer service.Close()
+	go service.KeepReloading(ctx, hangUp, func() (*config.Config, error) {
+		cfg, _, err := config.Load(cmd.Flags())
+		return cfg, err
+	})
 	return service.Serve(ctx)
 }

@@ -20,6 +20,8 @@ func (s *Service) runFinish(ctx context.Context, row *rivertype.JobRow, args fin
 	if err := cmp.Or(err, r.checkLostRuns()); err != nil {
 		return s.conclude(ctx, r, err)
 	}
+	ctx, span := s.workFor(ctx, job, "job finish")
+	defer span.End()
 	// Extraction needs no document, but this context also ends when the job is cancelled.
 	return s.conclude(ctx, r, s.working.use(ctx, job, func(ctx context.Context, doc *pipeline.Document) error {
 		return s.finish(ctx, job, doc)

@@ -3,8 +3,6 @@ package jobs
 import (
 	"context"
 	"time"
-
-	"quire/internal/jobs/store"
 )
 
 // River runs only while it has slices. No option stops its timers. Over an idle minute on SQLite,
@@ -25,13 +23,6 @@ func (s *Service) wake() {
 	}
 }
 
-// hasSlices counts those that any replica is running too, since they may need rescue.
-func (s *Service) hasSlices(ctx context.Context) (found bool, err error) {
-	err = s.store.Query(ctx, store.Into(&found),
-		"SELECT true FROM river_job WHERE state IN ('available', 'running', 'retryable', 'scheduled') LIMIT 1")
-	return found, err
-}
-
 // awaitSlices reports false if ctx ended first.
 func (s *Service) awaitSlices(ctx context.Context) bool {
 	poll := sqliteIdlePoll
@@ -39,7 +30,7 @@ func (s *Service) awaitSlices(ctx context.Context) bool {
 		poll = postgresPoll
 	}
 	for ctx.Err() == nil {
-		found, err := s.hasSlices(ctx)
+		found, err := s.followQueues(ctx)
 		if found {
 			return true
 		}
@@ -47,13 +38,19 @@ func (s *Service) awaitSlices(ctx context.Context) bool {
 		if err != nil { // Service.maintain reports it
 			wait = min(poll, maintenanceInterval)
 		}
-		select {
-		case <-s.submitted:
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
+		s.pause(ctx, wait)
 	}
 	return false
+}
+
+// pause ends early for a new job. It reports false if ctx has ended.
+func (s *Service) pause(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-s.submitted:
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
 }
 
 // runUntilIdle runs River until it has no slices left, or ctx ends. It fails only if River does not start.
@@ -68,8 +65,8 @@ func (s *Service) runUntilIdle(ctx context.Context) error {
 	if err := s.queue.Start(ctx); err != nil {
 		return err
 	}
-	for store.Sleep(ctx, idleCheckInterval) {
-		if found, err := s.hasSlices(ctx); err == nil && !found && s.queue.Stop(ctx) == nil {
+	for s.pause(ctx, idleCheckInterval) {
+		if found, err := s.followQueues(ctx); err == nil && !found && s.queue.Stop(ctx) == nil {
 			s.log.DebugContext(ctx, "the job queue is idle")
 			return nil
 		}

@@ -28,6 +28,8 @@ type Outcome struct {
 	// Signed and Encrypted describe an uploaded PDF, for clients that offer a searchable copy of it.
 	Signed    bool `json:"signed,omitempty"`
 	Encrypted bool `json:"encrypted,omitempty"`
+	// Trace is the traceparent of the call that sent the job.
+	Trace string `json:"trace,omitempty"`
 	// Message means that the upload is an e-mail.
 	Message bool `json:"message,omitempty"`
 	// Members is nil unless the upload holds other documents.

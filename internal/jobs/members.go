@@ -73,6 +73,8 @@ func (s *Service) addMembers(ctx context.Context, r *run) error {
 	if err != nil {
 		return err
 	}
+	ctx, span := s.workFor(ctx, job, "job unpack")
+	defer span.End()
 	if err := cmp.Or(r.checkLostRuns(), s.markRunning(ctx, job)); err != nil {
 		return err
 	}
@@ -112,6 +114,7 @@ func (s *Service) addMember(ctx context.Context, parent *Job, place int, member 
 	job := &Job{Status: Queued, Spec: parent.Spec, Owner: parent.Owner, parent: parent.ID, place: place}
 	job.Spec.Filename, job.Spec.Request.Password = parent.Spec.Filename+"/"+member.Name, password
 	job.Spec.Webhook, job.Spec.HasMembers, job.Spec.Bytes, job.Outcome.Engine = "", false, 0, parent.Outcome.Engine
+	job.Outcome.Trace = parent.Outcome.Trace
 	if err = member.Err; err == nil {
 		// It counts against the limit, but is not refused by it: the job has been accepted.
 		err = s.storeDocument(ctx, job, member.Path, store.Quota{Kind: s.quota().Kind})

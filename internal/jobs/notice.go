@@ -12,6 +12,7 @@ import (
 	"quire/internal/document"
 	"quire/internal/jobs/store"
 	"quire/internal/jobs/webhook"
+	"quire/internal/resource/tracing"
 )
 
 const (
@@ -23,9 +24,10 @@ const (
 
 // notice is the webhook that a job's end calls. It holds all that is sent, since the job may be erased first.
 type notice struct {
-	Job  string `json:"job"`
-	URL  string `json:"url"`
-	Body string `json:"body"`
+	Job   string `json:"job"`
+	URL   string `json:"url"`
+	Body  string `json:"body"`
+	Trace string `json:"trace,omitempty"`
 }
 
 func (notice) Kind() string { return "notice" }
@@ -46,13 +48,14 @@ func (s *Service) queueNotice(ctx context.Context, tx *store.Tx, job *Job) error
 		},
 	})
 	if err == nil {
-		_, err = s.queue.InsertTx(ctx, tx.SQL, notice{job.ID, job.Spec.Webhook, string(body)}, &river.InsertOpts{Queue: noticeQueue})
+		_, err = s.queue.InsertTx(ctx, tx.SQL, notice{job.ID, job.Spec.Webhook, string(body), job.Outcome.Trace},
+			&river.InsertOpts{Queue: noticeQueue})
 	}
 	return err
 }
 
 func (s *Service) runNotice(ctx context.Context, row *rivertype.JobRow, n notice) error {
-	err := s.opts.Webhooks.Send(ctx, n.URL, n.Job, []byte(n.Body))
+	err := s.opts.Webhooks.Send(tracing.FromParent(ctx, n.Trace), n.URL, n.Job, []byte(n.Body))
 	if err == nil {
 		return nil
 	}

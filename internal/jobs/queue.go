@@ -11,10 +11,9 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"quire/internal/jobs/store"
-	"quire/internal/resource/budget"
 )
 
-// The queues, for Options.Local and Options.Model.
+// The kinds of queue that each team has, for Options.Local and Options.Model.
 const (
 	localQueue = "local"
 	modelQueue = "model"
@@ -76,7 +75,7 @@ func (w *worker[T]) NextRetry(run *river.Job[T]) time.Time {
 }
 
 func (w *worker[T]) Work(ctx context.Context, run *river.Job[T]) error {
-	return w.work(budget.WithAccount(ctx, budget.Background), run.JobRow, run.Args)
+	return w.work(ctx, run.JobRow, run.Args)
 }
 
 func (s *Service) newQueue() (*river.Client[*sql.Tx], error) {
@@ -97,12 +96,8 @@ func (s *Service) newQueue() (*river.Client[*sql.Tx], error) {
 	}
 	shortest := min(s.opts.Local.Timeout, s.opts.Model.Timeout, s.opts.FinishTimeout)
 	return river.NewClient(s.store.Queue(), &river.Config{
-		Workers: workers,
-		Queues: map[string]river.QueueConfig{
-			localQueue:  {MaxWorkers: s.opts.Local.Slices},
-			modelQueue:  {MaxWorkers: s.opts.Model.Slices},
-			noticeQueue: {MaxWorkers: noticesAtOnce},
-		},
+		Workers:             workers,
+		Queues:              map[string]river.QueueConfig{noticeQueue: {MaxWorkers: noticesAtOnce}},
 		Logger:              slog.New(newThrottledHandler(s.log.Handler())),
 		PollOnly:            s.store.Shared(),
 		FetchPollInterval:   poll,
@@ -136,15 +131,15 @@ func (s *Service) queueSlices(ctx context.Context, tx *store.Tx, job *Job) error
 
 // route gives a slice the kind and the queue of the job's engine, and its priority.
 func (s *Service) route(job *Job, part slice) river.InsertManyParams {
-	opts := &river.InsertOpts{Queue: localQueue, Priority: priority(part.From)}
+	opts := &river.InsertOpts{Queue: queueOf(localQueue, job.Owner), Priority: priority(part.From)}
 	if !s.opts.Tasks.Pipeline.Remote(job.request()) {
 		return river.InsertManyParams{Args: localSlice{part}, InsertOpts: opts}
 	}
-	opts.Queue = modelQueue
+	opts.Queue = queueOf(modelQueue, job.Owner)
 	return river.InsertManyParams{Args: modelSlice{part}, InsertOpts: opts}
 }
 
-// priority puts every job's early pages before any job's late ones, so that a
+// priority puts the early pages of all of a team's jobs before their late ones, so that a
 // letter does not wait for an archive. River has four levels.
 func priority(position int) int {
 	switch {

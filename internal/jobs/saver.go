@@ -134,7 +134,7 @@ func (s *Service) afterPages(ctx context.Context, tx *store.Tx, job *Job) error 
 	case !job.Spec.NeedsFinish() && !job.makesPDF():
 		job.endOwnPart()
 	default:
-		_, err := s.queue.InsertTx(ctx, tx.SQL, finishing{Job: job.ID}, &river.InsertOpts{Queue: modelQueue})
+		_, err := s.queue.InsertTx(ctx, tx.SQL, finishing{Job: job.ID}, &river.InsertOpts{Queue: queueOf(modelQueue, job.Owner)})
 		return err
 	}
 	return nil

@@ -17,6 +17,7 @@ import (
 
 	"quire/internal/jobs/store"
 	"quire/internal/jobs/webhook"
+	"quire/internal/resource/team"
 	"quire/internal/task"
 )
 
@@ -25,6 +26,10 @@ type Options struct {
 	Store  *store.Store
 	Tasks  *task.Runner
 	Logger *slog.Logger
+	// Teams says whose jobs are whose now.
+	Teams func() *team.Directory
+	// OnEnd hears of each job that this replica ends, but for members.
+	OnEnd func(team, status string)
 	// Webhooks tells those who have asked that their jobs have ended.
 	Webhooks *webhook.Sender
 
@@ -51,7 +56,7 @@ type Options struct {
 
 // QueueOptions is how one kind of slice is run.
 type QueueOptions struct {
-	// Slices is how many this replica runs at once.
+	// Slices is how many this replica runs at once for one team.
 	Slices  int
 	Timeout time.Duration
 }
@@ -62,6 +67,8 @@ type Service struct {
 	store *store.Store
 	log   *slog.Logger
 	queue *river.Client[*sql.Tx]
+	// followed has when each team's queues last had slices, by the end of their names. It is Run's own.
+	followed map[string]time.Time
 	// submitted starts a queue that is idle.
 	submitted chan struct{}
 	// A document stays in working until its job ends, and in previews until that is erased.
@@ -72,7 +79,7 @@ type Service struct {
 
 // New makes a service. It does not touch the store.
 func New(opts Options) (*Service, error) {
-	s := &Service{opts: opts, store: opts.Store, log: opts.Logger, submitted: make(chan struct{}, 1)}
+	s := &Service{opts: opts, store: opts.Store, log: opts.Logger, submitted: make(chan struct{}, 1), followed: map[string]time.Time{}}
 	s.working, s.previews = s.newDocumentCache(), s.newDocumentCache()
 	var err error
 	s.queue, err = s.newQueue()

@@ -11,6 +11,7 @@ import (
 	"quire/internal/document"
 	"quire/internal/jobs/store"
 	"quire/internal/pipeline"
+	"quire/internal/resource/tracing"
 )
 
 // sliceRun is one run of a slice.
@@ -29,12 +30,14 @@ func (s *Service) runSlice(ctx context.Context, row *rivertype.JobRow, part slic
 	return s.conclude(ctx, &r.run, r.work(ctx, part))
 }
 
-func (r *sliceRun) work(ctx context.Context, part slice) error {
+func (r *sliceRun) work(ctx context.Context, part slice) (err error) {
 	s := r.service
 	job, err := s.pending(ctx, part.Job)
 	if err != nil {
 		return err
 	}
+	ctx, span := s.workFor(ctx, job, "job slice")
+	defer func() { tracing.End(span, err) }()
 	missing, err := s.missingPages(ctx, part)
 	if err != nil || len(missing) == 0 {
 		return err

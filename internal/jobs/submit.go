@@ -16,6 +16,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/jobs/store"
+	"quire/internal/resource/tracing"
 	"quire/internal/task"
 )
 
@@ -36,7 +37,7 @@ type Submission struct {
 // Submit returns once the job would survive a crash. A document that cannot be
 // opened, or a request that is wrong, is refused here and never becomes a job.
 func (s *Service) Submit(ctx context.Context, sub Submission) (*Job, error) {
-	job := &Job{Status: Queued, Spec: sub.Spec, Owner: sub.Owner}
+	job := &Job{Status: Queued, Spec: sub.Spec, Owner: sub.Owner, Outcome: Outcome{Trace: tracing.Parent(ctx)}}
 	job.Spec.Request.Password = ""
 	if address := job.Spec.Webhook; address != "" {
 		if err := s.opts.Webhooks.Check(address); err != nil {
@@ -52,17 +53,24 @@ func (s *Service) Submit(ctx context.Context, sub Submission) (*Job, error) {
 			return earlier, err
 		}
 	}
-	if err := s.checkRoom(ctx); err != nil {
+	if err := s.checkRoom(ctx, sub.Owner); err != nil {
 		return nil, err
 	}
 	if err := s.storeUpload(ctx, sub, job); err != nil {
 		return nil, err
 	}
 	var inserted bool
+	var refusal error
 	err := s.store.Transact(ctx, func(tx *store.Tx) (err error) {
+		if refusal = s.checkQueuedPages(ctx, tx, job); refusal != nil {
+			return refusal
+		}
 		inserted, err = s.enqueue(ctx, tx, job, sub.Key)
 		return err
 	})
+	if refusal != nil {
+		s.store.Abandon(ctx, job.source)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -101,15 +109,6 @@ func (s *Service) resent(ctx context.Context, sub Submission, job *Job) (*Job, e
 			"this Idempotency-Key was used for %s, with another file or other fields", earlier.ID)
 	}
 	return earlier, err
-}
-
-func (s *Service) checkRoom(ctx context.Context) error {
-	backlog, err := s.measureBacklog(ctx)
-	if err == nil && backlog.Jobs >= s.opts.MaxQueued {
-		return document.Errorf(document.CodeOverloaded,
-			"the limit of %d unfinished jobs (jobs.max_queued) is reached; try again later", s.opts.MaxQueued).After(fullQueueWait)
-	}
-	return err
 }
 
 // storeUpload fixes the job's settings, counts the documents inside its file, and stores that.
@@ -178,7 +177,7 @@ func (s *Service) enqueue(ctx context.Context, tx *store.Tx, job *Job, key strin
 		return false, err
 	}
 	if job.Spec.HasMembers {
-		if _, err := s.queue.InsertTx(ctx, tx.SQL, unpacking{job.ID}, &river.InsertOpts{Queue: modelQueue}); err != nil {
+		if _, err := s.queue.InsertTx(ctx, tx.SQL, unpacking{job.ID}, &river.InsertOpts{Queue: queueOf(modelQueue, job.Owner)}); err != nil {
 			return false, err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/jobs/store"
+	"quire/internal/resource/team"
 	"quire/internal/task"
 )
 
@@ -155,6 +156,14 @@ func (s *Service) save(ctx context.Context, tx *store.Tx, job *Job) error {
 	if err := update(ctx, tx, job); err != nil || !job.Ended() {
 		return err
 	}
+	tx.OnCommit(func() {
+		owner := s.opts.Teams().ByOwner(job.Owner)
+		s.log.InfoContext(team.With(ctx, owner), "job ended", "job", job.ID, "status", job.Status, "pages", job.PagesDone, "unread",
+			job.PagesUnread)
+		if s.working.drop(job.ID); job.parent == "" {
+			s.opts.OnEnd(owner.Name, string(job.Status))
+		}
+	})
 	if job.parent != "" {
 		return s.tellParent(ctx, tx, job)
 	}
@@ -184,12 +193,8 @@ func (s *Service) advance(ctx context.Context, id string, edit func(*store.Tx, *
 		}
 		return s.save(ctx, tx, job)
 	})
-	if err == nil && job.Ended() {
-		s.log.InfoContext(ctx, "job ended", "job", id, "status", job.Status, "pages", job.PagesDone, "unread", job.PagesUnread)
-		s.working.drop(id)
-		if job.damage != nil {
-			return errEnded
-		}
+	if err == nil && job.damage != nil {
+		return errEnded
 	}
 	return err
 }

@@ -10,7 +10,13 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"quire/internal/document"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"quire/internal/resource/tracing"
 )
 
 const (
@@ -50,6 +56,8 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 // reached, and CodeModelFailed for one that answers badly or not in time.
 func (c *Client) Complete(ctx context.Context, req Request) (*Reply, error) {
 	var reply *Reply
+	ctx, span := tracing.Start(ctx, "model call", trace.SpanKindClient,
+		attribute.String("quire.task", req.Task), attribute.String("gen_ai.request.model", req.Model))
 	err := c.opts.Admission.run(ctx, req.Task, func() (err error) {
 		call, cancel := context.WithTimeoutCause(ctx, c.opts.Timeout, ErrStalled)
 		defer cancel()
@@ -59,6 +67,7 @@ func (c *Client) Complete(ctx context.Context, req Request) (*Reply, error) {
 		}
 		return err
 	})
+	tracing.End(span, err)
 	if err != nil {
 		return nil, err
 	}

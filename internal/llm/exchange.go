@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"quire/internal/document"
+	"quire/internal/resource/tracing"
 )
 
 // feature is a set of the parts of the API that not every server has.
@@ -158,6 +159,7 @@ func (c *Client) newPost(ctx context.Context, req Request, soFar string, use fea
 	post.Header.Set("Accept", "application/json")
 	post.Header.Set("User-Agent", "quire")
 	post.Header.Set(TaskHeader, req.Task)
+	tracing.ToHeader(ctx, post.Header)
 	if c.opts.APIKey != "" {
 		post.Header.Set("Authorization", "Bearer "+c.opts.APIKey)
 	}

@@ -25,7 +25,7 @@ func (p *Pipeline) atEngine(ctx context.Context, s *queuedEngine, call func(cont
 		return err
 	}
 
-	defer p.timer(stageRead)()
+	defer p.timer(ctx, stageRead)()
 	if s.remote() {
 		return call(ctx) // a model call has its own deadline, and may wait at the gate
 	}
@@ -59,7 +59,7 @@ func (p *Pipeline) withPageTimeout(ctx context.Context, call func(context.Contex
 
 // takeSlot waits for one of a ledger's slots, and reports how long that took.
 func (p *Pipeline) takeSlot(ctx context.Context, slots *budget.Ledger) (*budget.Reservation, error) {
-	defer p.timer(stageWait)()
+	defer p.timer(ctx, stageWait)()
 	return slots.Reserve(ctx, 1)
 }
 

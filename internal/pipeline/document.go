@@ -39,7 +39,7 @@ func (p *Pipeline) Open(ctx context.Context, path string, req Request) (*Documen
 	if err != nil {
 		return nil, err
 	}
-	defer p.timer(stagePrice)()
+	defer p.timer(ctx, stagePrice)()
 	source, err := p.opts.Raster.Open(ctx, path, req.Password)
 	if err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func (p *Pipeline) Unpack(ctx context.Context, path, name string, req Request) (
 	if err != nil {
 		return nil, err
 	}
-	defer p.timer(stageUnpack)()
+	defer p.timer(ctx, stageUnpack)()
 	return p.opts.Raster.Unpack(ctx, raster.Source{Path: path, Name: name, Password: req.Password, Lang: req.Lang})
 }
 

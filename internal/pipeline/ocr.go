@@ -43,7 +43,7 @@ func (d *Document) readWith(ctx context.Context, s *queuedEngine, index int) (*d
 			return nil, err
 		}
 		frame = held.Image.Shape
-		defer d.p.timer(stageLayout)()
+		defer d.p.timer(ctx, stageLayout)()
 		seen = d.p.opts.Blank.inspect(page, held.Image)
 		if !s.info.Arranged {
 			marks = layout.FindMarks(held.Image, page.Lines)

@@ -54,7 +54,7 @@ func (d *Document) readOwnText(ctx context.Context, index int) (*document.Page, 
 			return nil, nil
 		}
 	}
-	defer d.p.timer(stageLayout)()
+	defer d.p.timer(ctx, stageLayout)()
 	layout.Arrange(page, marks)
 	page.Checkboxes = forms.Checkboxes(page)
 	settleDoubts(page)

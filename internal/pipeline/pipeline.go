@@ -8,6 +8,7 @@
 package pipeline
 
 import (
+	"context"
 	"log/slog"
 	"slices"
 	"sync/atomic"
@@ -54,8 +55,8 @@ type Options struct {
 // Observer hears what the pipeline does.
 type Observer interface {
 	// Stage reports the time that one document took to price, or one page to wait, be read or be laid out.
-	Stage(stage string, took time.Duration)
-	Page(page *document.Page)
+	Stage(ctx context.Context, stage string, took time.Duration)
+	Page(ctx context.Context, page *document.Page)
 	Fallback(from, to string)
 }
 
@@ -140,7 +141,7 @@ func (p *Pipeline) width() int {
 }
 
 // timer starts timing a stage, and returns the function that reports it.
-func (p *Pipeline) timer(stage string) (stop func()) {
+func (p *Pipeline) timer(ctx context.Context, stage string) (stop func()) {
 	start := time.Now()
-	return func() { p.opts.Observer.Stage(stage, time.Since(start)) }
+	return func() { p.opts.Observer.Stage(ctx, stage, time.Since(start)) }
 }

@@ -144,8 +144,8 @@ type observer struct {
 	pages     atomic.Int64
 }
 
-func (*observer) Stage(string, time.Duration) {}
-func (o *observer) Page(*document.Page)       { o.pages.Add(1) }
+func (*observer) Stage(context.Context, string, time.Duration) {}
+func (o *observer) Page(context.Context, *document.Page)       { o.pages.Add(1) }
 
 func (o *observer) Fallback(from, to string) {
 	o.mu.Lock()

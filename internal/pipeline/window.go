@@ -21,7 +21,7 @@ func (d *Document) Read(ctx context.Context, indices []int, save Save) error {
 	var mu sync.Mutex
 	lengths := map[int]pageLength{}
 	err := d.inWindow(ctx, indices, d.readPage, func(page *document.Page) error {
-		d.p.opts.Observer.Page(page) // not in retryShort, which would count the page again
+		d.p.opts.Observer.Page(ctx, page) // not in retryShort, which would count the page again
 		if measured(page) {
 			mu.Lock()
 			lengths[page.Index] = pageLength{length: textLength(page), engine: page.Engine}
@@ -45,7 +45,7 @@ func (d *Document) ReadOwnText(ctx context.Context, indices []int, save Save) er
 		}
 		return page, err
 	}, func(page *document.Page) error {
-		d.p.opts.Observer.Page(page)
+		d.p.opts.Observer.Page(ctx, page)
 		return save(page)
 	})
 }

@@ -1,6 +1,7 @@
 package raster
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -21,7 +22,7 @@ import (
 // metered is a Rasteriser, and the CPU time that its workers have used.
 func metered(b *testing.B) (*Rasteriser, *atomic.Int64) {
 	var cpu atomic.Int64
-	pool := worker.NewPool(worker.PoolOptions{OnCall: func(_, _ string, took time.Duration) { cpu.Add(int64(took)) }})
+	pool := worker.NewPool(worker.PoolOptions{OnCall: func(_ context.Context, _, _ string, took time.Duration) { cpu.Add(int64(took)) }})
 	return start(b, Options{Pool: pool}), &cpu
 }
 

@@ -40,7 +40,7 @@ func (r *Rasteriser) underBudget(ctx context.Context, stage string, price int64,
 		start := time.Now()
 		err = call(price, reservation)
 		if stage != "" {
-			r.opts.OnStage(stage, time.Since(start))
+			r.opts.OnStage(ctx, stage, time.Since(start))
 		}
 		if err == nil {
 			return reservation, nil
@@ -69,7 +69,7 @@ func (r *Rasteriser) reserve(ctx context.Context, bytes int64) (*budget.Reservat
 	if bytes == 0 {
 		return r.opts.Ledger.TryReserve(0), nil
 	}
-	defer func(start time.Time) { r.opts.OnStage(stageWait, time.Since(start)) }(time.Now())
+	defer func(start time.Time) { r.opts.OnStage(ctx, stageWait, time.Since(start)) }(time.Now())
 	return r.opts.Ledger.Reserve(ctx, bytes)
 }
 

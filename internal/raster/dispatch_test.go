@@ -76,7 +76,7 @@ func inBackground(t *testing.T, doc *Document, index int) (stop func() error) {
 func TestOnlyQuickCallsPassAPoolOfSlowPages(t *testing.T) {
 	ledger := budget.NewLedger(ceiling)
 	var spareCalls atomic.Int64
-	sparePool := worker.NewPool(worker.PoolOptions{OnCall: func(string, string, time.Duration) { spareCalls.Add(1) }})
+	sparePool := worker.NewPool(worker.PoolOptions{OnCall: func(context.Context, string, string, time.Duration) { spareCalls.Add(1) }})
 	r := start(t, Options{Ledger: ledger, SparePool: sparePool})
 	slow, alsoSlow := open(t, r, testdoc.Report{Pages: 2, Slow: []int{0, 1}}.PDF()), open(t, r, testdoc.Report{Pages: 1, Slow: []int{0}}.PDF())
 	r.opts.SlowAfter = time.Millisecond

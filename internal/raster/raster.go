@@ -6,6 +6,7 @@ package raster
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"math"
 	"sync"
@@ -68,7 +69,7 @@ type Options struct {
 	NoOffice string
 
 	// OnStage, if set, hears how long a call waited for memory, and how long it ran.
-	OnStage func(stage string, took time.Duration)
+	OnStage func(ctx context.Context, stage string, took time.Duration)
 	Logger  *slog.Logger
 }
 
@@ -98,7 +99,7 @@ func New(opts Options) *Rasteriser {
 	opts.SparePool = cmp.Or(opts.SparePool, worker.NewPool(worker.PoolOptions{}))
 	opts.Ledger = cmp.Or(opts.Ledger, budget.NewLedger(math.MaxInt64))
 	if opts.OnStage == nil {
-		opts.OnStage = func(string, time.Duration) {}
+		opts.OnStage = func(context.Context, string, time.Duration) {}
 	}
 	limits := opts.build()
 	inServer := limits

@@ -2,6 +2,7 @@
 package e2e
 
 import (
+	"archive/zip"
 	"bytes"
 	"io"
 	"mime"
@@ -128,3 +129,14 @@ func awaitIdle(t *testing.T, server *harness.Server) {
 }
 
 func del(path string) harness.Request { return harness.Request{Method: http.MethodDelete, Path: path} }
+
+// unzipped lists the names in a ZIP.
+func unzipped(t *testing.T, body []byte) (names []string) {
+	t.Helper()
+	archive, err := zip.NewReader(bytes.NewReader(body), int64(len(body)))
+	require.NoError(t, err)
+	for _, f := range archive.File {
+		names = append(names, f.Name)
+	}
+	return names
+}

@@ -35,7 +35,7 @@ func openDocument(t *testing.T, kind, body string, pictures ...file) []byte {
 		{Name: "META-INF/manifest.xml", Data: fmt.Appendf(nil, `<m:manifest xmlns:m="%smanifest:1.0">%s</m:manifest>`, space, entries)},
 		{Name: "content.xml", Data: fmt.Appendf(nil, `<office:document-content xmlns:office="%soffice:1.0" xmlns:text="%[1]stext:1.0" `+
 			`xmlns:table="%[1]stable:1.0" xmlns:draw="%[1]sdrawing:1.0" xmlns:svg="%[1]ssvg-compatible:1.0" `+
-`xmlns:xlink="http://www.w3.org/1999/xlink">`+
+			`xmlns:xlink="http://www.w3.org/1999/xlink">`+
 			`<office:body><office:%s>%s</office:%[2]s></office:body></office:document-content>`, space, kind, body)},
 	}, pictures...) {
 		size := uint64(len(f.Data))

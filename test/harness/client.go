@@ -18,10 +18,12 @@ import (
 type Client struct {
 	URL   string
 	Token string
+	// HTTP is nil for the default client.
+	HTTP *http.Client
 }
 
 // As is a client of the same server with another token, or with none.
-func (c Client) As(token string) Client { return Client{URL: c.URL, Token: token} }
+func (c Client) As(token string) Client { return Client{URL: c.URL, Token: token, HTTP: c.HTTP} }
 
 // Request is one call. With no Method it is a GET.
 type Request struct {
@@ -106,7 +108,7 @@ func (c Client) Try(r Request) (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := cmp.Or(c.HTTP, http.DefaultClient).Do(req)
 	if err != nil {
 		return nil, err
 	}

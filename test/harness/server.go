@@ -157,18 +157,22 @@ func launch(tb testing.TB, settings Settings, tweaks []func(*exec.Cmd)) *Server 
 	if tokens, ok := settings["server.tokens"].(string); ok {
 		s.Token, _, _ = strings.Cut(tokens, ",")
 	}
-	if err := s.awaitReady(); err != nil {
+	scheme := "http://"
+	if certificate, ok := settings["server.tls_cert_file"].(string); ok {
+		scheme, s.HTTP = "https://", Trusting(tb, certificate)
+	}
+	if err := s.awaitReady(scheme); err != nil {
 		s.Kill()
 		tb.Fatalf("%v; its log:\n%s", err, s.Log())
 	}
 	return s
 }
 
-func (s *Server) awaitReady() error {
+func (s *Server) awaitReady(scheme string) error {
 	deadline := time.After(Patience)
 	for {
 		if match := listening.FindStringSubmatch(s.Log()); match != nil {
-			s.URL = "http://" + match[1]
+			s.URL = scheme + match[1]
 			if reply, err := s.Try(Request{Path: "/readyz"}); err == nil && reply.Status == http.StatusOK {
 				return nil
 			}

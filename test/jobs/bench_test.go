@@ -66,21 +66,28 @@ func BenchmarkJobAgainstDirectCall(b *testing.B) {
 	})
 }
 
-func BenchmarkTwoReplicas(b *testing.B) {
+// onCore gives a replica the nth of this process's cores, as if it had a machine to itself.
+func onCore(b *testing.B, n int) func(*exec.Cmd) {
 	var allowed unix.CPUSet
 	require.NoError(b, unix.SchedGetaffinity(0, &allowed))
-	require.GreaterOrEqual(b, allowed.Count(), 2, "each replica needs a core")
+	require.Greater(b, allowed.Count(), n, "each replica needs a core")
+	var cores []int
+	for core := 0; len(cores) <= n; core++ {
+		if allowed.IsSet(core) {
+			cores = append(cores, core)
+		}
+	}
+	return func(cmd *exec.Cmd) {
+		cmd.Path = testenv.Program(b, "taskset")
+		cmd.Args = append([]string{cmd.Path, "-c", strconv.Itoa(cores[n])}, cmd.Args...)
+	}
+}
 
+func BenchmarkTwoReplicas(b *testing.B) {
 	u, pdf := cluster(b), book(200)
 	var took []time.Duration
-	for core := 0; len(took) < 2; core++ {
-		if !allowed.IsSet(core) {
-			continue
-		}
-		srv := u.start(b, nil, func(cmd *exec.Cmd) {
-			cmd.Path = testenv.Program(b, "taskset")
-			cmd.Args = append([]string{cmd.Path, "-c", strconv.Itoa(core)}, cmd.Args...)
-		})
+	for n := range 2 {
+		srv := u.start(b, nil, onCore(b, n))
 		srv.OCR(b, book(2)).Document(b)
 		took = append(took, readAsJob(b, srv, pdf))
 	}
@@ -128,5 +135,45 @@ func BenchmarkTwentyKills(b *testing.B) {
 		if u.db != nil {
 			assert.Less(b, took.finished, bound, "the lost slices are taken over")
 		}
+	})
+}
+
+// BenchmarkBehindAnotherTeam times one team's page, as a job and as a direct call, alone and behind another's 125 jobs.
+func BenchmarkBehindAnotherTeam(b *testing.B) {
+	benchBoth(b, func(b *testing.B, u *setUp) {
+		settings := harness.Settings{"server.teams_file": harness.Mount(b, teams("a: {tokens: ann}\nb: {tokens: bob}")).Path("teams.yaml")}
+		var replicas []*harness.Server
+		if u.db == nil {
+			replicas = []*harness.Server{u.start(b, settings)}
+		} else {
+			replicas = []*harness.Server{u.start(b, settings, onCore(b, 0)), u.start(b, settings, onCore(b, 1))}
+		}
+		page := book(1)
+		measure := func() (job, direct []time.Duration) {
+			for i := range 10 {
+				bob := replicas[i%len(replicas)].As("bob")
+				job = append(job, timed(func() { result(b, bob, submit(b, bob, page)) }))
+				direct = append(direct, timed(func() { bob.OCR(b, page).Document(b) }))
+			}
+			slices.Sort(job)
+			slices.Sort(direct)
+			return job, direct
+		}
+		measure() // starts the workers
+		jobAlone, directAlone := measure()
+		backlog := book(8)
+		for i := range 125 {
+			submit(b, replicas[i%len(replicas)].Client, backlog)
+		}
+		job, direct := measure()
+		require.NotEmpty(b, listed(b, replicas[0].Client, "status=queued").Data, "the other team's jobs are still there")
+
+		figures := map[string]float64{}
+		for name, times := range map[string][2][]time.Duration{"job": {jobAlone, job}, "direct": {directAlone, direct}} {
+			alone, behind := times[0][5].Seconds(), times[1]
+			figures[name+"-alone-s"], figures[name+"-behind-s"], figures[name+"-worst-s"] = alone, behind[5].Seconds(), behind[9].Seconds()
+			assert.LessOrEqual(b, behind[9].Seconds()/alone, 5.0, name)
+		}
+		report(b, figures)
 	})
 }

@@ -20,7 +20,7 @@ func testMembers(t *testing.T, u *setUp) {
 	}
 	srv := u.start(t, nil)
 	sent := submit(t, srv.Client, testdoc.ZIP(files...))
-	var members list
+	var members struct{ Data []job }
 	until(t, "some members have jobs", func() bool {
 		srv.Get(t, sent.path("/members")).Expect(t, http.StatusOK).Decode(t, &members)
 		return len(members.Data) > 1

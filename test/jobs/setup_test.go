@@ -60,6 +60,8 @@ func TestBothSetUps(t *testing.T) {
 		"fallback is saved on the job":  testFallbackIsSavedOnTheJob,
 		"drain keeps pages and engine":  testDrainKeepsPagesAndEngine,
 		"structured":                    testStructured,
+		"token replaced under load":     testTokenReplacedUnderLoad,
+		"teams take turns":              testTeamsTakeTurnsAndAreCounted,
 		"webhook":                       testWebhook,
 		"sections":                      testSections,
 	} {

@@ -34,24 +34,28 @@ func TestSamples(t *testing.T) {
 			u := oneMachine(t)
 			require.NoError(t, os.CopyFS(filepath.Dir(u.blobDir), os.DirFS(sample)))
 			srv := u.start(t, newModel(t, nil).settings(harness.Settings{"jobs.retention_hours": forEver}))
-
-			jobs := listed(t, srv.Client, "").Data
-			require.Len(t, jobs, 3)
-			halfRead, cancelled, done := jobs[0], jobs[1], jobs[2]
-			assert.Equal(t, modelTexts(3), texts(result(t, srv.Client, halfRead)))
-			assert.Equal(t, "cancelled", cancelled.Status)
-			assert.Equal(t, "Page 0 of the sample\n\nPage 1 of the sample", result(t, srv.Client, done).Text)
-			assert.Contains(t, string(srv.Get(t, done.path("/result?format=hocr")).Body), ">sample</span>", "words keep their boxes")
-			assert.Contains(t, string(srv.Get(t, done.path("/result")).Body), "A ledger")
-			srv.Get(t, done.path("/result?format=pdf")).Expect(t, http.StatusOK)
-
-			var files struct{ Data []struct{ ID string } }
-			srv.Get(t, "/v1/files").Expect(t, http.StatusOK).Decode(t, &files)
-			require.Len(t, files.Data, 1)
-			assert.Equal(t, "a file", string(srv.Get(t, "/v1/files/"+files.Data[0].ID+"/content").Body))
-			srv.Get(t, "/v1/ocr/schemas/titled").Expect(t, http.StatusOK)
+			checkSample(t, srv.Client)
 		})
 	}
+}
+
+// checkSample finds all that writeSample stored.
+func checkSample(t *testing.T, c harness.Client) {
+	jobs := listed(t, c, "").Data
+	require.Len(t, jobs, 3)
+	halfRead, cancelled, done := jobs[0], jobs[1], jobs[2]
+	assert.Equal(t, modelTexts(3), texts(result(t, c, halfRead)))
+	assert.Equal(t, "cancelled", cancelled.Status)
+	assert.Equal(t, "Page 0 of the sample\n\nPage 1 of the sample", result(t, c, done).Text)
+	assert.Contains(t, string(c.Get(t, done.path("/result?format=hocr")).Body), ">sample</span>", "words keep their boxes")
+	assert.Contains(t, string(c.Get(t, done.path("/result")).Body), "A ledger")
+	c.Get(t, done.path("/result?format=pdf")).Expect(t, http.StatusOK)
+
+	var files struct{ Data []struct{ ID string } }
+	c.Get(t, "/v1/files").Expect(t, http.StatusOK).Decode(t, &files)
+	require.Len(t, files.Data, 1)
+	assert.Equal(t, "a file", string(c.Get(t, "/v1/files/"+files.Data[0].ID+"/content").Body))
+	c.Get(t, "/v1/ocr/schemas/titled").Expect(t, http.StatusOK)
 }
 
 func writeSample(t *testing.T, dir string) {

@@ -22,6 +22,7 @@ var (
 	JobPagesLeft   = Gauge{"jobs_pages_left", "Pages that jobs have still to read, over all replicas."}
 	JobOldestAge   = Gauge{"jobs_oldest_age_seconds", "Time since the oldest unfinished job was accepted."}
 	JobDatabaseUp  = Gauge{"jobs_database_up", "1 if the database of jobs answered when last asked. At 0 the other job gauges are NaN."}
+	ReloadOK       = Gauge{"reload_ok", "0 while the last reload of tokens, teams and the certificate was refused."}
 	Workers        = Gauge{"workers", "Worker processes alive."}
 )
 

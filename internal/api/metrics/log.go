@@ -3,6 +3,10 @@ package metrics
 import (
 	"context"
 	"log/slog"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"quire/internal/resource/team"
 )
 
 type requestIDKey struct{}
@@ -12,14 +16,20 @@ func WithRequestID(ctx context.Context, id string) context.Context {
 	return context.WithValue(ctx, requestIDKey{}, id)
 }
 
-// LogHandler wraps next so that each record carries the request id of its context.
+// LogHandler wraps next so that each record carries the request id, the team and the trace of its context.
 func LogHandler(next slog.Handler) slog.Handler { return logHandler{next} }
 
 type logHandler struct{ slog.Handler }
 
 func (h logHandler) Handle(ctx context.Context, record slog.Record) error {
+	record = record.Clone()
+	if t := team.Of(ctx); t.Owner != "" {
+		record.AddAttrs(slog.String("team", t.Name))
+	}
+	if span := trace.SpanContextFromContext(ctx); span.IsValid() {
+		record.AddAttrs(slog.String("trace_id", span.TraceID().String()))
+	}
 	if id, ok := ctx.Value(requestIDKey{}).(string); ok {
-		record = record.Clone()
 		record.AddAttrs(slog.String("request_id", id))
 	}
 	return h.Handler.Handle(ctx, record)

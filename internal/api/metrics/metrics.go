@@ -39,6 +39,9 @@ type Metrics struct {
 	modelWaits     *prometheus.HistogramVec
 	modelRuns      *prometheus.HistogramVec
 
+	jobs, teamRequests, teamPages, teamCPU *prometheus.CounterVec
+	teamStored                             *prometheus.GaugeVec
+
 	pagesRead atomic.Int64
 }
 
@@ -71,6 +74,14 @@ func New() *Metrics {
 		modelCalls:     counter("model_calls_total", "Model calls, by task and outcome: ok, or an error's code.", "task", "outcome"),
 		modelWaits:     histogram("model_wait_seconds", "Time that a model call waits for a slot.", modelBuckets, "task"),
 		modelRuns:      histogram("model_call_seconds", "Time that a model call holds its slot.", modelBuckets, "task"),
+
+		jobs:         counter("jobs_total", "Jobs that this replica has ended, by team and outcome.", "team", "outcome"),
+		teamRequests: counter("team_requests_total", "Requests answered, by team and status.", "team", "status"),
+		teamPages:    counter("team_pages_total", "Pages finished, by team, engine and outcome.", "team", "engine", "outcome"),
+		teamCPU:      counter("team_cpu_seconds_total", "CPU time that workers spend for each team.", "team"),
+		teamStored: factory.NewGaugeVec(prometheus.GaugeOpts{
+			Namespace: namespace, Name: "team_stored_bytes", Help: "What each team's jobs and files keep, over all replicas.",
+		}, []string{"team"}),
 	}
 }
 
@@ -91,16 +102,23 @@ func (m *Metrics) Error(code document.Code) {
 	m.errors.WithLabelValues(string(code)).Inc()
 }
 
-// Page counts a finished page. One that needed no engine has the engine "none".
-func (m *Metrics) Page(page *document.Page) {
-	m.pages.WithLabelValues(cmp.Or(page.Engine, "none"), outcome(page)).Inc()
+// Page counts a page that was finished for a team.
+func (m *Metrics) Page(team string, page *document.Page) {
+	engine, outcome := PageLabels(page)
+	m.pages.WithLabelValues(engine, outcome).Inc()
+	m.teamPages.WithLabelValues(team, engine, outcome).Inc()
 	m.pagesRead.Add(1)
+}
+
+// PageLabels are what a page is counted under. One that needed no engine has the engine "none".
+func PageLabels(page *document.Page) (engine, outcome string) {
+	return cmp.Or(page.Engine, "none"), outcomeOf(page)
 }
 
 // PagesRead is how many pages have been counted.
 func (m *Metrics) PagesRead() int { return int(m.pagesRead.Load()) }
 
-func outcome(page *document.Page) string {
+func outcomeOf(page *document.Page) string {
 	switch {
 	case page.Unread != "":
 		return "unread"

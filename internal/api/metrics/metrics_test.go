@@ -24,9 +24,9 @@ func TestReportsBecomeSeries(t *testing.T) {
 	m := metrics.New()
 	m.Request("POST /v1/ocr", http.StatusOK, time.Second)
 	m.Error(document.CodeTooLarge)
-	m.Page(&document.Page{Engine: "paddle"})
-	m.Page(&document.Page{Engine: "paddle", Unread: "the worker died"})
-	m.Page(&document.Page{Blank: true})
+	m.Page("claims", &document.Page{Engine: "paddle"})
+	m.Page("claims", &document.Page{Engine: "paddle", Unread: "the worker died"})
+	m.Page("claims", &document.Page{Blank: true})
 	m.Stage("render", 250*time.Millisecond)
 	m.CPU("read", 1500*time.Millisecond)
 	m.WorkerRestart("raster", "crash")
@@ -41,6 +41,7 @@ func TestReportsBecomeSeries(t *testing.T) {
 		`quire_pages_total{engine="paddle",outcome="read"} 1`,
 		`quire_pages_total{engine="paddle",outcome="unread"} 1`,
 		`quire_pages_total{engine="none",outcome="blank"} 1`,
+		`quire_team_pages_total{engine="none",outcome="blank",team="claims"} 1`,
 		`quire_stage_duration_seconds_sum{stage="render"} 0.25`,
 		`quire_stage_cpu_seconds_total{stage="read"} 1.5`,
 		`quire_worker_restarts_total{kind="raster",reason="crash"} 1`,

@@ -161,7 +161,7 @@ func (h handlers) signFile(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	id, until := chi.URLParam(r, "id"), time.Now().Add(time.Duration(hours)*time.Hour)
-	signature, err := h.Files.Sign(r.Context(), server.Owner(r), id, until)
+	signature, err := h.Files.Sign(r.Context(), server.Owner(r), server.Token(r), id, until)
 	if err != nil {
 		return err
 	}
@@ -179,5 +179,5 @@ func (h handlers) signedFile(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (h handlers) openSigned(r *http.Request, link signedLink) (store.File, io.ReadCloser, error) {
-	return h.Files.OpenSigned(r.Context(), link.id, link.until, link.signature, h.HasAccess)
+	return h.Files.OpenSigned(r.Context(), link.id, link.until, link.signature, h.Teams())
 }

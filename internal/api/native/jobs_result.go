@@ -31,7 +31,7 @@ func (h handlers) jobResult(w http.ResponseWriter, r *http.Request) error {
 	if err := job.NoResult(); err != nil {
 		return err
 	}
-	w.Header().Set("Vary", "Accept")
+	w.Header().Add("Vary", "Accept")
 	query := server.QueryForm(r)
 	if err := job.Spec.ParseOutput(query, r.Header.Get("Accept")); err != nil {
 		return err
@@ -133,6 +133,6 @@ func (h handlers) jobPageImage(w http.ResponseWriter, r *http.Request) error {
 	}
 	w.Header().Set("Content-Type", "image/jpeg")
 	w.Header().Set("Cache-Control", "private, max-age=600")
-	w.Header().Set("Vary", "Authorization")
+	w.Header().Add("Vary", "Authorization")
 	return server.SendFile(w, r, jpeg.Reader(), jpeg.Size(), "")
 }

@@ -24,6 +24,7 @@ func Mount(s *server.Server, resources func() Resources, shareOCR func(http.Hand
 	s.Probes.Get("/readyz", s.Handle(h.ready))
 	s.Public.With(server.Quietly).Get("/metrics", s.Metrics.Handler().ServeHTTP)
 	polled.Get("/v1/status", s.Handle(h.status))
+	r.Get("/v1/usage", s.Handle(h.usage))
 
 	r.With(shareOCR).Post("/v1/ocr", h.runTask(task.OCR))
 	r.Post("/v1/ocr/as/{format}", h.runTask(task.OCR))

@@ -82,7 +82,7 @@ components:
     token:
       type: http
       scheme: bearer
-      description: One of server.tokens. A server that has none needs none.
+      description: One of server.tokens, or of a team's. A server that has none needs none.
 
   parameters:
     Range: {name: Range, in: header, description: "One span of bytes, to resume a download.", schema: {type: string}}

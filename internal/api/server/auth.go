@@ -2,66 +2,69 @@ package server
 
 import (
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
-	"encoding/hex"
 	"net/http"
-	"slices"
 	"strings"
 
+	"github.com/go-chi/cors"
+
 	"quire/internal/document"
+	"quire/internal/resource/team"
 )
 
-// digest stands for a token, so that comparing does not give away even its length.
-type digest = [sha256.Size]byte
+// Owner is what the caller's data is stored under. It is empty on a server that has no tokens.
+func Owner(r *http.Request) string { return team.Of(r.Context()).Owner }
 
-func digests(tokens []string) []digest {
-	all := make([]digest, len(tokens))
-	for i, token := range tokens {
-		all[i] = sha256.Sum256([]byte(token))
-	}
-	return all
-}
+type tokenKey struct{}
 
-type ownerKey struct{}
-
-// Owner names the caller, without being a secret. It is empty on a server that has no tokens.
-func Owner(r *http.Request) string {
-	name, _ := r.Context().Value(ownerKey{}).(string)
-	return name
-}
-
-// HasAccess reports whether a caller could still be this owner.
-func (s *Server) HasAccess(owner string) bool {
-	if len(s.digests) == 0 {
-		return owner == ""
-	}
-	return slices.ContainsFunc(s.digests, func(token digest) bool { return hex.EncodeToString(token[:]) == owner })
+// Token is the digest of the caller's. It is empty on a server that has no tokens.
+func Token(r *http.Request) team.Digest {
+	digest, _ := r.Context().Value(tokenKey{}).(team.Digest)
+	return digest
 }
 
 func (s *Server) authenticate(next http.Handler) http.Handler {
-	if len(s.digests) == 0 {
-		// With no token to ask for, any web page could have its visitor's browser post here.
-		protection := http.NewCrossOriginProtection()
-		protection.SetDenyHandler(s.Handle(func(http.ResponseWriter, *http.Request) error {
-			return document.Errorf(codeCrossOrigin, "a web page on another origin may call this server only once server.tokens is set")
-		}))
-		return protection.Handler(next)
+	// With no token to ask for, any web page could have its visitor's browser post here.
+	protection := http.NewCrossOriginProtection()
+	for _, origin := range s.Origins {
+		_ = protection.AddTrustedOrigin(origin) // config has checked it
 	}
+	protection.SetDenyHandler(s.Handle(func(http.ResponseWriter, *http.Request) error {
+		return document.Errorf(codeCrossOrigin, "a web page on another origin may call this server only if server.cors_origins lists that")
+	}))
+	open := protection.Handler(next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		teams := s.Teams()
+		if teams.Open() {
+			responseOf(r).team = team.Of(r.Context())
+			open.ServeHTTP(w, r)
+			return
+		}
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		if key := r.Header.Get("Ocp-Apim-Subscription-Key"); key != "" { // as Azure's clients send it
 			scheme, token = "Bearer", key
 		}
-		sent := sha256.Sum256([]byte(strings.TrimSpace(token)))
-		matches := 0
-		for _, known := range s.digests {
-			matches |= subtle.ConstantTimeCompare(sent[:], known[:])
-		}
-		if matches == 0 || !strings.EqualFold(scheme, "Bearer") {
-			s.fail(w, r, document.Errorf(codeInvalidKey, "missing or wrong token: send one of server.tokens as Authorization: Bearer TOKEN"))
+		digest := team.DigestOf(strings.TrimSpace(token))
+		caller := teams.ByToken(digest)
+		if caller == nil || !strings.EqualFold(scheme, "Bearer") {
+			s.fail(w, r, document.Errorf(codeInvalidKey,
+				"missing or wrong token: send one of server.tokens, or of a team's, as Authorization: Bearer TOKEN"))
 			return
 		}
-		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), ownerKey{}, hex.EncodeToString(sent[:]))))
+		if responseOf(r).team = caller; caller.IsNamed() {
+			s.Adopter.Await(r.Context())
+		}
+		next.ServeHTTP(w, r.WithContext(context.WithValue(team.With(r.Context(), caller), tokenKey{}, digest)))
 	})
+}
+
+// allowOrigins lets the pages of the listed origins call, and read every header. They send their own token, so no cookie is allowed.
+func (s *Server) allowOrigins(next http.Handler) http.Handler {
+	const preflightSeconds = 600
+	if len(s.Origins) == 0 { // which the library would take for all
+		return next
+	}
+	return cors.Handler(cors.Options{
+		AllowedOrigins: s.Origins, AllowedHeaders: []string{"*"}, ExposedHeaders: []string{"*"}, MaxAge: preflightSeconds,
+		AllowedMethods: []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodDelete},
+	})(next)
 }

@@ -12,6 +12,7 @@ import (
 	"quire/internal/document"
 	"quire/internal/resource/budget"
 	"quire/internal/resource/spool"
+	"quire/internal/resource/team"
 )
 
 // Call is a request that has been admitted: its ticket, its folder in the spool, and what it sent.
@@ -53,8 +54,8 @@ func (s *Server) Admit(r *http.Request, whenFull WhenFull) (*Call, error) {
 	}
 
 	var err error
-	if c.Ticket, err = enter(); errors.Is(err, admission.ErrFull) {
-		return nil, s.overloaded("")
+	if c.Ticket, err = enter(team.Of(r.Context())); errors.Is(err, admission.ErrFull) || errors.Is(err, admission.ErrTeamFull) {
+		return nil, c.overloaded(err, "")
 	} else if err != nil {
 		return nil, err
 	}
@@ -65,7 +66,12 @@ func (s *Server) Admit(r *http.Request, whenFull WhenFull) (*Call, error) {
 	return c, nil
 }
 
-func (s *Server) overloaded(more string) error {
+func (c *Call) overloaded(why error, more string) error {
+	s := c.server
+	if caller := team.Of(c.Request.Context()); errors.Is(why, admission.ErrTeamFull) {
+		return document.Errorf(document.CodeOverloaded, "the team %s has its limit of %d requests under way (max_requests)%s; try again later",
+			caller.Name, caller.Requests, more).After(s.Queue.RetryAfter())
+	}
 	return document.Errorf(document.CodeOverloaded,
 		"the server has its limit of %d requests under way (ocr.max_queued_requests)%s; try again later",
 		s.Limits.Requests, more).After(s.Queue.RetryAfter())
@@ -103,7 +109,7 @@ func (c *Call) awaitSlot(ctx context.Context) error {
 	defer cancel()
 	err := c.Ticket.Start(waiting)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return s.overloaded(why)
+		return c.overloaded(err, why)
 	}
 	return err
 }

@@ -16,11 +16,8 @@ var privateSuffixes = []string{".local", ".internal", ".svc", ".home.arpa"}
 // checkHost protects a server that has no tokens. A web page can point its own name at this
 // machine, and its visitor's browser then takes the server for the page's own origin.
 func (s *Server) checkHost(next http.Handler) http.Handler {
-	if len(s.digests) > 0 {
-		return next
-	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !s.serves(r.Host) {
+		if s.Teams().Open() && !s.serves(r.Host) {
 			s.fail(w, r, document.Errorf(codeUnknownHost,
 				"without server.tokens, this server does not answer under the name %.255q: list it in server.allowed_hosts", r.Host))
 			return

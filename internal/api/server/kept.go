@@ -12,6 +12,8 @@ import (
 	"quire/internal/task"
 )
 
+type digest = [sha256.Size]byte
+
 // keptRead is a task that can outlive its request. Open WebUI hangs up after 300 s and
 // sends the file again, so without it a long document would never be finished.
 type keptRead struct {

@@ -7,12 +7,20 @@ import (
 	"log/slog"
 	"net/http"
 	"regexp"
+	"strings"
 	"time"
+
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/go-chi/chi/v5"
 
 	"quire/internal/api/metrics"
 	"quire/internal/document"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"quire/internal/resource/team"
+	"quire/internal/resource/tracing"
 )
 
 // loggableID is a caller's own request id that is fit for a log line.
@@ -30,7 +38,11 @@ func (s *Server) observe(next http.Handler) http.Handler {
 
 		resp := s.newResponse(w)
 		defer resp.close()
-		ctx := context.WithValue(metrics.WithRequestID(r.Context(), id), responseKey{}, resp)
+		ctx := tracing.FromHeader(metrics.WithRequestID(r.Context(), id), r.Header)
+		if !isPolled(r) {
+			ctx, _ = tracing.Start(ctx, "request", trace.SpanKindServer, attribute.String("quire.request_id", id)) // report ends it
+		}
+		ctx = context.WithValue(ctx, responseKey{}, resp)
 		defer s.report(ctx, r.Method, resp, time.Now())
 		r = r.WithContext(ctx)
 		if err := resp.memory.Add(headBytes(r)); err != nil {
@@ -46,6 +58,11 @@ func (s *Server) observe(next http.Handler) http.Handler {
 		}
 	})
 }
+
+// polledPath is asked for by the clock, and would fill a collector with traces of nothing.
+var polledPath = regexp.MustCompile(`/(?:healthz?|readyz|metrics|v1/status)$`)
+
+func isPolled(r *http.Request) bool { return polledPath.MatchString(r.URL.Path) }
 
 // headBytes is about the memory that a request's URL and headers take, parsed.
 func headBytes(r *http.Request) int64 {
@@ -67,6 +84,23 @@ func (s *Server) report(ctx context.Context, method string, resp *response, bega
 	}
 	status, took := cmp.Or(resp.status, http.StatusOK), time.Since(began)
 	s.Metrics.Request(route, status, took)
+
+	span := trace.SpanFromContext(ctx)
+	span.SetName(route)
+	span.SetAttributes(attribute.Int("http.response.status_code", status))
+	if _, pattern, matched := strings.Cut(route, " "); matched {
+		span.SetAttributes(attribute.String("http.request.method", method), attribute.String("http.route", pattern))
+	}
+	if resp.team != nil {
+		ctx = team.With(ctx, resp.team)
+		s.Metrics.TeamRequest(resp.team.Name, status)
+		span.SetAttributes(attribute.String("quire.team", resp.team.Name))
+	}
+	if resp.level >= slog.LevelError { // a caller's own fault is none of the server's
+		tracing.End(span, resp.failure)
+	} else {
+		span.End()
+	}
 
 	attrs := []slog.Attr{slog.String("route", route), slog.Int("status", status), slog.Duration("took", took.Round(time.Millisecond))}
 	if resp.failure != nil {

@@ -11,6 +11,7 @@ import (
 	"quire/internal/document"
 	"quire/internal/resource/budget"
 	"quire/internal/resource/spool"
+	"quire/internal/resource/team"
 )
 
 // response is a request's writer, the memory that the request holds, and what will be logged of it.
@@ -27,6 +28,8 @@ type response struct {
 	// busy, if set, counts the request for as long as it is not waiting for its client.
 	busy *atomic.Int64
 
+	// team is nil until the caller is known.
+	team    *team.Team
 	failure error
 	level   slog.Level
 }

@@ -5,6 +5,7 @@ package server
 import (
 	"log/slog"
 	"net/http"
+	"net/url"
 	"sync/atomic"
 	"time"
 
@@ -17,9 +18,11 @@ import (
 	"quire/internal/document"
 	"quire/internal/jobs"
 	"quire/internal/jobs/store"
+	"quire/internal/jobs/usage"
 	"quire/internal/pipeline"
 	"quire/internal/resource/budget"
 	"quire/internal/resource/spool"
+	"quire/internal/resource/team"
 	"quire/internal/task"
 	"quire/internal/task/extract"
 )
@@ -33,15 +36,22 @@ type Options struct {
 	Schemas  *extract.Store
 	Files    *store.Files
 	Jobs     *jobs.Service
+	Usage    *usage.Meter
+	Adopter  *store.Adopter
 	Fetcher  *fetch.Fetcher
 	Metrics  *metrics.Metrics
 	Logger   *slog.Logger
 
-	// Tokens are the accepted bearer tokens. With none, anyone may call.
-	Tokens []string
+	// Teams says who may call now.
+	Teams func() *team.Directory
+	// Origins are those whose web pages may.
+	Origins []string
+	// PathPrefix, such as "/ocr", goes before every route. TLS means that the listener speaks it.
+	PathPrefix string
+	TLS        bool
 	// PublicURL starts the URLs in replies. If it is empty they are made from the request.
 	PublicURL string
-	// Hosts are served without Tokens, besides loopback names and PublicURL's.
+	// Hosts are served without tokens, besides loopback names and PublicURL's.
 	Hosts []string
 	// PrivateHosts adds addresses, and the names that public DNS cannot give.
 	PrivateHosts bool
@@ -85,16 +95,18 @@ type Server struct {
 
 	waiting   atomic.Int64 // callers that wait for a slot
 	downloads atomic.Int64 // of jobs, that are not waiting for their clients
-	digests   []digest     // of Tokens
 	kept      keptReads
 }
 
 // New makes a server that has no routes yet.
 func New(opts Options) *Server {
 	router := chi.NewRouter()
-	s := &Server{Handler: router, Options: opts, Queue: admission.NewQueue(opts.Limits.Requests), digests: digests(opts.Tokens)}
+	s := &Server{Handler: router, Options: opts, Queue: admission.NewQueue(opts.Limits.Requests)}
+	if public, err := url.Parse(s.PublicURL); err == nil && public.Host != "" && public.Path == "" {
+		s.PublicURL += s.PathPrefix
+	}
 	s.kept.reads = map[digest]*keptRead{}
-	router.Use(s.observe, middleware.StripSlashes, middleware.GetHead)
+	router.Use(s.observe, s.stripPrefix, s.allowOrigins, middleware.StripSlashes, middleware.GetHead)
 	router.NotFound(s.Handle(func(http.ResponseWriter, *http.Request) error {
 		return document.Errorf(document.CodeNotFound, "Not Found")
 	}))

@@ -85,9 +85,10 @@ func TestEveryOptionIsParsedAndStored(t *testing.T) {
 			continue
 		}
 		f := newForm()
-		f.set(inBody, "format", "text")
+		f.set(inBody, "format", "csv")
 		if name != "format" {
-			f.set(inBody, name, cmp.Or(map[string]string{"chunk_size": "500", "margins": "drop", "output_type": "pdfa"}[name], "1"))
+			values := map[string]string{"chunk_size": "500", "margins": "drop", "output_type": "pdfa", "table": "1.1", "region": "0,0,0.5,0.5"}
+			f.set(inBody, name, cmp.Or(values[name], "1"))
 		}
 		spec, err := task.Parse(task.OCR, f, "")
 		require.NoError(t, err, name)

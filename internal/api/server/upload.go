@@ -13,6 +13,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/resource/spool"
+	"quire/internal/resource/tracing"
 )
 
 // What a form may keep on the heap. Only files go to disk.
@@ -63,7 +64,7 @@ func (s *Server) AdmitForm(r *http.Request, spec FormSpec) (*Call, error) {
 		c.Close()
 		return nil, err
 	}
-	s.timeSpooling(began)
+	c.timeSpooling(began)
 
 	var total int64
 	for _, file := range c.Files {
@@ -99,7 +100,7 @@ func (s *Server) AdmitBody(r *http.Request, slack int64, own ...string) (*Call, 
 
 // Save streams to the call's folder a file that is not in a form.
 func (c *Call) Save(content io.Reader) (Upload, error) {
-	defer c.server.timeSpooling(time.Now())
+	defer c.timeSpooling(time.Now())
 	return c.save(content)
 }
 
@@ -115,7 +116,10 @@ func (c *Call) AroundFile(body io.Reader, file *Upload) (text io.Reader, save fu
 	}
 }
 
-func (s *Server) timeSpooling(began time.Time) { s.Metrics.Stage("spool", time.Since(began)) }
+func (c *Call) timeSpooling(began time.Time) {
+	c.server.Metrics.Stage("spool", time.Since(began))
+	tracing.Stage(c.Request.Context(), "spool", time.Since(began))
+}
 
 func (s *Server) uploadTooLarge() error {
 	return document.Errorf(document.CodeTooLarge, "the file is over the limit of %d MiB (ocr.max_upload_mb)", s.Limits.UploadBytes>>20)

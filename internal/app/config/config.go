@@ -43,6 +43,13 @@ type Config struct {
 
 	// sources says where each value that is not a default came from, by key.
 	sources map[string]string
+	// loaded has the files that Load has read.
+	loaded []string
+}
+
+// AccessFiles lists those that tokens, teams or the certificate may come from.
+func (c *Config) AccessFiles() []string {
+	return append([]string{c.Server.TeamsFile, c.Server.TLSCertFile, c.Server.TLSKeyFile}, c.loaded...)
 }
 
 // Default is the built-in settings, for tests. Folders that Load would derive are empty.

@@ -61,6 +61,7 @@ func Load(flags *pflag.FlagSet) (c *Config, warnings []string, err error) {
 			c.sources[s.key] = source
 		}
 	}
+	c.loaded = append(paths, l.secretFiles...)
 	l.warnOfUnknownVariables(c.settings())
 	c.check(&l.report)
 	if err := l.err(); err != nil {
@@ -83,9 +84,10 @@ func (c *Config) check(r *report) {
 
 type loader struct {
 	report
-	files  []*settingsFile
-	flags  *pflag.FlagSet
-	merged *viper.Viper
+	files       []*settingsFile
+	flags       *pflag.FlagSet
+	merged      *viper.Viper
+	secretFiles []string
 }
 
 // merge layers the files, the variables and the flags.
@@ -142,7 +144,8 @@ func (l *loader) apply(s setting) string {
 			if text, err = s.readSecret(path, &l.report); err != nil {
 				l.problemf("%s%s (%s): %v", s.key, fileSuffix, fileSource, err)
 			}
-			source = fileSource
+			path, _ = absolute(path) // reading it has reported that
+			source, l.secretFiles = fileSource, append(l.secretFiles, path)
 		}
 	}
 	if source == "" {

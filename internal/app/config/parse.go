@@ -79,6 +79,10 @@ func (s setting) parseString(text string) (string, error) {
 			return "", errors.New("is not an http or https URL")
 		}
 		return strings.TrimRight(text, "/"), nil
+	case form == "prefix":
+		if text = strings.TrimSuffix("/"+strings.Trim(text, "/"), "/"); !pathPrefix.MatchString(text) {
+			return "", errors.New("is not a path of letters, digits, -, _ and dots, such as /ocr")
+		}
 	case form == "object":
 		return parseObject(text)
 	case form == "lang":
@@ -137,12 +141,24 @@ func (s setting) parseList(text string) (list []string, err error) {
 		case form == "tokens" && notAToken.MatchString(item):
 			return nil, fmt.Errorf("has something other than a bare token as entry %d: put one on each line, or commas between them, "+
 				"in ASCII and with no spaces, quotes or ${variables}", i+1)
+		case form == "origins":
+			// A browser sends neither a last slash nor the usual port.
+			parts := origin.FindStringSubmatch(strings.ToLower(item))
+			if parts == nil {
+				return nil, errors.New("is not a list of origins: write each as https://name or https://name:port, with no path or wildcard")
+			}
+			list[i] = parts[1] + "://" + strings.TrimSuffix(parts[2], map[string]string{"http": ":80", "https": ":443"}[parts[1]])
 		case form == "hosts" && strings.ContainsAny(item, "/*"):
 			return nil, errors.New("is not a list of hosts: write each as name or name:port, with no scheme, path or wildcard")
 		}
 	}
 	return list, nil
 }
+
+var (
+	pathPrefix = regexp.MustCompile(`^(/[\w~-][\w.~-]*)*$`)
+	origin     = regexp.MustCompile(`^([a-z][a-z0-9+.-]*)://([a-z0-9._:\[\]-]+)/?$`)
+)
 
 // Whatever is written around a token must not become one: anyone can guess the
 // first word of "Bearer abc" or "- abc", and a "${TOKEN}" that nothing expanded.

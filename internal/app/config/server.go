@@ -1,6 +1,9 @@
 package config
 
 import (
+	"cmp"
+	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -10,7 +13,12 @@ import (
 // Server is the HTTP listener.
 type Server struct {
 	Listen               string   `key:"listen" default:"127.0.0.1:8776" as:"address" help:"The host and port to listen on."`
-	Tokens               []string `key:"tokens" as:"tokens" secret:"true" help:"Accepted bearer tokens. With none, requests need no token."`
+	Tokens               []string `key:"tokens" as:"tokens" secret:"true" help:"Accepted bearer tokens, each a team by itself. With none, and no teams, requests need no token."`
+	TeamsFile            string   `key:"teams_file" as:"path" help:"A YAML file of teams, with their tokens and limits."`
+	TLSCertFile          string   `key:"tls_cert_file" as:"path" help:"A PEM certificate, with its chain. With one, the server speaks only HTTPS."`
+	TLSKeyFile           string   `key:"tls_key_file" as:"path" help:"Its PEM key."`
+	PathPrefix           string   `key:"path_prefix" as:"prefix" help:"A path, such as /ocr, that every route and the web page are served under."`
+	CORSOrigins          []string `key:"cors_origins" as:"origins" help:"The origins, such as https://app.example.com, whose web pages may call the API."`
 	AllowUnauthenticated bool     `key:"allow_unauthenticated" default:"false" help:"Allows listening beyond loopback without tokens, under any address and under private names such as a container's."`
 	AllowedHosts         []string `key:"allowed_hosts" as:"hosts" help:"Names that a server without tokens answers under, besides loopback and that of server.public_url."`
 	PublicURL            string   `key:"public_url" as:"url" help:"The address that clients use, with any path prefix, for the URLs in replies behind a proxy. Empty takes it from each request."`
@@ -23,11 +31,28 @@ type Server struct {
 func (s Server) CheckExposure() error {
 	host, _, _ := net.SplitHostPort(s.Listen)
 	addr, _ := netip.ParseAddr(host)
-	if addr.IsLoopback() || strings.EqualFold(host, "localhost") || len(s.Tokens) > 0 || s.AllowUnauthenticated {
+	if addr.IsLoopback() || strings.EqualFold(host, "localhost") || len(s.Tokens) > 0 || s.TeamsFile != "" || s.AllowUnauthenticated {
 		return nil
 	}
 	return fmt.Errorf("server.listen %s can be reached from other machines: "+
-		"set server.tokens, or server.allow_unauthenticated if something else guards it", s.Listen)
+		"set server.tokens or server.teams_file, or server.allow_unauthenticated if something else guards it", s.Listen)
+}
+
+// Certificate is nil for plain HTTP.
+func (s Server) Certificate() (*tls.Certificate, error) {
+	if s.TLSCertFile == "" && s.TLSKeyFile == "" {
+		return nil, nil
+	}
+	if s.TLSCertFile == "" || s.TLSKeyFile == "" {
+		return nil, errors.New("server.tls_cert_file and server.tls_key_file need each other")
+	}
+	chain, chainErr := ReadText(s.TLSCertFile)
+	key, keyErr := ReadText(s.TLSKeyFile)
+	certificate, err := tls.X509KeyPair([]byte(chain), []byte(key))
+	if err = cmp.Or(chainErr, keyErr, err); err != nil {
+		return nil, fmt.Errorf("server.tls_cert_file and server.tls_key_file must be a PEM certificate and its key: %w", err)
+	}
+	return &certificate, nil
 }
 
 // Log is what goes to standard error.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/resource/s3"
+	"quire/internal/resource/team"
 )
 
 const (
@@ -57,14 +59,14 @@ func openBucket(opts Options) (bucket, error) {
 // Quota bounds the blobs of one kind.
 type Quota struct {
 	Kind string
-	// MaxBytes is 0 for no limit. Setting names where it came from.
+	// MaxBytes is 0 for no limit. Setting names where it came from. Without one, not even a team's own limit refuses the blob.
 	MaxBytes int64
 	Setting  string
 	// Following is the size of the blobs that will follow from this one, and that have to fit too.
 	Following int64
 }
 
-// PutBlob stores a copy of the file at path, durably, and returns its name. The
+// PutBlob stores a copy of the file at path for the context's team, durably, and returns its name. The
 // blob is erased unless a transaction goes on to keep it.
 func (s *Store) PutBlob(ctx context.Context, quota Quota, path string) (name string, size int64, err error) {
 	content, err := os.Open(path)
@@ -91,9 +93,19 @@ func (s *Store) PutBlob(ctx context.Context, quota Quota, path string) (name str
 }
 
 func (s *Store) recordBlob(ctx context.Context, tx *Tx, quota Quota, name string, size int64) error {
-	now := time.Now()
+	now, owner := time.Now(), team.Of(ctx)
+	if owner.StoredBytes > 0 && quota.Setting != "" {
+		if err := s.Serialise(ctx, tx, "owner "+owner.Owner); err != nil {
+			return err
+		}
+		if used, err := storedBy(ctx, tx, owner.Owner); err != nil || used+size+quota.Following > owner.StoredBytes {
+			return cmp.Or(err, error(document.Errorf(document.CodeStorageFull,
+				"storing this would pass the %d MiB that the team %s may store (max_stored_mb): delete what is no longer needed, or wait for it to expire",
+				owner.StoredBytes>>20, owner.Name)))
+		}
+	}
 	if quota.MaxBytes > 0 {
-		if err := s.backend.serialise(ctx, tx.SQL, "quota of "+quota.Kind); err != nil {
+		if err := s.Serialise(ctx, tx, "quota of "+quota.Kind); err != nil {
 			return err
 		}
 		var used int64
@@ -109,8 +121,8 @@ func (s *Store) recordBlob(ctx context.Context, tx *Tx, quota Quota, name string
 				quota.Setting, quota.MaxBytes>>20)
 		}
 	}
-	_, err := tx.Exec(ctx, "INSERT INTO quire_blobs (name, kind, size, erase_at) VALUES ($1, $2, $3, $4)",
-		name, quota.Kind, size, now.Add(2*uploadTimeout).UnixMilli())
+	_, err := tx.Exec(ctx, "INSERT INTO quire_blobs (name, kind, size, erase_at, owner) VALUES ($1, $2, $3, $4, $5)",
+		name, quota.Kind, size, now.Add(2*uploadTimeout).UnixMilli(), owner.Owner)
 	return err
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"quire/internal/document"
+	"quire/internal/resource/team"
 )
 
 // The tests here run on each set-up, and end with no blob stored.
@@ -106,28 +107,30 @@ func testSignatures(t *testing.T, s *Store) {
 		return file.ID
 	}
 	sign := func(id string, until time.Time) string {
-		signature, err := files.Sign(ctx, "ann", id, until)
+		signature, err := files.Sign(ctx, "ann", "ann", id, until)
 		require.NoError(t, err)
 		return signature
 	}
 	refused := func(id string, until time.Time, signature string) {
 		t.Helper()
-		_, _, err := files.OpenSigned(ctx, id, until, signature, isAnn)
+		_, _, err := files.OpenSigned(ctx, id, until, signature, annWith("ann"))
 		assert.Equal(t, document.CodeNotFound, document.CodeOf(err))
 	}
 	id, other := put(), put()
 	soon, past := time.Now().Add(time.Hour), time.Now().Add(-time.Minute)
 	signature := sign(id, soon)
 
-	_, content, err := files.OpenSigned(ctx, id, soon, signature, isAnn)
+	_, content, err := files.OpenSigned(ctx, id, soon, signature, annWith("ann"))
 	require.NoError(t, err)
 	assert.Equal(t, "scan", string(readAll(t, content)))
 
+	_, _, err = files.OpenSigned(ctx, id, soon, signature, annWith("another"))
+	requireFailure(t, err, document.CodeNotFound, "revoked")
 	refused(other, soon, signature)
 	refused(id, soon.Add(time.Hour), signature)
 	refused(id, soon, "")
 	refused(id, past, sign(id, past))
-	_, err = files.Sign(ctx, "bob", id, soon)
+	_, err = files.Sign(ctx, "bob", "ann", id, soon)
 	requireFailure(t, err, document.CodeNotFound, "no such file")
 
 	require.NoError(t, files.Delete(ctx, "ann", id))
@@ -184,7 +187,10 @@ func testUnkeptBlobs(t *testing.T, s *Store) {
 	s.Sweep(ctx)
 }
 
-func isAnn(owner string) bool { return owner == "ann" }
+// annWith is a directory in which the owner "ann" has one token.
+func annWith(token team.Digest) *team.Directory {
+	return team.NewDirectory([]*team.Team{{Owner: "ann", Tokens: []team.Digest{token}}}, nil)
+}
 
 func list(ctx context.Context, files *Files, owner string, offset int) (listed []File, total int, err error) {
 	total, err = files.List(ctx, owner, offset, 10, func(file File) error {

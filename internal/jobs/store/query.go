@@ -47,7 +47,12 @@ type Tx struct {
 	Querier
 	// SQL is the transaction itself, for River.
 	SQL *sql.Tx
+
+	committed []func()
 }
+
+// OnCommit has do called once the transaction has been committed, if it is.
+func (tx *Tx) OnCommit(do func()) { tx.committed = append(tx.committed, do) }
 
 // Transact commits what do did, durably, unless it fails. do must use only tx.
 func (s *Store) Transact(ctx context.Context, do func(tx *Tx) error) error {
@@ -57,10 +62,14 @@ func (s *Store) Transact(ctx context.Context, do func(tx *Tx) error) error {
 			return err
 		}
 		defer tx.Rollback() //nolint:errcheck // it only tidies up after an error that is returned
-		if err := do(&Tx{Querier: session{s, tx}, SQL: tx}); err != nil {
-			return err
+		own := &Tx{Querier: session{s, tx}, SQL: tx}
+		if err = do(own); err == nil {
+			err = tx.Commit()
 		}
-		return tx.Commit()
+		for i := 0; i < len(own.committed) && err == nil; i++ {
+			own.committed[i]()
+		}
+		return err
 	})
 }
 

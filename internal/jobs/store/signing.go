@@ -10,53 +10,55 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"time"
 
 	"quire/internal/document"
+	"quire/internal/resource/team"
 )
 
 // Sign lets whoever has the signature read one of the owner's files, on any
-// replica, until the given second.
-func (f *Files) Sign(ctx context.Context, owner, id string, until time.Time) (string, error) {
+// replica, until the given second, or until the token that asked for it is revoked.
+func (f *Files) Sign(ctx context.Context, owner string, token team.Digest, id string, until time.Time) (string, error) {
 	if _, err := f.Get(ctx, owner, id); err != nil {
 		return "", err
 	}
-	return f.signature(ctx, id, until)
+	key, err := f.signingKey(ctx)
+	return sign(key, token, id, until), err
 }
 
-// OpenSigned is Open for the holder of a signature, which acts for the file's owner only while
-// current says that the owner has access. A signature that is wrong or has lapsed is CodeNotFound.
-func (f *Files) OpenSigned(
-	ctx context.Context, id string, until time.Time, signature string, current func(owner string) bool,
+// OpenSigned is Open for the holder of a signature. One that is wrong or has lapsed is CodeNotFound.
+func (f *Files) OpenSigned(ctx context.Context, id string, until time.Time, signature string, teams *team.Directory,
 ) (File, io.ReadCloser, error) {
-	want, err := f.signature(ctx, id, until)
+	key, err := f.signingKey(ctx)
 	if err != nil {
 		return File{}, nil, err
-	}
-	lapsed := document.Errorf(document.CodeNotFound,
-		"the file's URL has expired, was made with a token that is revoked, or was not signed by this service")
-	if !hmac.Equal([]byte(signature), []byte(want)) || time.Now().Unix() > until.Unix() {
-		return File{}, nil, lapsed
 	}
 	file, err := f.one(ctx, "id = $2", id)
-	if err != nil {
+	if err != nil && document.CodeOf(err) != document.CodeNotFound {
 		return File{}, nil, err
 	}
-	if !current(file.owner) {
-		return File{}, nil, lapsed
+	owner := teams.ByOwner(file.owner)
+	tokens := owner.Tokens
+	// Where the owner is one token, or anyone, a signature need not name that. Those of version 1 do not.
+	if !owner.IsNamed() && (len(tokens) > 0 || teams.Open() && file.owner == "") {
+		tokens = append([]team.Digest{""}, tokens...)
+	}
+	signedBy := func(token team.Digest) bool {
+		return hmac.Equal([]byte(signature), []byte(sign(key, token, id, until)))
+	}
+	if err != nil || !slices.ContainsFunc(tokens, signedBy) || time.Now().Unix() > until.Unix() {
+		return File{}, nil, document.Errorf(document.CodeNotFound,
+			"the file or its URL has expired, or the URL was made with a token that is revoked, or was not signed by this service")
 	}
 	content, err := f.store.OpenBlob(ctx, file.blob)
 	return file, content, err
 }
 
-func (f *Files) signature(ctx context.Context, id string, until time.Time) (string, error) {
-	key, err := f.signingKey(ctx)
-	if err != nil {
-		return "", err
-	}
+func sign(key []byte, token team.Digest, id string, until time.Time) string {
 	mac := hmac.New(sha256.New, key)
-	mac.Write(fmt.Appendf(nil, "%d %s", until.Unix(), id))
-	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil)), nil
+	mac.Write(fmt.Appendf(nil, "%s%d %s", token, until.Unix(), id))
+	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }
 
 // signingKey is made on first use. Of replicas that race to make it, one wins and all read its key.

@@ -81,7 +81,7 @@ func TestBothSetUps(t *testing.T) {
 			opts, blobDir := setUp(t)
 			for name, test := range map[string]func(*testing.T, *Store){
 				"files": testFiles, "expiry": testExpiry, "quota": testQuota, "signatures": testSignatures,
-				"records": testRecords, "unkept blobs": testUnkeptBlobs,
+				"records": testRecords, "schemas": testSchemas, "unkept blobs": testUnkeptBlobs,
 			} {
 				t.Run(name, func(t *testing.T) {
 					test(t, open(t, opts))
@@ -171,10 +171,10 @@ func TestReplicas(t *testing.T) {
 	file, err := replicas[0].Put(ctx, "ann", File{}, path)
 	require.NoError(t, err)
 	until := time.Now().Add(time.Hour)
-	signature, err := replicas[1].Sign(ctx, "ann", file.ID, until)
+	signature, err := replicas[1].Sign(ctx, "ann", "ann", file.ID, until)
 	require.NoError(t, err)
 	fetch := func() error {
-		_, content, err := replicas[2].OpenSigned(ctx, file.ID, until, signature, isAnn)
+		_, content, err := replicas[2].OpenSigned(ctx, file.ID, until, signature, annWith("ann"))
 		if err == nil {
 			assert.Equal(t, "scan", string(readAll(t, content)))
 		}

@@ -17,6 +17,7 @@ import (
 
 	"quire/internal/document"
 	"quire/internal/resource/hosts"
+	"quire/internal/resource/tracing"
 )
 
 // ErrGone is a receiver that wants no more tries.
@@ -86,6 +87,7 @@ func (s *Sender) Send(ctx context.Context, address, id string, body []byte) erro
 	req.Header.Set("Webhook-Id", id)
 	req.Header.Set("Webhook-Timestamp", now)
 	req.Header.Set("Webhook-Signature", "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
+	tracing.ToHeader(ctx, req.Header)
 	resp, err := s.client.Do(req)
 	if err != nil {
 		return errors.Unwrap(err)

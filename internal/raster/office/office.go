@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"time"
 
 	"quire/internal/document"
 	"quire/internal/resource/spool"
@@ -33,7 +34,11 @@ type Command struct {
 }
 
 // Converter runs one installation of LibreOffice.
-type Converter struct{ program string }
+type Converter struct {
+	// OnCPU hears of the processor time that it takes.
+	OnCPU   func(context.Context, time.Duration)
+	program string
+}
 
 // Find takes the name or the path of LibreOffice's command.
 func Find(command string) (*Converter, error) {
@@ -48,7 +53,7 @@ func Find(command string) (*Converter, error) {
 		return nil, errors.New("LibreOffice was not found: install it (on Debian or Ubuntu, " +
 			"`apt install libreoffice-writer libreoffice-calc libreoffice-impress`) or correct office.program, then restart")
 	}
-	return &Converter{program: path}, nil
+	return &Converter{program: path, OnCPU: func(context.Context, time.Duration) {}}, nil
 }
 
 // settings switch off macros, links and updates, and keep pictures as sharp as OCR needs them.
@@ -86,10 +91,11 @@ func (c *Converter) Convert(ctx context.Context, file *os.File, extension, dir s
 		"-env:UserInstallation=" + (&url.URL{Scheme: "file", Path: work}).String(), "-env:OSL_SOCKET_PATH=.", "-env:SecureUserConfig=false",
 		"--headless", "--norestore", "--nolockcheck", "--convert-to", "pdf", "--outdir", work, input,
 	}}}
+	spent := func(cpu time.Duration) { c.OnCPU(ctx, cpu) }
 	const startAgain = 81 // after it has filled in its settings
-	status, err := worker.RunProgram(ctx, spec, call)
+	status, err := worker.RunProgram(ctx, spec, call, spent)
 	if err == nil && status == startAgain {
-		status, err = worker.RunProgram(ctx, spec, call)
+		status, err = worker.RunProgram(ctx, spec, call, spent)
 	}
 	if err != nil {
 		return "", err

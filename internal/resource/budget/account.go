@@ -3,9 +3,11 @@ package budget
 import (
 	"context"
 	"sync"
+
+	"quire/internal/resource/team"
 )
 
-// Priority orders accounts: the lower one goes first.
+// Priority orders one team's accounts: the lower one goes first.
 type Priority int
 
 // The priorities of work.
@@ -17,6 +19,8 @@ const (
 // account is one request or job slice. Ledgers give turns to accounts, not to pages.
 type account struct {
 	priority Priority
+	// owner is its team's.
+	owner string
 
 	mu    sync.Mutex
 	turns map[*Ledger]int
@@ -26,7 +30,7 @@ type accountKey struct{}
 
 // WithAccount opens an account for all reservations made under the returned context.
 func WithAccount(ctx context.Context, priority Priority) context.Context {
-	return context.WithValue(ctx, accountKey{}, &account{priority: priority})
+	return context.WithValue(ctx, accountKey{}, &account{priority: priority, owner: team.Of(ctx).Owner})
 }
 
 // accountOf gives a reservation made outside any account one of its own.
@@ -34,7 +38,7 @@ func accountOf(ctx context.Context) *account {
 	if a, ok := ctx.Value(accountKey{}).(*account); ok {
 		return a
 	}
-	return &account{}
+	return &account{owner: team.Of(ctx).Owner}
 }
 
 // freshTurns is how many turns at a ledger count as starting out: enough for a

@@ -12,8 +12,8 @@ import (
 // ranked one pass. It bounds every wait, so nothing starves.
 const maxPasses = 8
 
-// Ledger is a weighted semaphore, for bytes or for slots, whose turns go round
-// the accounts that are waiting. Once it is an account's turn nothing smaller
+// Ledger is a weighted semaphore, for bytes or for slots, whose turns go round the teams that
+// are waiting, and each team's round its accounts. Once it is an account's turn nothing smaller
 // slips past, so a large reservation is served as soon as there is room.
 type Ledger struct {
 	capacity int64
@@ -23,7 +23,13 @@ type Ledger struct {
 	peak      int64
 	waiting   int
 	throttled bool
-	rotation  []*queue
+	teams     []*teamQueues
+}
+
+// teamQueues is the accounts of one team that are waiting.
+type teamQueues struct {
+	owner    string
+	rotation []*queue
 }
 
 // queue is one account's waiters, oldest first.
@@ -101,13 +107,18 @@ func (l *Ledger) Stats() Stats {
 func (l *Ledger) clamp(size int64) int64 { return min(max(size, 0), l.capacity) }
 
 func (l *Ledger) queueOf(a *account) *queue {
-	for _, q := range l.rotation {
+	i := slices.IndexFunc(l.teams, func(t *teamQueues) bool { return t.owner == a.owner })
+	if i < 0 {
+		i, l.teams = len(l.teams), append(l.teams, &teamQueues{owner: a.owner})
+	}
+	t := l.teams[i]
+	for _, q := range t.rotation {
 		if q.account == a {
 			return q
 		}
 	}
 	q := &queue{account: a}
-	l.rotation = append(l.rotation, q)
+	t.rotation = append(t.rotation, q)
 	return q
 }
 
@@ -120,40 +131,47 @@ func (l *Ledger) withdraw(q *queue, w *waiter) {
 	} else {
 		q.waiters = slices.Delete(q.waiters, i, i+1)
 		l.waiting--
-		l.rotation = slices.DeleteFunc(l.rotation, func(q *queue) bool { return len(q.waiters) == 0 })
+		l.teams = slices.DeleteFunc(l.teams, func(t *teamQueues) bool {
+			t.rotation = slices.DeleteFunc(t.rotation, func(q *queue) bool { return len(q.waiters) == 0 })
+			return len(t.rotation) == 0
+		})
 	}
 	l.serve()
 }
 
 // serve serves waiters in turn until one does not fit.
 func (l *Ledger) serve() {
-	for len(l.rotation) > 0 {
-		i := l.next()
-		q := l.rotation[i]
+	for len(l.teams) > 0 {
+		t := l.teams[0]
+		i := t.next(l)
+		q := t.rotation[i]
 		w := q.waiters[0]
 		if !l.take(w.size) {
 			return
 		}
-		l.rotation[0].passed++
+		t.rotation[0].passed++
 		q.passed = 0
 		q.waiters = q.waiters[1:]
 		q.account.countTurn(l)
 		l.waiting--
-		l.rotation = slices.Delete(l.rotation, i, i+1)
+		t.rotation = slices.Delete(t.rotation, i, i+1)
 		if len(q.waiters) > 0 {
-			l.rotation = append(l.rotation, q)
+			t.rotation = append(t.rotation, q)
+		}
+		if l.teams = slices.Delete(l.teams, 0, 1); len(t.rotation) > 0 {
+			l.teams = append(l.teams, t)
 		}
 		close(w.ready)
 	}
 }
 
 // next is the position in the rotation of the queue whose turn it is.
-func (l *Ledger) next() int {
-	if l.rotation[0].passed >= maxPasses {
+func (t *teamQueues) next(l *Ledger) int {
+	if t.rotation[0].passed >= maxPasses {
 		return 0
 	}
-	best, bestRank := 0, l.rotation[0].account.rank(l)
-	for i, q := range l.rotation {
+	best, bestRank := 0, t.rotation[0].account.rank(l)
+	for i, q := range t.rotation {
 		if rank := q.account.rank(l); rank < bestRank {
 			best, bestRank = i, rank
 		}

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"quire/internal/resource/budget"
+	"quire/internal/resource/team"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -79,6 +80,21 @@ func TestTurnsGoRoundAccountsAndNewcomersGoFirst(t *testing.T) {
 		q.join(budget.WithAccount(t.Context(), budget.Interactive), "N", 1)
 		held.Release()
 		assert.Equal(t, "Nabababj", q.order())
+	})
+}
+
+func TestTeamsTakeTurnsHoweverManyCallersEachHas(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q := &queue{t: t, ledger: budget.NewLedger(1)}
+		held := reserve(t.Context(), t, q.ledger, 1)
+		for range 5 {
+			q.join(budget.WithAccount(team.With(t.Context(), team.Named("a")), budget.Interactive), "a", 1)
+		}
+		job := budget.WithAccount(team.With(t.Context(), team.Named("b")), budget.Background)
+		q.join(job, "b", 1)
+		q.join(job, "b", 1)
+		held.Release()
+		assert.Equal(t, "ababaaa", q.order())
 	})
 }
 

@@ -27,7 +27,7 @@ type PoolOptions struct {
 	// OnRestart hears of each worker that has to be replaced.
 	OnRestart func(kind string, reason Reason)
 	// OnCall hears of the CPU time that each call took in its worker.
-	OnCall func(kind, method string, cpu time.Duration)
+	OnCall func(ctx context.Context, kind, method string, cpu time.Duration)
 }
 
 // Pool lends workers in fair turns, and starts them as they are needed. Workers of
@@ -59,7 +59,7 @@ func NewPool(opts PoolOptions) *Pool {
 		opts.OnRestart = func(string, Reason) {}
 	}
 	if opts.OnCall == nil {
-		opts.OnCall = func(string, string, time.Duration) {}
+		opts.OnCall = func(context.Context, string, string, time.Duration) {}
 	}
 	return &Pool{
 		opts:     opts,
@@ -309,7 +309,7 @@ type Worker struct {
 func (w *Worker) Call(ctx context.Context, call Call) ([]*os.File, error) {
 	files, err := w.call(ctx, call)
 	p := w.pool
-	p.opts.OnCall(w.spec.Kind, call.Method, w.cpu)
+	p.opts.OnCall(ctx, w.spec.Kind, call.Method, w.cpu)
 
 	died, isDeath := errors.AsType[*DiedError](err)
 	if isDeath {

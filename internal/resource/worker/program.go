@@ -3,11 +3,13 @@ package worker
 import (
 	"context"
 	"fmt"
+	"time"
 )
 
 // RunProgram is RunOnce for a worker whose handler does not reply, but replaces its process with another
-// program. That is watched as the worker was, until it ends. It returns the program's exit status.
-func RunProgram(ctx context.Context, spec *Spec, call Call) (status int, err error) {
+// program. That is watched as the worker was, until it ends. It returns the program's exit status, and tells spent of its
+// processor time however it ends.
+func RunProgram(ctx context.Context, spec *Spec, call Call, spent func(time.Duration)) (status int, err error) {
 	args, err := marshal(call.Args)
 	if err != nil {
 		return 0, fmt.Errorf("encode the call: %w", err)
@@ -16,7 +18,10 @@ func RunProgram(ctx context.Context, spec *Spec, call Call) (status int, err err
 	if err != nil {
 		return 0, err
 	}
-	defer p.kill(Recycled)
+	defer func() {
+		p.kill(Recycled)
+		spent(p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime())
+	}()
 
 	done := make(chan outcome, 1)
 	go func() {

@@ -13,11 +13,14 @@ import (
 
 	"quire/internal/api/server/admission"
 	"quire/internal/document"
+	"quire/internal/resource/team"
 )
+
+var claims = team.Named("claims")
 
 func run(t *testing.T, q *admission.Queue) *admission.Ticket {
 	t.Helper()
-	ticket, err := q.Admit()
+	ticket, err := q.Admit(claims)
 	require.NoError(t, err)
 	require.NoError(t, ticket.Start(t.Context()))
 	return ticket
@@ -26,9 +29,9 @@ func run(t *testing.T, q *admission.Queue) *admission.Ticket {
 func TestABurstIsBoundedBeforeAnyUploadEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q := admission.NewQueue(1)
-		first, err := q.Admit()
+		first, err := q.Admit(claims)
 		require.NoError(t, err)
-		_, err = q.Admit()
+		_, err = q.Admit(claims)
 		require.ErrorIs(t, err, admission.ErrFull)
 
 		first.Done()
@@ -40,7 +43,7 @@ func TestABurstIsBoundedBeforeAnyUploadEnds(t *testing.T) {
 func TestASlowUploadShutsNobodyOutAndIsStillServed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q := admission.NewQueue(1)
-		slow, err := q.Admit()
+		slow, err := q.Admit(claims)
 		require.NoError(t, err)
 		time.Sleep(time.Second)
 		quick := run(t, q)
@@ -72,7 +75,7 @@ func TestRetryAfterFollowsTheDrainRateAndIgnoresIdleTime(t *testing.T) {
 		assert.Equal(t, 3*time.Second, q.RetryAfter())
 
 		run(t, q)
-		_, err := q.Join()
+		_, err := q.Join(claims)
 		require.NoError(t, err)
 		assert.Equal(t, 6*time.Second, q.RetryAfter(), "two must finish before there is room")
 	})
@@ -83,7 +86,7 @@ func TestDrainRefusesNewRequestsAndWaitsForTheRest(t *testing.T) {
 	ticket := run(t, q)
 	empty := q.Drain()
 
-	_, err := q.Join()
+	_, err := q.Join(claims)
 	assert.Equal(t, document.CodeUnavailable, document.CodeOf(err))
 	select {
 	case <-empty:
@@ -104,10 +107,10 @@ func TestNeverOverTheLimitAndNothingLeaks(t *testing.T) {
 		var callers sync.WaitGroup
 		for i := range 500 {
 			arrive, upload, patience, work := upTo(time.Minute), upTo(time.Second), upTo(5*time.Second), upTo(2*time.Second)
-			enter := []func() (*admission.Ticket, error){q.Admit, q.Join}[i%2]
+			enter := []func(*team.Team) (*admission.Ticket, error){q.Admit, q.Join}[i%2]
 			callers.Go(func() {
 				time.Sleep(arrive)
-				ticket, err := enter()
+				ticket, err := enter(claims)
 				if err != nil {
 					return
 				}
@@ -127,5 +130,48 @@ func TestNeverOverTheLimitAndNothingLeaks(t *testing.T) {
 		for range limit {
 			run(t, q)
 		}
+	})
+}
+
+// admitAll returns how many requests a team is let in, and why no more.
+func admitAll(t *testing.T, q *admission.Queue, caller *team.Team) (count int, why error) {
+	for {
+		ticket, err := q.Admit(caller)
+		if err != nil {
+			return count, err
+		}
+		require.NoError(t, ticket.Start(t.Context()))
+		count++
+	}
+}
+
+func TestATeamThatFillsTheQueueShutsOutNoOther(t *testing.T) {
+	q := admission.NewQueue(6)
+	var counts []int
+	for _, name := range []string{"a", "b", "c", "d", "e"} {
+		count, why := admitAll(t, q, team.Named(name))
+		require.ErrorIs(t, why, admission.ErrFull)
+		counts = append(counts, count)
+	}
+	assert.Equal(t, []int{6, 3, 2, 1, 0}, counts, "each has its share, up to twice the limit")
+}
+
+func TestATeamsOwnLimitHoldsBackOnlyThatTeam(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q, limited := admission.NewQueue(6), team.Named("limited")
+		limited.Requests = 2
+		count, why := admitAll(t, q, limited)
+		assert.Equal(t, 2, count)
+		require.ErrorIs(t, why, admission.ErrTeamFull)
+
+		waiter, err := q.Join(limited)
+		require.NoError(t, err)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		started := make(chan error)
+		go func() { started <- waiter.Start(ctx) }()
+		synctest.Wait()
+		run(t, q)
+		require.ErrorIs(t, <-started, admission.ErrTeamFull)
 	})
 }

@@ -5,6 +5,7 @@ package clients
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"net"
 	"net/http"
 	"sync"
@@ -28,6 +29,8 @@ type Limits struct {
 	Connections int
 	// Timeout is how long a client may keep the server waiting.
 	Timeout time.Duration
+	// TLS, if set, is spoken on every connection.
+	TLS *tls.Config
 }
 
 // Serve is server.Serve(listener) under the limits. It sets the server's
@@ -71,7 +74,11 @@ func (l *limitedListener) Accept() (net.Conn, error) {
 		}
 	}
 	boundBuffers(conn)
-	return &client{Conn: conn}, nil
+	c := &client{Conn: conn, raw: conn}
+	if l.limits.TLS != nil { // its handshake is the start of the first request, and has that one's time
+		c.Conn = tls.Server(conn, l.limits.TLS)
+	}
+	return c, nil
 }
 
 func (l *limitedListener) Close() error {
@@ -94,7 +101,7 @@ func (l *limitedListener) evict() bool {
 		return false
 	}
 	delete(l.open, c)
-	_ = c.Close()
+	_ = c.raw.Close() // closing TLS would wait for the client
 	return true
 }
 

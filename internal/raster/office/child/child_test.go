@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -32,7 +33,8 @@ func TestTheProgramReachesOnlyItsOwnFolder(t *testing.T) {
 
 	run := func(script string) (int, error) {
 		command := office.Command{Program: "/usr/bin/bash", Args: []string{"-c", script}, Dir: t.TempDir()}
-		return worker.RunProgram(t.Context(), &worker.Spec{Kind: office.Kind, MemoryCap: 40 << 20}, worker.Call{Args: command})
+		return worker.RunProgram(t.Context(), &worker.Spec{Kind: office.Kind, MemoryCap: 40 << 20}, worker.Call{Args: command},
+			func(spent time.Duration) { assert.Positive(t, spent) })
 	}
 	for script, allowed := range map[string]bool{
 		"echo text > own && read line < own": true, "read line < " + outside: false, "echo text > " + outside: false,

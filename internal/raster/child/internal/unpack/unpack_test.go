@@ -161,11 +161,11 @@ func TestMailAsProgramsWriteIt(t *testing.T) {
 	for message, want := range map[string]map[string]string{
 		"\uFEFF" + head + "\nPlain": {"": "^From: Jörg <j@example.com>\nSubject: Счет\n\nPlain$"},
 		head + "\nGr\xfc\xdfe":      {"": "Grüße$"},
-		head + "Content-Type: text/plain; charset=koi8-r\n\n\xe4\xc1":                                                {"": "Да$"},
-		head + "Content-Type: text/plain; format=flowed\n\nOne \nline":                                               {"": "One line$"},
+		head + "Content-Type: text/plain; charset=koi8-r\n\n\xe4\xc1":  {"": "Да$"},
+		head + "Content-Type: text/plain; format=flowed\n\nOne \nline": {"": "One line$"},
 		head + "Content-Type: text/html\n\n<style>p{}</style><p>A&amp;\nB</p><table><tr><td>1<td>2<tr><td>3</table>": {
-"": "\n\nA& B\n\n1\t2\n3$",
-},
+			"": "\n\nA& B\n\n1\t2\n3$",
+		},
 		multipart("alternative", part("Content-Type: text/plain", "The text"),
 			part("Content-Type: text/html", "<b>In HTML</b>")): {"": "\n\nThe text$"},
 		multipart("alternative", part("Content-Type: text/plain", "See"),
