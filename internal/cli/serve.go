@@ -14,9 +14,10 @@ import (
 
 func serveCommand() *cobra.Command {
 	return withSettings(&cobra.Command{
-		Use:     "serve",
-		Short:   "Run the HTTP service",
-		Long:    "It never downloads anything. SIGTERM lets running requests finish; a second signal ends it at once.\nSIGHUP reloads tokens, teams and the certificate.",
+		Use:   "serve",
+		Short: "Run the HTTP service",
+		Long: "It never downloads anything. SIGTERM lets running requests finish; a second signal ends it at once.\n" +
+			"SIGHUP reloads tokens, teams and the certificate.",
 		Example: "  quire serve\n  quire serve --server.listen :8776 --server.tokens_file /run/secrets/tokens",
 		Args:    cobra.NoArgs,
 		RunE:    serve,

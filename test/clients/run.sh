@@ -42,7 +42,8 @@ for check in "${checks[@]}"; do
 		node built/client.js "$scan"
 		;;
 	schemathesis)
-		schemathesis run "$QUIRE_SERVER/openapi.json" --header "Authorization: Bearer $QUIRE_TOKEN" --seed 1 --max-examples "${EXAMPLES:-25}" \
+		schemathesis --config-file "$here/schemathesis.toml" run "$QUIRE_SERVER/openapi.json" \
+			--header "Authorization: Bearer $QUIRE_TOKEN" --seed 1 --max-examples "${EXAMPLES:-25}" \
 			--checks not_a_server_error,status_code_conformance,content_type_conformance,response_headers_conformance,response_schema_conformance
 		;;
 	*) exit 2 ;;

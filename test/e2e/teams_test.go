@@ -95,7 +95,8 @@ func TestEveryRouteAsTheWrongTeam(t *testing.T) {
 		}
 		for route, request := range plain {
 			reply := wrong.Do(t, request)
-			assert.NotContains(t, []int{http.StatusUnauthorized, http.StatusUnprocessableEntity, http.StatusInternalServerError}, reply.Status, route)
+			assert.NotContains(t, []int{http.StatusUnauthorized, http.StatusUnprocessableEntity, http.StatusInternalServerError},
+				reply.Status, route)
 			assert.NotRegexp(t, strings.Join([]string{private, archive, path.Base(filePath), `"theirs"`}, "|"), string(reply.Body), route)
 		}
 		assert.NotContains(t, unzipped(t, wrong.Do(t, plain["POST /v1/jobs/results"]).Body), private+".json")
@@ -168,7 +169,8 @@ func TestTokensAndTheCertificateReloadAndABadFileIsRefused(t *testing.T) {
 	files["tls.crt"], files["tls.key"] = harness.Certificate(t)
 	secret := harness.Mount(t, files)
 	server := harness.Start(t, harness.Settings{
-		"server.tokens_file": secret.Path("tokens"), "server.tls_cert_file": secret.Path("tls.crt"), "server.tls_key_file": secret.Path("tls.key"),
+		"server.tokens_file": secret.Path("tokens"), "server.tls_cert_file": secret.Path("tls.crt"),
+		"server.tls_key_file": secret.Path("tls.key"),
 	})
 	statusOf := func(token string) int { return server.As(token).Get(t, "/v1/jobs").Status }
 	_, signed := storeFile(t, server.As("first"), scan())

@@ -22,7 +22,8 @@ func teams(text string) map[string]string { return map[string]string{"teams.yaml
 
 func accepts(t *testing.T, c harness.Client, want bool) {
 	t.Helper()
-	until(t, fmt.Sprintf("%s being accepted is %t", c.Token, want), func() bool { return (c.Get(t, "/v1/jobs").Status == http.StatusOK) == want })
+	until(t, fmt.Sprintf("%s being accepted is %t", c.Token, want),
+		func() bool { return (c.Get(t, "/v1/jobs").Status == http.StatusOK) == want })
 }
 
 // A lone token is moved into a team, gets a successor and is revoked, while callers go on sending.

@@ -51,8 +51,13 @@ func testWebhook(t *testing.T, u *setUp) {
 	refused(t, srv.Do(t, harness.Upload("/v1/jobs", scan("Letter", 1), "webhook_url", unlisted.URL)),
 		http.StatusBadRequest, "not_configured", "jobs.webhook_hosts")
 
-	j := submit(t, srv.Client, scan("Letter", 1), "webhook_url", receiver.URL+"/hook?key=hunter2", "format", "pdf", "output_type", "pdfa")
+	const traceparent = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
+	var j job
+	form := harness.Upload("/v1/jobs", scan("Letter", 1), "webhook_url", receiver.URL+"/hook?key=hunter2", "format", "pdf",
+		"output_type", "pdfa")
+	srv.Do(t, form.With("Traceparent", traceparent)).Expect(t, http.StatusAccepted).Decode(t, &j)
 	first := next()
+	assert.Equal(t, traceparent, first.header.Get("Traceparent"))
 	until(t, "the failure is logged", func() bool { return strings.Contains(srv.Log(), "webhook failed") })
 	assert.NotContains(t, srv.Log(), "hunter2")
 	// The PDF was made before the call, and so takes no worker now.

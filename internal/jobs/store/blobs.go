@@ -100,7 +100,8 @@ func (s *Store) recordBlob(ctx context.Context, tx *Tx, quota Quota, name string
 		}
 		if used, err := storedBy(ctx, tx, owner.Owner); err != nil || used+size+quota.Following > owner.StoredBytes {
 			return cmp.Or(err, error(document.Errorf(document.CodeStorageFull,
-				"storing this would pass the %d MiB that the team %s may store (max_stored_mb): delete what is no longer needed, or wait for it to expire",
+				"storing this would pass the %d MiB that the team %s may store (max_stored_mb): "+
+					"delete what is no longer needed, or wait for it to expire",
 				owner.StoredBytes>>20, owner.Name)))
 		}
 	}
