@@ -5,6 +5,7 @@ package budget
 import (
 	"context"
 	"slices"
+	"sort"
 	"sync"
 )
 
@@ -23,7 +24,9 @@ type Ledger struct {
 	peak      int64
 	waiting   int
 	throttled bool
-	teams     []*teamQueues
+	teams     []*teamQueues // those that wait, in the order of their last turns
+	turns     int64
+	lastTurn  map[string]int64 // by owner
 }
 
 // teamQueues is the accounts of one team that are waiting.
@@ -45,7 +48,9 @@ type waiter struct {
 }
 
 // NewLedger makes a ledger that never has more than capacity reserved.
-func NewLedger(capacity int64) *Ledger { return &Ledger{capacity: capacity} }
+func NewLedger(capacity int64) *Ledger {
+	return &Ledger{capacity: capacity, lastTurn: map[string]int64{}}
+}
 
 // Capacity is the most that can be reserved at once.
 func (l *Ledger) Capacity() int64 { return l.capacity }
@@ -109,7 +114,9 @@ func (l *Ledger) clamp(size int64) int64 { return min(max(size, 0), l.capacity) 
 func (l *Ledger) queueOf(a *account) *queue {
 	i := slices.IndexFunc(l.teams, func(t *teamQueues) bool { return t.owner == a.owner })
 	if i < 0 {
-		i, l.teams = len(l.teams), append(l.teams, &teamQueues{owner: a.owner})
+		// A team that has just come goes before those that have had a turn since its last.
+		i = sort.Search(len(l.teams), func(i int) bool { return l.lastTurn[l.teams[i].owner] > l.lastTurn[a.owner] })
+		l.teams = slices.Insert(l.teams, i, &teamQueues{owner: a.owner})
 	}
 	t := l.teams[i]
 	for _, q := range t.rotation {
@@ -149,6 +156,8 @@ func (l *Ledger) serve() {
 		if !l.take(w.size) {
 			return
 		}
+		l.turns++
+		l.lastTurn[t.owner] = l.turns
 		t.rotation[0].passed++
 		q.passed = 0
 		q.waiters = q.waiters[1:]

@@ -86,7 +86,7 @@ func TestTurnsGoRoundAccountsAndNewcomersGoFirst(t *testing.T) {
 func TestTeamsTakeTurnsHoweverManyCallersEachHas(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q := &queue{t: t, ledger: budget.NewLedger(1)}
-		held := reserve(t.Context(), t, q.ledger, 1)
+		held := reserve(team.With(t.Context(), team.Named("a")), t, q.ledger, 1)
 		for range 5 {
 			q.join(budget.WithAccount(team.With(t.Context(), team.Named("a")), budget.Interactive), "a", 1)
 		}
@@ -94,7 +94,7 @@ func TestTeamsTakeTurnsHoweverManyCallersEachHas(t *testing.T) {
 		q.join(job, "b", 1)
 		q.join(job, "b", 1)
 		held.Release()
-		assert.Equal(t, "ababaaa", q.order())
+		assert.Equal(t, "babaaaa", q.order(), "a had the last turn")
 	})
 }
 
