@@ -133,7 +133,8 @@ func TestAStreamSendsEachPageAtOnceAndEndsWithASummary(t *testing.T) {
 	result.Structured = json.RawMessage("{\n\"fields\": 1\n}")
 	require.NoError(t, stream.Finish(result))
 	assert.JSONEq(t, `{"type": "summary", "engine": "paddle", "lang": "auto", "lang_applied": true, "num_pages": 1,
-		"structured": {"fields": 1}, "unread_pages": [{"page": 7, "why": "lost"}]}`, out.String())
+		"structured": {"fields": 1}, "unread_pages": [{"page": 7, "why": "lost"}],
+		"tally": {"ocr_pages": 0, "blank_pages": 0, "doubtful_pages": 0, "unread_pages": 1, "confidence": null, "languages": []}}`, out.String())
 	assert.Equal(t, 1, strings.Count(out.String(), "\n"), "a record is one line")
 }
 

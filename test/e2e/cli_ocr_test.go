@@ -52,13 +52,14 @@ func TestCLICarriesOnAndResumes(t *testing.T) {
 			assert.Contains(t, sh.read("out/sub/photo.txt"), greeting)
 			left, err := os.ReadDir(filepath.Join(sh.dir, "out"))
 			require.NoError(t, err)
-			assert.Len(t, left, 3, "the two, and the record of what they were made from")
+			assert.Len(t, left, 4, "the two, the manifest, and the record of what they were made from")
 
 			sh.write("in/bad.pdf", scan())
 			sh.write("in/empty.png", picture())
 			sh.write("out/good.txt", []byte("corrected"))
 			assert.Regexp(t, `Read 2 files .*skipped 2`, sh.run(0, "ocr in -o out").stderr)
 			assert.Equal(t, "corrected", sh.read("out/good.txt"))
+			assert.Contains(t, sh.read("out/bad.txt"), greeting, "it has the same bytes, but an edited result is not copied")
 			assert.Regexp(t, `Read 0 files .*skipped 4`, sh.run(0, "ocr in -o out").stderr)
 		})
 	}

@@ -84,8 +84,8 @@ func TestCLIGoesByContentAndNamesWhatItLeaves(t *testing.T) {
 	assert.Contains(t, sh.read("in/letter.txt"), "First page")
 	assert.Contains(t, sh.run(0, "ocr in -o in").stderr, "skipped 1 already finished; passed over 1,")
 
-	assert.Contains(t, sh.run(2, "ocr in -o s3://bucket/x").stderr, "no s3:// address")
-	assert.NoDirExists(t, filepath.Join(sh.dir, "s3:"))
+	assert.Contains(t, sh.run(2, "ocr in -o gs://bucket/x").stderr, "no gs:// address")
+	assert.NoDirExists(t, filepath.Join(sh.dir, "gs:"))
 }
 
 func TestCLILeavesNothingWhenItIsKilled(t *testing.T) {

@@ -114,6 +114,7 @@ func TestSwitches(t *testing.T) {
 
 func TestWithoutTokensOtherSitesAreKeptOut(t *testing.T) {
 	server := harness.Start(t, nil)
-	refused(t, call(t, server.Client, ocr(scan()).With("Sec-Fetch-Site", "cross-site")), http.StatusForbidden, "cross_origin", "server.tokens")
+	refused(t, call(t, server.Client, ocr(scan()).With("Sec-Fetch-Site", "cross-site")), http.StatusForbidden, "cross_origin",
+		"server.cors_origins")
 	server.Do(t, ocr(scan()).With("Sec-Fetch-Site", "same-origin")).Expect(t, http.StatusOK)
 }

@@ -12,7 +12,8 @@ import (
 // readDocument has the document at path read into a draft, and gives that its name once it is whole.
 func (r *run) readDocument(ctx context.Context, f *file, path string) error {
 	if r.inFolder && !r.Force && f.earlier.content == f.made.content {
-		return r.skip(ctx, f)
+		f.skip()
+		return nil
 	}
 	d, err := r.newDraft(ctx, f.target)
 	if err != nil {
@@ -76,13 +77,12 @@ func (r *run) readInto(ctx context.Context, f *file, path string, d *draft) (fla
 	return flawOf(outcome), err
 }
 
-// skip leaves a finished result as it is, with any corrections that were made to it.
-func (r *run) skip(ctx context.Context, f *file) error {
+// skip leaves a finished result as it is, with any corrections that were made to it. So it is not copied for another file.
+func (f *file) skip() {
 	f.status, f.result, f.made.content = statusSkipped, f.target, f.earlier.content
 	if f.earlier.facts != nil {
 		f.made.facts = f.earlier.facts
 	}
-	return r.noteResult(ctx, f, "")
 }
 
 // keep gives a whole result its name.
@@ -146,7 +146,7 @@ func (r *run) takeTurnAt(content string) (done func()) {
 	}
 }
 
-// resultOf is nil for content that this command has not met.
+// resultOf is nil for content that this command has not read.
 func (r *run) resultOf(ctx context.Context, content string) (*earlierResult, error) {
 	var e earlierResult
 	err := r.index.get(ctx, "SELECT name, result, flaw, facts FROM results WHERE content = ?", []any{content},

@@ -124,7 +124,8 @@ func (r *run) open(ctx context.Context, f *file) (err error) {
 	alone := !r.Force && f.earlier.facts != nil && f.earlier.facts.Members == 0
 	if f.path = f.source; f.bucket > 0 {
 		if f.made.facts.Stamp = shortDigest(r.Options + " " + f.stamp); alone && f.earlier.facts.Stamp == f.made.facts.Stamp {
-			return r.skip(ctx, f)
+			f.skip()
+			return nil
 		}
 		if f.path, err = r.download(ctx, f); f.path != "" {
 			defer os.Remove(f.path) //nolint:errcheck // else it goes with the command
@@ -141,7 +142,8 @@ func (r *run) open(ctx context.Context, f *file) (err error) {
 			f.made.path = shortDigest(realPath(f.name))
 		}
 		if alone && f.earlier.content == f.made.content {
-			return r.skip(ctx, f)
+			f.skip()
+			return nil
 		}
 	}
 	if f.kind == "" {
