@@ -18,7 +18,7 @@ import (
 // what Kubernetes does, which is to swap a link above the file, and works on any file system.
 const pollInterval = time.Second
 
-func (a *App) wireAccess(context.Context) error {
+func (a *App) wireAccess(ctx context.Context) error {
 	a.teams.Store(&team.Directory{})
 	if a.cfg.Local {
 		return nil
@@ -26,10 +26,10 @@ func (a *App) wireAccess(context.Context) error {
 	a.reloaded.Store(true)
 	a.metrics.Watch(metrics.ReloadOK, func() float64 { return map[bool]float64{true: 1}[a.reloaded.Load()] })
 	a.loadedStamp = stampOf(a.cfg.AccessFiles())
-	return errors.Join(a.loadTeams(a.cfg), a.loadCertificate(a.cfg))
+	return errors.Join(a.loadTeams(ctx, a.cfg), a.loadCertificate(a.cfg))
 }
 
-func (a *App) loadTeams(cfg *config.Config) error {
+func (a *App) loadTeams(ctx context.Context, cfg *config.Config) error {
 	teams, err := cfg.Server.Directory()
 	if err != nil {
 		return err
@@ -38,8 +38,19 @@ func (a *App) loadTeams(cfg *config.Config) error {
 		return errors.New("no token is left, and only a restart opens the server to all")
 	}
 	a.metrics.ExpectTeams(teams.Names())
+	if a.adopter != nil { // which it is not at the start, when the teams are checked before anything is opened
+		a.storeTeams(ctx, teams)
+	}
 	a.teams.Store(teams)
 	return nil
+}
+
+// storeTeams comes before they take effect, so that a token that joins a team finds its data there at once.
+func (a *App) storeTeams(ctx context.Context, teams *team.Directory) {
+	const patience = 5 * time.Second // a database that hangs must not keep a revoked token alive
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	_ = a.adopter.SetTeams(ctx, teams.Named()) // it is tried again with each flush of usage, which logs a failure
 }
 
 func (a *App) loadCertificate(cfg *config.Config) error {
@@ -80,7 +91,7 @@ func (a *App) KeepReloading(ctx context.Context, hangUp <-chan os.Signal, load f
 		a.loadedStamp = stampOf(files)
 		cfg, err := load()
 		if err == nil {
-			files, err = cfg.AccessFiles(), errors.Join(a.loadTeams(cfg), a.loadCertificate(cfg))
+			files, err = cfg.AccessFiles(), errors.Join(a.loadTeams(ctx, cfg), a.loadCertificate(cfg))
 		}
 		if a.reloaded.Store(err == nil); err != nil {
 			a.logger.ErrorContext(ctx, "a reload is refused, and what it would replace stays in force", "error", err)

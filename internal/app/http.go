@@ -29,7 +29,6 @@ func (a *App) wireAPI(context.Context) (err error) {
 		Files:    a.files,
 		Jobs:     a.jobs,
 		Usage:    a.usage,
-		Adopter:  a.adopter,
 		Fetcher:  fetch.New(cfg.Mistral.AllowedHosts),
 		Metrics:  a.metrics,
 		Logger:   a.logger,

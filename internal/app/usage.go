@@ -17,7 +17,8 @@ func (a *App) wireUsage(ctx context.Context) error {
 	if a.cfg.Local {
 		return nil
 	}
-	a.usage, a.adopter = usage.New(a.store, a.teams.Load, a.logger), &store.Adopter{Store: a.store, Teams: a.teams.Load}
+	a.usage, a.adopter = usage.New(a.store, a.teams.Load, a.logger), &store.Adopter{Store: a.store}
+	a.storeTeams(ctx, a.teams.Load())
 	a.background(ctx, func(ctx context.Context) {
 		for failing, more := false, true; more; more = store.Sleep(ctx, usageInterval) {
 			// It is not cut short, since a commit that was may have happened, and would be counted again.

@@ -17,7 +17,7 @@ import (
 
 // Get fails with CodeNotFound for a job that is another's.
 func (s *Service) Get(ctx context.Context, owner, id string) (*Job, error) {
-	return s.find(ctx, "id = $1 AND owner = $2", id, owner)
+	return s.find(ctx, "id = $1 AND "+store.OwnerOf("owner")+" = "+store.OwnerOf("$2"), id, owner)
 }
 
 // Filter selects a page of an owner's jobs.
@@ -33,7 +33,8 @@ type Filter struct {
 // each must neither wait nor use the service.
 func (s *Service) List(ctx context.Context, owner string, filter Filter, each func(*Job) error) (more bool, err error) {
 	const afterAll = "k" // ids start with "job_"
-	where, args := "owner = $1 AND id < $2 AND parent IS NULL", []any{owner, cmp.Or(filter.After, afterAll), filter.Limit + 1}
+	where := "owner = " + store.OwnerOf("$1") + " AND id < $2 AND parent IS NULL"
+	args := []any{owner, cmp.Or(filter.After, afterAll), filter.Limit + 1}
 	if filter.Status != "" {
 		where, args = where+" AND status = $4", append(args, string(filter.Status))
 	}

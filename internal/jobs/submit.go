@@ -103,7 +103,7 @@ func fingerprint(spec task.Spec, path string) (string, error) {
 
 // resent finds the job that the submission's key has already made.
 func (s *Service) resent(ctx context.Context, sub Submission, job *Job) (*Job, error) {
-	earlier, err := s.find(ctx, "owner = $1 AND idempotency_key = $2", sub.Owner, sub.Key)
+	earlier, err := s.find(ctx, "owner = "+store.OwnerOf("$1")+" AND idempotency_key = $2", sub.Owner, sub.Key)
 	if err == nil && earlier.fingerprint != job.fingerprint {
 		return nil, document.Errorf(document.CodeConflict,
 			"this Idempotency-Key was used for %s, with another file or other fields", earlier.ID)

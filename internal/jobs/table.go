@@ -127,7 +127,7 @@ func damaged(what string, cause error) error {
 func insert(ctx context.Context, tx *store.Tx, j *Job, key string) (bool, error) {
 	inserted, err := tx.Exec(ctx, `INSERT INTO quire_jobs
 		(id, owner, idempotency_key, fingerprint, source, num_pages, created_at, parent, place, version, spec, outcome, status)
-		VALUES ($1, $2, nullif($3, ''), $4, $5, $6, $7, nullif($8, ''), $9, 0, '', '', '') ON CONFLICT DO NOTHING`,
+		VALUES ($1, `+store.OwnerOf("$2")+`, nullif($3, ''), $4, $5, $6, $7, nullif($8, ''), $9, 0, '', '', '') ON CONFLICT DO NOTHING`,
 		j.ID, j.Owner, key, j.fingerprint, j.source, j.NumPages, j.Created.UnixMilli(), j.parent, j.place)
 	if err != nil || inserted == 0 {
 		return false, err

@@ -86,7 +86,8 @@ func (s *Service) QueuedPages(ctx context.Context, owner string) (int, error) {
 
 func queuedPages(ctx context.Context, db store.Querier, owner string) (pages int, err error) {
 	err = db.Query(ctx, store.Into(&pages),
-		"SELECT coalesce(sum(num_pages - pages_done), 0) FROM quire_jobs WHERE owner = $1 AND status IN ('queued', 'running')", owner)
+		"SELECT coalesce(sum(num_pages - pages_done), 0) FROM quire_jobs WHERE status IN ('queued', 'running') AND owner = "+store.OwnerOf("$1"),
+		owner)
 	return pages, err
 }
 

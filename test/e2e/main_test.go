@@ -130,12 +130,17 @@ func awaitIdle(t *testing.T, server *harness.Server) {
 
 func del(path string) harness.Request { return harness.Request{Method: http.MethodDelete, Path: path} }
 
-// unzipped lists the names in a ZIP.
-func unzipped(t *testing.T, body []byte) (names []string) {
+func openZIP(t *testing.T, body []byte) *zip.Reader {
 	t.Helper()
 	archive, err := zip.NewReader(bytes.NewReader(body), int64(len(body)))
 	require.NoError(t, err)
-	for _, f := range archive.File {
+	return archive
+}
+
+// unzipped lists the names in a ZIP.
+func unzipped(t *testing.T, body []byte) (names []string) {
+	t.Helper()
+	for _, f := range openZIP(t, body).File {
 		names = append(names, f.Name)
 	}
 	return names

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"archive/zip"
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -130,8 +128,7 @@ func TestSectionsWithAModel(t *testing.T) {
 func TestSectionsWithoutAModel(t *testing.T) {
 	server := shared.Server(t)
 	reply := server.Do(t, harness.Upload("/v1/sections", chapters(), "format", "zip", "pages", "5-8")).Expect(t, http.StatusOK)
-	archive, err := zip.NewReader(bytes.NewReader(reply.Body), int64(len(reply.Body)))
-	require.NoError(t, err)
+	archive := openZIP(t, reply.Body)
 	assert.Equal(t, "pages/page-0009.jpg", archive.File[4].Name)
 	index, err := archive.Open("sections.json")
 	require.NoError(t, err)

@@ -116,8 +116,7 @@ func TestAPileInABatchAndAsAJob(t *testing.T) {
 		c.check(t, server.Client)
 	}
 	body := call(t, server.Client, harness.Request{Path: job + "/result?format=pdf"}).Expect(t, http.StatusOK).Body
-	results, err := zip.NewReader(bytes.NewReader(body), int64(len(body)))
-	require.NoError(t, err)
+	results := openZIP(t, body)
 	assert.Len(t, results.File, len(planted)+1)
 	for name, want := range map[string]string{"mail.pdf": "Subject: The offer", "mail.eml/contract.pdf.d/annex.pdf": "The annex to it"} {
 		pdf, err := fs.ReadFile(results, name)

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"archive/zip"
 	"bytes"
 	"cmp"
 	"fmt"
@@ -142,8 +141,7 @@ func TestResultsOfSeveralJobsComeAsOneZIP(t *testing.T) {
 		"format=pdf&unlock=true": {"_/_/a.pdf": "^%PDF", "left-out.pdf": "%%EOF", "LEFT-OUT.txt": "^signed.pdf"},
 	} {
 		body := call(t, client, harness.JSON("/v1/jobs/results?"+query, ids)).Expect(t, http.StatusOK).Body
-		archive, err := zip.NewReader(bytes.NewReader(body), int64(len(body)))
-		require.NoError(t, err)
+		archive := openZIP(t, body)
 		assert.Len(t, archive.File, len(want))
 		for name, pattern := range want {
 			content, err := fs.ReadFile(archive, name)

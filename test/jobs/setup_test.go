@@ -61,6 +61,7 @@ func TestBothSetUps(t *testing.T) {
 		"drain keeps pages and engine":  testDrainKeepsPagesAndEngine,
 		"structured":                    testStructured,
 		"token replaced under load":     testTokenReplacedUnderLoad,
+		"upload across a move":          testUploadAcrossAMove,
 		"teams take turns":              testTeamsTakeTurnsAndAreCounted,
 		"webhook":                       testWebhook,
 		"sections":                      testSections,

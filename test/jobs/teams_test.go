@@ -1,10 +1,14 @@
 package jobs_test
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -83,6 +87,71 @@ func testTokenReplacedUnderLoad(t *testing.T, u *setUp) {
 	}
 	until(t, "every job is done, and the team's", func() bool { return done() == accepted.Load() })
 	assert.NotContains(t, srv.Log(), "successor")
+}
+
+// An upload that began as a lone token's ends when that is a team's.
+func testUploadAcrossAMove(t *testing.T, u *setUp) {
+	secret := harness.Mount(t, teams("others: {tokens: bob}"))
+	srv := u.start(t, harness.Settings{"server.teams_file": secret.Path("teams.yaml")})
+	upload := harness.Upload("/v1/jobs", testdoc.TextPDF(testdoc.Text("A letter with a text of its own"))).With("Idempotency-Key", "k")
+	request, err := srv.Build(t.Context(), upload)
+	require.NoError(t, err)
+	body, sender := io.Pipe()
+	defer sender.Close()
+	request.Body = body
+	sent := make(chan error, 1)
+	go func() {
+		reply, err := http.DefaultClient.Do(request)
+		if err == nil {
+			err = reply.Body.Close()
+		}
+		sent <- err
+	}()
+	srv.AwaitMetric(t, 1, "quire_queue_uploading")
+
+	amy := srv.As("amy")
+	secret.Update(t, teams("claims: {tokens: [ann, amy]}"))
+	accepts(t, amy, true)
+	_, err = sender.Write(upload.Body)
+	require.NoError(t, errors.Join(err, sender.Close(), <-sent))
+
+	jobs := listed(t, amy, "").Data
+	require.Len(t, jobs, 1)
+	assert.Equal(t, jobs[0].ID, amy.Do(t, upload).Object(t)["id"])
+	assert.Contains(t, result(t, srv.Client, jobs[0]).Text, "A letter")
+}
+
+// Kubernetes may give one pod a Secret a minute after another.
+func TestAReplicaThatHasNotHeardOfAMove(t *testing.T) {
+	t.Parallel()
+	u, secret := cluster(t), harness.Mount(t, teams("others: {tokens: bob}"))
+	behind, ahead := u.start(t, nil), u.start(t, harness.Settings{"server.teams_file": secret.Path("teams.yaml")})
+	keep := func(c harness.Client, name string) (paths []string) {
+		j := submit(t, c, testdoc.TextPDF(testdoc.Text("A letter with a text of its own")))
+		c.Do(t, harness.JSON("/v1/ocr/schemas", `{"name": "`+name+`"}`)).Expect(t, http.StatusOK)
+		file := fmt.Sprint("/v1/files/", c.Do(t, harness.Upload("/v1/files", []byte(name))).Expect(t, http.StatusOK).Object(t)["id"])
+		signed := fmt.Sprint(c.Get(t, file+"/url").Expect(t, http.StatusOK).Object(t)["url"])
+		return []string{j.path(""), "/v1/ocr/schemas/" + name, file, strings.TrimPrefix(signed, c.URL)}
+	}
+	paths := keep(behind.Client, "before")
+	secret.Update(t, teams("claims: {tokens: [ann, amy]}"))
+	amy := ahead.As("amy")
+	accepts(t, amy, true)
+	paths = slices.Concat(paths, keep(behind.Client, "behind"), keep(ahead.Client, "ahead"))
+
+	for _, c := range []harness.Client{behind.Client, ahead.Client, amy} {
+		for _, path := range paths {
+			c.Get(t, path).Expect(t, http.StatusOK)
+		}
+		assert.Len(t, listed(t, c, "").Data, 3)
+		assert.Len(t, c.Get(t, "/v1/files").Object(t)["data"], 3)
+	}
+
+	secret.Update(t, teams("claims: {tokens: amy, former_tokens: ann}"))
+	accepts(t, ahead.Client, false)
+	for _, path := range paths {
+		assert.NotEqual(t, http.StatusOK, behind.Get(t, path).Status, "a revoked token does not act for the team: %s", path)
+	}
 }
 
 func TestWhatATokenStoredInVersion1BecomesItsTeams(t *testing.T) {

@@ -1,7 +1,6 @@
 package native
 
 import (
-	"math"
 	"net/http"
 
 	"quire/internal/api/server"
@@ -12,12 +11,7 @@ import (
 
 // listMembers lists the jobs of the documents inside a job's file.
 func (h handlers) listMembers(w http.ResponseWriter, r *http.Request) error {
-	query := server.QueryForm(r)
-	next, limit := query.Within("from", 0, math.MaxInt32, 0), listLimit(query)
-	if err := query.RefuseOptions(); err != nil {
-		return err
-	}
-	job, err := h.job(r)
+	job, next, limit, err := h.jobRange(r)
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 	"quire/internal/document"
 	"quire/internal/document/pixels"
 	"quire/internal/format"
+	"quire/internal/jobs"
 	"quire/internal/task"
 )
 
@@ -75,12 +76,7 @@ var buildID = sync.OnceValue(func() string {
 
 // jobPages lets a client watch pages arrive. It holds one page at a time.
 func (h handlers) jobPages(w http.ResponseWriter, r *http.Request) error {
-	query := server.QueryForm(r)
-	next, limit := query.Within("from", 0, math.MaxInt32, 0), listLimit(query)
-	if err := query.RefuseOptions(); err != nil {
-		return err
-	}
-	job, err := h.job(r)
+	job, next, limit, err := h.jobRange(r)
 	if err != nil {
 		return err
 	}
@@ -96,6 +92,16 @@ func (h handlers) jobPages(w http.ResponseWriter, r *http.Request) error {
 		next++
 	}
 	return list.End(map[string]int{"next": next})
+}
+
+// jobRange gives the job of a call that lists its pages or members, and which of them are asked for.
+func (h handlers) jobRange(r *http.Request) (job *jobs.Job, from, limit int, err error) {
+	query := server.QueryForm(r)
+	from, limit = query.Within("from", 0, math.MaxInt32, 0), listLimit(query)
+	if err = query.RefuseOptions(); err == nil {
+		job, err = h.job(r)
+	}
+	return job, from, limit, err
 }
 
 // jobPageImage shows a page of a job's document. The JPEG passes through the spool,

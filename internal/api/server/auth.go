@@ -50,9 +50,7 @@ func (s *Server) authenticate(next http.Handler) http.Handler {
 				"missing or wrong token: send one of server.tokens, or of a team's, as Authorization: Bearer TOKEN"))
 			return
 		}
-		if responseOf(r).team = caller; caller.IsNamed() {
-			s.Adopter.Await(r.Context())
-		}
+		responseOf(r).team = caller
 		next.ServeHTTP(w, r.WithContext(context.WithValue(team.With(r.Context(), caller), tokenKey{}, digest)))
 	})
 }

@@ -10,15 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"go.opentelemetry.io/otel/trace"
-
 	"github.com/go-chi/chi/v5"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
 
 	"quire/internal/api/metrics"
 	"quire/internal/document"
-
-	"go.opentelemetry.io/otel/attribute"
-
 	"quire/internal/resource/team"
 	"quire/internal/resource/tracing"
 )
@@ -39,9 +36,7 @@ func (s *Server) observe(next http.Handler) http.Handler {
 		resp := s.newResponse(w)
 		defer resp.close()
 		ctx := tracing.FromHeader(metrics.WithRequestID(r.Context(), id), r.Header)
-		if !isPolled(r) {
-			ctx, _ = tracing.Start(ctx, "request", trace.SpanKindServer, attribute.String("quire.request_id", id)) // report ends it
-		}
+		ctx, _ = tracing.Start(ctx, "request", trace.SpanKindServer, attribute.String("quire.request_id", id)) // report ends it
 		ctx = context.WithValue(ctx, responseKey{}, resp)
 		defer s.report(ctx, r.Method, resp, time.Now())
 		r = r.WithContext(ctx)
@@ -58,11 +53,6 @@ func (s *Server) observe(next http.Handler) http.Handler {
 		}
 	})
 }
-
-// polledPath is asked for by the clock, and would fill a collector with traces of nothing.
-var polledPath = regexp.MustCompile(`/(?:healthz?|readyz|metrics|v1/status)$`)
-
-func isPolled(r *http.Request) bool { return polledPath.MatchString(r.URL.Path) }
 
 // headBytes is about the memory that a request's URL and headers take, parsed.
 func headBytes(r *http.Request) int64 {
@@ -96,9 +86,10 @@ func (s *Server) report(ctx context.Context, method string, resp *response, bega
 		s.Metrics.TeamRequest(resp.team.Name, status)
 		span.SetAttributes(attribute.String("quire.team", resp.team.Name))
 	}
-	if resp.level >= slog.LevelError { // a caller's own fault is none of the server's
+	switch {
+	case resp.level >= slog.LevelError: // a caller's own fault is none of the server's
 		tracing.End(span, resp.failure)
-	} else {
+	case resp.level >= slog.LevelInfo: // a span that does not end is not exported
 		span.End()
 	}
 
@@ -109,7 +100,7 @@ func (s *Server) report(ctx context.Context, method string, resp *response, bega
 	s.Logger.LogAttrs(ctx, resp.level, "request", attrs...)
 }
 
-// Quietly keeps routes that are polled out of the ordinary log.
+// Quietly keeps routes that are polled out of the ordinary log, and out of traces.
 func Quietly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		responseOf(r).level = slog.LevelDebug

@@ -37,7 +37,6 @@ type Options struct {
 	Files    *store.Files
 	Jobs     *jobs.Service
 	Usage    *usage.Meter
-	Adopter  *store.Adopter
 	Fetcher  *fetch.Fetcher
 	Metrics  *metrics.Metrics
 	Logger   *slog.Logger

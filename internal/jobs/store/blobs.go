@@ -122,7 +122,7 @@ func (s *Store) recordBlob(ctx context.Context, tx *Tx, quota Quota, name string
 				quota.Setting, quota.MaxBytes>>20)
 		}
 	}
-	_, err := tx.Exec(ctx, "INSERT INTO quire_blobs (name, kind, size, erase_at, owner) VALUES ($1, $2, $3, $4, $5)",
+	_, err := tx.Exec(ctx, "INSERT INTO quire_blobs (name, kind, size, erase_at, owner) VALUES ($1, $2, $3, $4, "+OwnerOf("$5")+")",
 		name, quota.Kind, size, now.Add(2*uploadTimeout).UnixMilli(), owner.Owner)
 	return err
 }

@@ -54,7 +54,7 @@ func (f *Files) Put(ctx context.Context, owner string, file File, path string) (
 	file.owner = owner
 	file.ID, file.Created, file.Expires = id.String(), time.UnixMilli(now.UnixMilli()), time.UnixMilli(file.Expires.UnixMilli())
 	return file, f.store.Transact(ctx, func(tx *Tx) error {
-		_, err := tx.Exec(ctx, "INSERT INTO quire_files ("+fileColumns+") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+		_, err := tx.Exec(ctx, "INSERT INTO quire_files ("+fileColumns+") VALUES ("+OwnerOf("$1")+", $2, $3, $4, $5, $6, $7, $8, $9)",
 			owner, file.ID, file.Name, file.Purpose, file.MediaType, file.Size, file.blob, file.Created.UnixMilli(), file.Expires.UnixMilli())
 		if err != nil {
 			return err
@@ -65,18 +65,18 @@ func (f *Files) Put(ctx context.Context, owner string, file File, path string) (
 
 // Get fails with CodeNotFound for a file that has expired or is another's.
 func (f *Files) Get(ctx context.Context, owner, id string) (File, error) {
-	return f.one(ctx, "id = $2 AND owner = $3", id, owner)
+	return f.one(ctx, "id = $2 AND "+OwnerOf("owner")+" = "+OwnerOf("$3"), id, owner)
 }
 
 // List calls each for some of an owner's files, newest first, and says how many there
 // are in all. each must neither wait nor use the store.
 func (f *Files) List(ctx context.Context, owner string, offset, limit int, each func(File) error) (total int, err error) {
 	err = f.store.Query(ctx, Into(&total),
-		"SELECT count(*) FROM quire_files WHERE expires_at > $1 AND owner = $2", time.Now().UnixMilli(), owner)
+		"SELECT count(*) FROM quire_files WHERE expires_at > $1 AND owner = "+OwnerOf("$2"), time.Now().UnixMilli(), owner)
 	if err != nil {
 		return 0, err
 	}
-	return total, f.find(ctx, each, "owner = $2 ORDER BY id DESC LIMIT $3 OFFSET $4", owner, max(limit, 0), max(offset, 0))
+	return total, f.find(ctx, each, "owner = "+OwnerOf("$2")+" ORDER BY id DESC LIMIT $3 OFFSET $4", owner, max(limit, 0), max(offset, 0))
 }
 
 // Open streams a file's content.

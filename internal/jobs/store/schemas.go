@@ -24,7 +24,8 @@ var deleted = []byte("deleted")
 func schemasOf(owner string) string { return strings.TrimSpace("schemas " + owner) }
 
 func (s Schemas) layers(ctx context.Context) (own, ownerless Records) {
-	return s.Store.Records(schemasOf(team.Of(ctx).Owner)), s.Store.Records(schemasOf(""))
+	collection := "trim('schemas ' || " + OwnerOf("$1") + ")" // as schemasOf
+	return Records{s.Store, collection, team.Of(ctx).Owner}, Records{s.Store, collection, ""}
 }
 
 // Read fails with fs.ErrNotExist if there is no such schema.
@@ -64,9 +65,9 @@ func (s Schemas) Remove(ctx context.Context, name string) error {
 
 // Names lists the schemas in byte order.
 func (s Schemas) Names(ctx context.Context) ([]string, error) {
-	own, ownerless := s.layers(ctx)
-	names, err := s.Store.Strings(ctx, `SELECT name FROM quire_records WHERE collection IN ($1, $2)
-		EXCEPT SELECT name FROM quire_records WHERE collection = $1 AND data = $3`, own.collection, ownerless.collection, deleted)
+	own, _ := s.layers(ctx)
+	names, err := s.Store.Strings(ctx, `SELECT name FROM quire_records WHERE collection IN (`+own.collection+`, $2)
+		EXCEPT SELECT name FROM quire_records WHERE collection = `+own.collection+` AND data = $3`, own.key, schemasOf(""), deleted)
 	slices.Sort(names)
 	return names, err
 }

@@ -42,10 +42,15 @@ func testSchemas(t *testing.T, s *Store) {
 	assert.Equal(t, append([]string{"1=old", "4=team", "5=same"}, before...), seenBy(named))
 	assert.Equal(t, append([]string{"1=old", "2=lone", "3=lone", "4=lone", "5=same"}, before...), seenBy(lone))
 
-	teams := team.NewDirectory([]*team.Team{claims}, nil)
-	require.NoError(t, (&Adopter{Store: s, Teams: func() *team.Directory { return teams }}).Adopt(t.Context()))
+	adopter := &Adopter{Store: s}
+	require.NoError(t, adopter.SetTeams(t.Context(), []*team.Team{claims}))
+	write(lone, "late", "6")
+	assert.Equal(t, seenBy(named), seenBy(lone), "a request that began before the move")
+	require.NoError(t, schemas.Remove(named, "6"))
 	assert.Equal(t, append([]string{"1=old", "2=lone", "3=lone", "4=team", "4.moved=lone", "5=same"}, before...), seenBy(named))
 	assert.Equal(t, append([]string{"1=old", "2=old"}, before...), seenBy(nobody))
+	require.NoError(t, adopter.SetTeams(t.Context(), nil))
+	assert.Equal(t, seenBy(nobody), seenBy(lone), "once it has left the team")
 
 	require.NoError(t, schemas.Remove(nobody, "1"))
 	require.NoError(t, schemas.Remove(nobody, "2"))

@@ -38,11 +38,9 @@ func (f *Files) OpenSigned(ctx context.Context, id string, until time.Time, sign
 	if err != nil && document.CodeOf(err) != document.CodeNotFound {
 		return File{}, nil, err
 	}
-	owner := teams.ByOwner(file.owner)
-	tokens := owner.Tokens
-	// Where the owner is one token, or anyone, a signature need not name that. Those of version 1 do not.
-	if !owner.IsNamed() && (len(tokens) > 0 || teams.Open() && file.owner == "") {
-		tokens = append([]team.Digest{""}, tokens...)
+	tokens, failure := f.signers(ctx, file, teams)
+	if failure != nil {
+		return File{}, nil, failure
 	}
 	signedBy := func(token team.Digest) bool {
 		return hmac.Equal([]byte(signature), []byte(sign(key, token, id, until)))
@@ -53,6 +51,24 @@ func (f *Files) OpenSigned(ctx context.Context, id string, until time.Time, sign
 	}
 	content, err := f.store.OpenBlob(ctx, file.blob)
 	return file, content, err
+}
+
+// signers lists the tokens whose signatures hold for a file.
+func (f *Files) signers(ctx context.Context, file File, teams *team.Directory) ([]team.Digest, error) {
+	owner := teams.ByOwner(file.owner)
+	tokens := slices.Clone(owner.Tokens)
+	// Where the owner is one token, or anyone, a signature need not name that. Those of version 1 do not.
+	if !owner.IsNamed() && (len(tokens) > 0 || teams.Open() && file.owner == "") {
+		tokens = append(tokens, "")
+	}
+	// This replica may not have heard that a token of its own was moved into the file's team.
+	moved, err := f.store.Strings(ctx, "SELECT digest FROM quire_tokens WHERE team = $1", file.owner)
+	for _, digest := range moved {
+		if t := teams.ByToken(team.Digest(digest)); t != nil && !t.IsNamed() {
+			tokens = append(tokens, team.Digest(digest))
+		}
+	}
+	return tokens, err
 }
 
 func sign(key []byte, token team.Digest, id string, until time.Time) string {

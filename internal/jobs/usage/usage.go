@@ -74,11 +74,20 @@ func (m *Meter) add(owner string, more counts) {
 
 // Flush stores and logs what has been counted since it last succeeded.
 func (m *Meter) Flush(ctx context.Context) error {
+	return m.flush(ctx, func(string) bool { return true })
+}
+
+func (m *Meter) flush(ctx context.Context, wanted func(owner string) bool) error {
 	m.flushing.Lock()
 	defer m.flushing.Unlock()
+	taken := map[string]counts{}
 	m.mu.Lock()
-	taken := m.byOwner
-	m.byOwner = map[string]counts{}
+	for owner, counted := range m.byOwner {
+		if wanted(m.teams().ByOwner(owner).Owner) {
+			taken[owner] = counted
+			delete(m.byOwner, owner)
+		}
+	}
 	m.mu.Unlock()
 	var first error
 	for owner, counted := range taken {
@@ -136,10 +145,10 @@ func pagesOf(counted counts) []Pages {
 
 // Report adds up the days from one to another, both included, for the context's team. It lacks what other replicas have not flushed.
 func (m *Meter) Report(ctx context.Context, from, to string) (Report, error) {
-	if err := m.Flush(context.WithoutCancel(ctx)); err != nil {
+	owner, counted := team.Of(ctx).Owner, counts{}
+	if err := m.flush(context.WithoutCancel(ctx), func(other string) bool { return other == owner }); err != nil {
 		return Report{}, err
 	}
-	owner, counted := team.Of(ctx).Owner, counts{}
 	err := m.store.Query(ctx, func(row store.Row) error {
 		var what item
 		var amount int64
@@ -147,7 +156,7 @@ func (m *Meter) Report(ctx context.Context, from, to string) (Report, error) {
 		counted[what] = amount
 		return err
 	}, `SELECT engine, outcome, CAST(sum(amount) AS bigint) FROM quire_usage
-		WHERE owner = $1 AND day >= $2 AND day <= $3 GROUP BY engine, outcome`, owner, from, to)
+		WHERE owner = `+store.OwnerOf("$1")+` AND day >= $2 AND day <= $3 GROUP BY engine, outcome`, owner, from, to)
 	if err != nil {
 		return Report{}, err
 	}

@@ -14,3 +14,9 @@ CREATE TABLE quire_usage (
     amount  bigint NOT NULL, -- pages, or microseconds
     PRIMARY KEY (owner, day, engine, outcome)
 );
+
+-- The tokens that teams have, as the replica that last read them says.
+CREATE TABLE quire_tokens (
+    digest text PRIMARY KEY,
+    team   text NOT NULL -- its owner
+);
