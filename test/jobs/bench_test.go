@@ -103,13 +103,16 @@ func BenchmarkManyFinishedJobs(b *testing.B) {
 		srv.Kill()
 		const columns = "owner, fingerprint, version, spec, source, outcome, status, num_pages, pages_done, created_at, finished_at"
 		u.sql(b, `WITH RECURSIVE copies (n) AS (SELECT 1000000 UNION ALL SELECT n + 1 FROM copies WHERE n < 1099999)
-			INSERT INTO quire_jobs (id, `+columns+`) SELECT 'job_00' || n, `+columns+` FROM quire_jobs, copies`)
+			INSERT INTO quire_jobs (id, `+columns+`) SELECT 'job_00' || n, `+columns+` FROM quire_jobs, copies`,
+			// Each has a member, which no list shows.
+			"INSERT INTO quire_jobs (id, parent, place, "+columns+") SELECT 'job_z' || id, id, 0, "+columns+" FROM quire_jobs")
 
 		srv = u.start(b, nil)
 		figures := map[string]float64{}
 		for name, path := range map[string]string{
 			"status": j.path(""), "list": "/v1/jobs?limit=100",
 			"deep-list": "/v1/jobs?limit=100&after=job_001000500", "rare-list": "/v1/jobs?status=failed",
+			"done-list": "/v1/jobs?limit=100&status=done",
 		} {
 			times := make([]time.Duration, 100)
 			for i := range times {
