@@ -108,7 +108,7 @@ func (p *Plan) walk(ctx context.Context, dir task) error {
 
 func (p *Plan) visit(ctx context.Context, t task, entry fs.DirEntry) error {
 	switch name := entry.Name(); {
-	case name == journalName || draftName.MatchString(name) || stem(name) == manifestName:
+	case name == journalName || draftName.MatchString(name) || isManifest(name):
 		return nil
 	case entry.IsDir() && p.To.Path != "" && realPath(t.source) == realPath(p.To.Path):
 		return nil
@@ -161,7 +161,7 @@ func (p *Plan) list(ctx context.Context, place, address string) error {
 			return fmt.Errorf("list %s: %w", folder, err)
 		}
 		t := objectTask(object, prefix+object.Name)
-		if object.Name == "" || strings.HasSuffix(t.name, "/") || stem(path.Base(t.name)) == manifestName ||
+		if object.Name == "" || strings.HasSuffix(t.name, "/") || isManifest(path.Base(t.name)) ||
 			results != "" && strings.HasPrefix(t.name, results) {
 			continue
 		}

@@ -17,6 +17,10 @@ import (
 // manifestName, with its format's extension, lists at the top of the output every file that the last command met.
 const manifestName = "quire-manifest"
 
+func isManifest(name string) bool {
+	return name == manifestName+format.NDJSON.Extension() || name == manifestName+format.CSV.Extension()
+}
+
 // status is what became of a file.
 type status string
 

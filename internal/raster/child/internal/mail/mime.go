@@ -97,7 +97,9 @@ func (w *walker) text(part *message.Entity, depth int, within string) (string, e
 	case name == "" && !attached && isText(kind):
 		return w.readBody(part.Body, kind, parameters)
 	}
-	if err := w.attach(Attachment{Name: name, Content: part.Body}, part.Header.Has("Content-Id") && !attached, w.take); err != nil {
+	// Some programs call the pictures within a text attachments too.
+	inline := part.Header.Has("Content-Id") && !attached || within == "multipart/related"
+	if err := w.attach(Attachment{Name: name, Content: part.Body}, inline, w.take); err != nil {
 		return "", errStopped{err}
 	}
 	return "", nil

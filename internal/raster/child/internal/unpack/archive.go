@@ -137,7 +137,14 @@ func (h *holder) compressed(src *io.SectionReader, kind protocol.FileKind) error
 		return ignoreEOF(err)
 	}
 	if Sniff(io.NewSectionReader(bytes.NewReader(head), 0, int64(len(head)))) == protocol.Tar {
-		return h.tar(content)
+		if err := h.tar(content); err != nil {
+			return err
+		}
+		// The checksum of all the members comes after the last. Padding after that reads as the start of another stream.
+		if _, err := io.Copy(io.Discard, h.counted(content)); !errors.Is(err, gzip.ErrHeader) && !errors.Is(err, io.ErrUnexpectedEOF) {
+			return err
+		}
+		return nil
 	}
 	name := compressedExtension.ReplaceAllString(path.Base(cmp.Or(h.path, h.Name)), "")
 	return h.unsized(name, func() (io.Reader, error) { return content, nil })

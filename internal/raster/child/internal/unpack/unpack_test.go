@@ -2,13 +2,17 @@ package unpack_test
 
 import (
 	"bytes"
+	"compress/gzip"
+	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -95,6 +99,18 @@ func TestEveryCompression(t *testing.T) {
 	}
 	_, err := unpacked(t, through(t, pdf, "xz", "--lzma2=dict=32MiB"), protocol.Unpack{})
 	assert.ErrorContains(t, err, "more memory")
+}
+
+func TestACompressedTarsChecksumIsChecked(t *testing.T) {
+	var stored bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&stored, gzip.NoCompression)
+	_, err := w.Write(append(testdoc.Tar(file{Name: "a.pdf", Data: pdf}), make([]byte, 10240)...))
+	require.NoError(t, errors.Join(err, w.Close()))
+	for _, padding := range []int{0, 3, 512} {
+		expect(t, slices.Concat(stored.Bytes(), make([]byte, padding)), protocol.Unpack{}, map[string]string{"a.pdf": "^pdf$"})
+	}
+	expect(t, bytes.Replace(stored.Bytes(), []byte("endobj"), []byte("endobk"), 1), protocol.Unpack{},
+		map[string]string{"a.pdf": "^pdf$", "(the rest)": "damaged"})
 }
 
 func TestNames(t *testing.T) {
@@ -186,6 +202,9 @@ func TestMailAsProgramsWriteIt(t *testing.T) {
 	small := testdoc.Page{Lines: []string{"Logo"}, DPI: 40}.PNG()
 	expect(t, testdoc.Mail("", "", file{Name: "cid:logo.png", Data: small}, file{Name: "cid:pasted.png", Data: testdoc.Prose(1, 3).PNG()},
 		file{Name: "attached.png", Data: small}), protocol.Unpack{}, map[string]string{"": "Ann", "pasted.png": "png", "attached.png": "png"})
+	expect(t, []byte(multipart("related", part("Content-Type: text/html", "Regards <img src=cid:1>"), part(
+		"Content-Disposition: attachment; filename=logo.png\nContent-Id: <1>\nContent-Transfer-Encoding: base64",
+		base64.StdEncoding.EncodeToString(small)))), protocol.Unpack{}, map[string]string{"": "Regards$"})
 }
 
 func TestOutlooksMessages(t *testing.T) {
