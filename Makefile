@@ -13,13 +13,14 @@ RACE_PACKAGES = $(shell go list $(addprefix ./internal/, \
 PLAIN_PACKAGES = $(filter-out $(RACE_PACKAGES) quire/test/e2e quire/test/jobs,$(shell go list ./...))
 # The API and jobs are mostly tested through the binary, so test/jobs and these tests of test/e2e get a race build of it.
 RACE_E2E := ^Test(Contract|AFullQueue|AShortRequestPasses|Shutdown|StalledUploads|SectionsWithAModel|MistralOCR|OpenWebUI)
-# This one moves too many bytes for a race build.
-PLAIN_JOBS := ^TestSlowReadersHold
+# These move too many bytes for a race build.
+LARGE_PACKAGES := ./internal/raster ./internal/task/sections ./test/jobs
+LARGE := ^Test(SlowReadersHold|MemoryDoesNotFollow|EveryHeadingOfAPage|APageOfALargeDocument|TooSmallAReservation|PagesAboveTheCeiling)
 # A race build starts bin/quire as its worker, except in the tests of worker itself, which bring their own.
 RACE := -race -ldflags '-X quire/internal/resource/worker.executable=$(CURDIR)/bin/quire' -ldflags quire/internal/resource/worker=
 
 .DEFAULT_GOAL := build
-.PHONY: build run test test-plain test-race test-webpage test-deps fuzz lint clean help
+.PHONY: build run test test-plain test-race race-build race-served race-packages test-webpage test-deps fuzz lint clean help
 
 ifeq ($(shell uname -s),Linux)
 
@@ -50,20 +51,26 @@ test-plain test-webpage: export QUIRE_TEST_BINARY := $(CURDIR)/bin/quire
 test-plain: test-deps
 	go test -vet=off $(PLAIN_PACKAGES)
 	go test -vet=off -skip '$(RACE_E2E)|^TestWebPage' ./test/e2e
-	go test -vet=off -run '$(PLAIN_JOBS)' ./test/jobs
+	go test -vet=off -run '$(LARGE)' $(LARGE_PACKAGES)
 
 test-webpage: test-deps ## Run only the web page's tests, in Chromium and Firefox
 	go test -vet=off -count=1 -run '^TestWebPage' ./test/e2e
 
+test-race: race-served race-packages ## Run only the tests that use the race detector
+race-served race-packages: export GORACE := halt_on_error=1 atexit_sleep_ms=0
+race-served race-packages: export QUIRE_TEST_BINARY := $(CURDIR)/bin/quire-race
+
 # Test binaries cannot use the pdfium that bin/quire has compiled, and a race build is slow to compile it: a plain one goes first.
-test-race: export GORACE := halt_on_error=1 atexit_sleep_ms=0
-test-race: export QUIRE_TEST_BINARY := $(CURDIR)/bin/quire-race
-test-race: test-deps ## Run only the tests that use the race detector
+race-build: test-deps
 	go test -vet=off -count=1 -run '^$$' ./internal/raster
 	CGO_CFLAGS=-O0 go build $(RACE) -o bin/quire-race ./cmd/quire
-	CGO_CFLAGS=-O0 go test -vet=off -count=1 $(RACE) $(RACE_PACKAGES)
-	go test -vet=off -count=1 -skip '$(PLAIN_JOBS)' ./test/jobs
+
+race-served: race-build
+	go test -vet=off -count=1 -skip '$(LARGE)' ./test/jobs
 	go test -vet=off -count=1 -run '$(RACE_E2E)' ./test/e2e
+
+race-packages: race-build
+	CGO_CFLAGS=-O0 go test -vet=off -count=1 -skip '$(LARGE)' $(RACE) $(RACE_PACKAGES)
 
 test-deps: ## Build, and install what the tests need, with the runtime and the models under .cache
 	$(DEPS) tests & $(MAKE) --no-print-directory build; built=$$?; wait $$! && exit $$built

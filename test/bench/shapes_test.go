@@ -91,6 +91,13 @@ func BenchmarkBornDigital(b *testing.B) {
 	say("10 born-digital pages: %v from their own text, %v by OCR: %.0f times as fast", own, ocr, ocr.Seconds()/own.Seconds())
 }
 
+func BenchmarkRegion(b *testing.B) {
+	pdf := fileOf(b, testdoc.PDF(testdoc.ProsePages(1, 20, testdoc.FullPage)...))
+	server := harness.Start(b, nil)
+	field, whole := alternate(5, posting(b, server, pdf, "region", "0,0.1,0.5,0.15"), posting(b, server, pdf))
+	say("20 dense scans: %v for a field, %v whole: %.1f times as fast", field, whole, whole.Seconds()/field.Seconds())
+}
+
 func BenchmarkFirstStreamedPage(b *testing.B) {
 	pages := testdoc.ProsePages(1, 200, testdoc.FullPage)
 	long := harness.Upload("/v1/ocr", testdoc.PDF(pages...), "format", "ndjson")

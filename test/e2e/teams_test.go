@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path"
 	"regexp"
@@ -16,6 +17,7 @@ import (
 
 	"quire/internal/testkit/llmtest"
 	"quire/internal/testkit/testdoc"
+	"quire/internal/testkit/testenv"
 	"quire/test/harness"
 )
 
@@ -225,5 +227,19 @@ func TestAPathPrefixAndListedOrigins(t *testing.T) {
 			assert.Equal(t, allowed, reply.Header.Get("Access-Control-Allow-Origin"), "a page can read an error too")
 			assert.Equal(t, allowed == "" && tokens == "", reply.Status == http.StatusForbidden)
 		}
+	}
+}
+
+func TestABrowserMayCallOnlyFromAListedOrigin(t *testing.T) {
+	t.Parallel()
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("<p>An app")) }))
+	defer site.Close()
+	named := func(url string) string { return strings.Replace(url, "127.0.0.1", "quire.test", 1) } // the browser knows no other host
+	letter := writeTemp(t, "letter.pdf", testdoc.Attaching("A letter from elsewhere", ""))
+	for listed, want := range map[string]string{named(site.URL): "200 true A letter from elsewhere", "http://quire.test": "blocked"} {
+		server := harness.Start(t, harness.Settings{"server.tokens": "ann", "server.cors_origins": listed})
+		seen := testenv.Output(t, "node", "testdata/webpage/origin.mjs",
+			testenv.Program(t, browsers["chrome"]), named(site.URL), named(server.URL), "ann", letter)
+		assert.Equal(t, want, strings.TrimSpace(string(seen)))
 	}
 }

@@ -118,7 +118,8 @@ func TestCrowd(t *testing.T) {
 	all := errands(t, "tesseract")
 	t.Run("in 512 MiB", func(t *testing.T) { crowd(t, confine(t, 512, nil).Server, all) })
 	t.Run("in 320 MiB with the built-in models", func(t *testing.T) {
-		crowd(t, confine(t, 320, harness.Settings{"models.dir": t.TempDir()}).Server, errands(t, "paddle"))
+		cold := harness.Settings{"models.dir": t.TempDir(), "data.dir": t.TempDir()}
+		crowd(t, confine(t, 320, cold).Server, errands(t, "paddle"))
 	})
 	t.Run("in 512 MiB among the slow", func(t *testing.T) {
 		if testing.Short() { // its page timeout is too short for giants

@@ -39,7 +39,7 @@ func size(full, short int) int {
 	return full
 }
 
-// confined is a server that started cold under a memory limit.
+// confined is a server that started under a memory limit.
 type confined struct {
 	*harness.Server
 	limitMiB int64
@@ -49,7 +49,10 @@ type confined struct {
 // confine starts a server under a limit, and checks at the end of the test that it kept to it.
 func confine(t *testing.T, limitMiB int64, extra harness.Settings) *confined {
 	t.Helper()
-	settings := harness.Settings{"data.dir": t.TempDir(), "ocr.quality": "fast"}
+	settings := harness.Settings{"ocr.quality": "fast"}
+	if !testing.Short() {
+		settings["data.dir"] = t.TempDir() // so that it has to compile pdfium, which takes longer than most short cases
+	}
 	maps.Copy(settings, extra)
 	c := &confined{limitMiB: limitMiB}
 
