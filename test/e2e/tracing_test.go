@@ -85,6 +85,7 @@ func TestATraceIsPassedOnAndExportedWithoutText(t *testing.T) {
 		}
 		send("/v1/ocr", direct).Expect(t, http.StatusOK)
 		send("/v1/jobs", queued).Expect(t, http.StatusAccepted)
+		server.Get(t, "/healthz").Expect(t, http.StatusOK)
 		server.Get(t, "/v1/ocr/schemas/Confidential").Expect(t, http.StatusBadRequest)
 		server.AwaitMetric(t, 1, "quire_jobs_total", `outcome="done"`)
 		server.Terminate()
@@ -104,7 +105,7 @@ func TestATraceIsPassedOnAndExportedWithoutText(t *testing.T) {
 			assert.Subset(t, spans.names[direct], []string{"POST /v1/ocr", "spool", "price", "read", "model call"})
 			assert.Subset(t, spans.names[queued], []string{"POST /v1/jobs", "job slice", "read", "model call"})
 			assert.Contains(t, spans.text, "our-ocr")
-			assert.NotRegexp(t, "Confidential|"+greeting, spans.text)
+			assert.NotRegexp(t, "/healthz|/metrics|Confidential|"+greeting, spans.text)
 		}
 		spans.mu.Unlock()
 	}

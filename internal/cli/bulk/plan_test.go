@@ -33,7 +33,8 @@ func planOf(t *testing.T, inputs, output string, f format.Format) (*Plan, error)
 }
 
 func TestResultsAreNamedAfterTheirFiles(t *testing.T) {
-	inFolderOf(t, "a/one.pdf a/two.pdf a/two.PNG a/sub/one.tif a/notes.docx a/.hidden.pdf a/.git/x.pdf a/out/one.pdf b/one.pdf fax")
+	inFolderOf(t, "a/one.pdf a/two.pdf a/two.PNG a/sub/one.tif a/notes.docx a/.hidden.pdf a/.git/x.pdf a/out/one.pdf b/one.pdf fax "+
+		"c/quire-manifest.pdf c/quire-manifest.csv")
 	require.NoError(t, os.Symlink("b", "link"))
 	for _, name := range []string{"one.rtf", "three.rtf"} {
 		require.NoError(t, os.WriteFile(name, []byte(`{\rtf1}`), 0o644))
@@ -43,6 +44,7 @@ func TestResultsAreNamedAfterTheirFiles(t *testing.T) {
 		{"a/sub b/", "o", "o/sub/one.txt o/b/one.txt"},
 		{"b", "b", "b/one.txt"},
 		{"link", "o", "o/one.txt"},
+		{"c", "o", "o/quire-manifest.txt"},
 		{"fax ./fax", "o", "o/fax.txt"},
 		{"fax", "o", "o/fax.txt"},
 		{"b/one.pdf one.rtf three.rtf", "o", "o/one.txt o/one.rtf.txt o/three.txt"},

@@ -194,8 +194,8 @@ func TestAnIdleWorkerThatWasKilledCostsNoCall(t *testing.T) {
 func TestIdleWorkersExit(t *testing.T) {
 	pool := newPool(t, worker.PoolOptions{IdleExit: 50 * time.Millisecond})
 	pid := pool.pid(&worker.Spec{Kind: "puppet"})
-	require.Eventually(t, func() bool { return gone(pid) }, time.Minute, 10*time.Millisecond)
-	assert.Empty(t, pool.Workers())
+	require.Eventually(t, func() bool { return len(pool.Workers()) == 0 }, time.Minute, 10*time.Millisecond)
+	assert.True(t, gone(pid), "it is listed until it has ended")
 }
 
 func TestKindsShareTheResidentAllowance(t *testing.T) {
