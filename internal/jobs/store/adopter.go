@@ -33,23 +33,30 @@ func (a *Adopter) Adopt(ctx context.Context) error {
 	if !a.changed && len(a.teams) == 0 {
 		return nil
 	}
-	err := a.Store.Transact(ctx, func(tx *Tx) error {
-		err := a.Store.Serialise(ctx, tx, "teams")
-		// Only then, or a replica that is behind would go on undoing the change.
-		if err == nil && a.changed {
-			err = replaceTokens(ctx, tx, a.teams)
+	err := a.Store.Transact(ctx, func(tx *Tx) error { return a.adopt(ctx, tx) })
+	if err == nil {
+		a.changed = false
+	}
+	return err
+}
+
+func (a *Adopter) adopt(ctx context.Context, tx *Tx) error {
+	if err := a.Store.Serialise(ctx, tx, "teams"); err != nil {
+		return err
+	}
+	if a.changed { // only then, or a replica that is behind would go on undoing the change
+		if err := replaceTokens(ctx, tx, a.teams); err != nil {
+			return err
 		}
-		for _, t := range a.teams {
-			for _, digest := range slices.Concat(t.Tokens, t.Former) {
-				if err == nil {
-					err = move(ctx, tx, string(digest), t.Owner)
-				}
+	}
+	for _, t := range a.teams {
+		for _, digest := range slices.Concat(t.Tokens, t.Former) {
+			if err := move(ctx, tx, string(digest), t.Owner); err != nil {
+				return err
 			}
 		}
-		return err
-	})
-	a.changed = a.changed && err != nil
-	return err
+	}
+	return nil
 }
 
 // replaceTokens leaves out former ones, which must not act for the team on a replica that still accepts them.

@@ -57,9 +57,12 @@ func (f *Files) OpenSigned(ctx context.Context, id string, until time.Time, sign
 func (f *Files) signers(ctx context.Context, file File, teams *team.Directory) ([]team.Digest, error) {
 	owner := teams.ByOwner(file.owner)
 	tokens := slices.Clone(owner.Tokens)
-	// Where the owner is one token, or anyone, a signature need not name that. Those of version 1 do not.
-	if !owner.IsNamed() && (len(tokens) > 0 || teams.Open() && file.owner == "") {
-		tokens = append(tokens, "")
+	if !owner.IsNamed() {
+		// Where the owner is one token, or anyone, a signature need not name that. Those of version 1 do not.
+		if len(tokens) > 0 || teams.Open() && file.owner == "" {
+			tokens = append(tokens, "")
+		}
+		return tokens, nil
 	}
 	// This replica may not have heard that a token of its own was moved into the file's team.
 	moved, err := f.store.Strings(ctx, "SELECT digest FROM quire_tokens WHERE team = $1", file.owner)
